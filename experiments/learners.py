@@ -30,7 +30,8 @@ def learn(files: list[Path], out: Path, *options: str) -> str:
 def adapter(files: list[Path], engine: str) -> None:
     """What writing the task and reading the result cost, once the examples that every learner needs are built."""
     # Imported only now: a command's peak memory starts from that of the process that runs it.
-    from hyster_ilp.api.reading import effects, read_tracks
+    from hyster_ilp.api.loading import effects
+    from hyster_ilp.api.reading import read_tracks
     from hyster_ilp.api.settings import Settings, learners
     from hyster_ilp.learning.engines import thinning
     from hyster_ilp.learning.induction import with_direction

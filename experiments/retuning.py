@@ -4,8 +4,9 @@ import time
 import warnings
 
 from experiments.measuring import clevrer
-from hyster_ilp.api import jobs
-from hyster_ilp.api.reading import load_rules, read_tracks
+from hyster_ilp.api import answering
+from hyster_ilp.api.loading import load_rules
+from hyster_ilp.api.reading import read_tracks
 from hyster_ilp.api.tuning import tune
 from hyster_ilp.clevrer.accuracy import accuracy_by_kind
 from hyster_ilp.formats.clevrer_questions import read_questions
@@ -17,7 +18,7 @@ def split(name):
 
 
 def on_dev(rules):
-    accuracy = accuracy_by_kind(jobs.answer(*split("dev"), rules))
+    accuracy = accuracy_by_kind(answering.answer(*split("dev"), rules))
     return ", ".join(f"{kind} {accuracy[kind].per_question:.2%}" for kind in ("descriptive", "explanatory"))
 
 

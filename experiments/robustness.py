@@ -6,7 +6,8 @@ from statistics import fmean
 
 from experiments.measuring import clevrer
 from hyster_ilp.api import jobs
-from hyster_ilp.api.reading import load_rules, read_tracks
+from hyster_ilp.api.loading import load_rules
+from hyster_ilp.api.reading import read_tracks
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.clevrer.simulator import simulate
 from hyster_ilp.learning.native import Native

@@ -12,8 +12,9 @@ import optuna
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 
 from experiments.measuring import clevrer
-from hyster_ilp.api import jobs
-from hyster_ilp.api.reading import load_rules, read_tracks
+from hyster_ilp.api import answering
+from hyster_ilp.api.loading import load_rules
+from hyster_ilp.api.reading import read_tracks
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.api.tuning import tune
 from hyster_ilp.formats.clevrer_questions import read_questions
@@ -46,7 +47,7 @@ if __name__ == "__main__":
 
     started, same = time.perf_counter(), True
     for trial in Random(0).sample(stored, SAMPLE):
-        replies = jobs.answer(scenes, questions, rules.with_constants(trial.params))
+        replies = answering.answer(scenes, questions, rules.with_constants(trial.params))
         same &= sum(reply.is_right for reply in replies) / len(replies) == trial.value
     afresh = (time.perf_counter() - started) / SAMPLE * size
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hyster_ilp.api import jobs
-from hyster_ilp.api.reading import Source, load_rules
+from hyster_ilp.api import answering, jobs
+from hyster_ilp.api.loading import load_rules
+from hyster_ilp.api.reading import Source
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.arrays import Floats
 from hyster_ilp.base.errors import warn
@@ -74,7 +75,7 @@ def compare(
             )
         detected[name] = jobs.detect(scenes, rules, settings)
         scores[name] = jobs.score_scenes(detected[name], labels, scenes, rules, settings) if labels else {}
-        replies[name] = jobs.answer(scenes, questions, rules, settings)
+        replies[name] = answering.answer(scenes, questions, rules, settings)
 
     (base, base_rules), *others = rule_sets.items()
     disagreements = {}

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from hyster_ilp.api.jobs import answer, detect, learn, score_events
-from hyster_ilp.api.reading import effects, load_rules, read_layers
+from hyster_ilp.api.answering import answer
+from hyster_ilp.api.jobs import detect, learn, score_events
+from hyster_ilp.api.loading import effects, load_rules, read_layers
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.files import new_folder, write_text
 from hyster_ilp.clevrer.answers import Reply

@@ -1,13 +1,12 @@
-"""Learning, detecting and answering, on scenes that have been read."""
+"""Learning and detecting, on scenes that have been read."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hyster_ilp.api.reading import Source, effects, load_modes, read_layers
+from hyster_ilp.api.loading import effects, load_modes, read_layers
+from hyster_ilp.api.reading import Source
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError, some, suggest
-from hyster_ilp.clevrer.answers import Reply, answer_questions
-from hyster_ilp.formats.clevrer_questions import Question
 from hyster_ilp.learning import revision
 from hyster_ilp.learning.induction import Learned, induce
 from hyster_ilp.learning.native import Native
@@ -96,22 +95,6 @@ def score_scenes(
         for event in rules.events
         if event in named
     }
-
-
-def answer(
-    scenes: Sequence[Scene], questions: Sequence[Question], rules: RuleSet, settings: Settings | None = None
-) -> list[Reply]:
-    return answer_questions(questions, scenes, rules, (settings or Settings()).engine)
-
-
-def ask(
-    scene: Scene, text: str, rules: RuleSet, choices: Sequence[str] = (), settings: Settings | None = None
-) -> Reply:
-    """Unlike `answer`, this raises an error if there is no answer."""
-    (reply,) = answer([scene], [Question(scene.name, 0, text, choices=dict(enumerate(choices)))], rules, settings)
-    if reply.problem:
-        raise HysterError(reply.problem)
-    return reply
 
 
 def facts(scene: Scene, rules: RuleSet, settings: Settings | None = None) -> str:

@@ -7,8 +7,11 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from hyster_ilp.base.errors import HysterError, suggest
+from hyster_ilp.clevrer.settings import AnswerSettings
+from hyster_ilp.formats.settings import ReadingSettings
 from hyster_ilp.learning.native import Native
 from hyster_ilp.learning.problem import Learner
+from hyster_ilp.perception.settings import PerceptionSettings
 from hyster_ilp.reasoning.detection import Engine
 from hyster_ilp.reasoning.windows import WINDOW
 from hyster_ilp.scene.scene import SPACES
@@ -32,6 +35,9 @@ class Settings:
     fast: bool = True
     seed: int = 0
     tuning: TuningSettings = field(default_factory=TuningSettings)
+    read: ReadingSettings = field(default_factory=ReadingSettings)
+    answers: AnswerSettings = field(default_factory=AnswerSettings)
+    perception: PerceptionSettings = field(default_factory=PerceptionSettings)
     learner: Any = field(default_factory=Native)
 
     def __post_init__(self) -> None:

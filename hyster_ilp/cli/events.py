@@ -38,7 +38,8 @@ def learn(
 ) -> None:
     """Induce rules from labelled tracks."""
     from hyster_ilp.api import jobs
-    from hyster_ilp.api.reading import files_in, load_rules, read_labels, read_layers, read_tracks
+    from hyster_ilp.api.loading import load_rules, read_layers
+    from hyster_ilp.api.reading import files_in, read_labels, read_tracks
 
     sources, settings = split_settings(tracks, *[f"learner={learner}"] * (learner not in (None, "native")))
     if keep:
@@ -106,7 +107,8 @@ def detect(
 ) -> None:
     """Detect events, and score them where there are labels."""
     from hyster_ilp.api import jobs
-    from hyster_ilp.api.reading import files_in, load_rules, read_labels, read_tracks
+    from hyster_ilp.api.loading import load_rules
+    from hyster_ilp.api.reading import files_in, read_labels, read_tracks
     from hyster_ilp.formats.events_csv import write_events
 
     sources, settings = split_settings(tracks)
@@ -142,7 +144,8 @@ def facts(
 ) -> None:
     """Print one scene and the rules as a program for stock clingo."""
     from hyster_ilp.api import jobs
-    from hyster_ilp.api.reading import load_rules, read_tracks
+    from hyster_ilp.api.loading import load_rules
+    from hyster_ilp.api.reading import read_tracks
 
     sources, settings = split_settings(tracks)
     rule_set = load_rules(rules or DEFAULT_RULES, settings)

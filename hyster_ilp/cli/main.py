@@ -6,7 +6,7 @@ import sys
 import typer
 
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.cli import doctor, events, experiments, questions, simulation, thresholds
+from hyster_ilp.cli import conversion, doctor, events, experiments, perception, questions, simulation, thresholds
 from hyster_ilp.cli.console import complain, for_a_person
 
 app = typer.Typer(
@@ -26,6 +26,8 @@ for command in (
     thresholds.tune,
     thresholds.compare,
     experiments.experiment,
+    *perception.COMMANDS,
+    *conversion.COMMANDS,
     events.facts,
     simulation.simulate,
     doctor.doctor,

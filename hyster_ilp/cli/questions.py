@@ -25,8 +25,9 @@ def answer(
     as_json: Json = False,
 ) -> None:
     """Answer CLEVRER questions, and score those that come with answers."""
-    from hyster_ilp.api import jobs
-    from hyster_ilp.api.reading import load_rules, read_tracks
+    from hyster_ilp.api import answering
+    from hyster_ilp.api.loading import load_rules
+    from hyster_ilp.api.reading import read_tracks
     from hyster_ilp.clevrer.accuracy import accuracy_by_kind
     from hyster_ilp.formats.clevrer_questions import read_questions, write_answers
 
@@ -35,7 +36,7 @@ def answer(
     read = read_tracks(sources, settings, rule_set)
     if out:
         check_output(out, [*read.paths, *rule_set.paths, questions])
-    replies = jobs.answer(read.scenes, asked, rule_set, settings)
+    replies = answering.answer(read.scenes, asked, rule_set, settings)
     if out:
         write_answers(out, [(reply.question, reply.answer) for reply in replies])
     unanswered = [reply for reply in replies if reply.problem]
@@ -67,8 +68,9 @@ def ask(
     as_json: Json = False,
 ) -> None:
     """Answer one question about one scene."""
-    from hyster_ilp.api import jobs
-    from hyster_ilp.api.reading import load_rules, read_tracks
+    from hyster_ilp.api import answering, jobs
+    from hyster_ilp.api.loading import load_rules
+    from hyster_ilp.api.reading import read_tracks
 
     (*sources, question), settings = split_settings(arguments)
     if not sources:
@@ -77,7 +79,7 @@ def ask(
         )
     rule_set = load_rules(rules or DEFAULT_RULES, settings)
     chosen = jobs.one_scene(read_tracks(sources, settings, rule_set).scenes, scene)
-    reply = jobs.ask(chosen, question, rule_set, choice or [], settings)
+    reply = answering.ask(chosen, question, rule_set, choice or [], settings)
     if as_json:
         marks = reply.answer
         result = (

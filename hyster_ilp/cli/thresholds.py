@@ -29,7 +29,8 @@ def tune(
 ) -> None:
     """Search a rule set's thresholds, for question accuracy or event F1."""
     from hyster_ilp.api import tuning
-    from hyster_ilp.api.reading import files_in, load_rules, read_labels, read_tracks
+    from hyster_ilp.api.loading import load_rules
+    from hyster_ilp.api.reading import files_in, read_labels, read_tracks
     from hyster_ilp.formats.clevrer_questions import read_questions
 
     if questions and labels:

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hyster_ilp.api import jobs
-from hyster_ilp.api.reading import load_rules
+from hyster_ilp.api import answering
+from hyster_ilp.api.loading import load_rules
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.clevrer.accuracy import accuracy_by_kind
 from hyster_ilp.clevrer.queries import parse
@@ -63,7 +63,7 @@ def rules():
     ],
 )
 def test_descriptive(rules, question, expected):
-    assert jobs.ask(CHAIN, question, rules).answer == expected
+    assert answering.ask(CHAIN, question, rules).answer == expected
 
 
 @pytest.mark.parametrize("negation", ["", "not "])
@@ -76,7 +76,7 @@ def test_responsibility_runs_along_the_chain(rules, negation):
         "the presence of the purple object": False,
         "the collision between the gray object and the cylinder": False,
     }
-    reply = jobs.ask(
+    reply = answering.ask(
         CHAIN, f"Which of the following is {negation}responsible for the cylinder's exit?", rules, list(choices)
     )
     assert [mark == "correct" for mark in reply.answer.values()] == [
@@ -85,7 +85,9 @@ def test_responsibility_runs_along_the_chain(rules, negation):
 
 
 def test_a_later_event_is_no_cause(rules):
-    causes = jobs.ask(CHAIN, "What is responsible for the collision between the cube and the gray sphere", rules).answer
+    causes = answering.ask(
+        CHAIN, "What is responsible for the collision between the cube and the gray sphere", rules
+    ).answer
     assert causes.splitlines() == [
         "the presence of the gray metal sphere",
         "the presence of the red rubber cube",
@@ -117,25 +119,25 @@ def test_a_later_event_is_no_cause(rules):
 )
 def test_a_question_that_cannot_be_answered_says_why(rules, question, message):
     with pytest.raises(HysterError, match=message):
-        jobs.ask(CHAIN, question, rules)
+        answering.ask(CHAIN, question, rules)
 
 
 def test_an_event_that_no_rule_defines_is_not_counted_as_zero():
     with pytest.raises(HysterError, match="do not define entry"):
-        jobs.ask(
+        answering.ask(
             CHAIN, "How many objects enter the scene?", rules_of("happens(collision(A,B),T) :- distance(A,B,T,0).")
         )
 
 
 def test_an_attribute_that_the_tracks_lack_is_not_counted_as_zero(rules):
     with pytest.raises(HysterError, match="one color"):
-        jobs.ask(replace(CHAIN, attributes={}), "How many red objects are moving?", rules)
+        answering.ask(replace(CHAIN, attributes={}), "How many red objects are moving?", rules)
 
 
 def test_in_a_batch_the_other_questions_are_still_answered(rules):
     asked = [("s", "Why?"), ("elsewhere", "How many collisions happen?"), ("s", "How many collisions happen?")]
     questions = [Question(scene, number, text, "descriptive", truth="2") for number, (scene, text) in enumerate(asked)]
-    replies = jobs.answer([CHAIN], questions, rules)
+    replies = answering.answer([CHAIN], questions, rules)
     assert [bool(reply.problem) for reply in replies] == [True, True, False]
     assert accuracy_by_kind(replies)["descriptive"].per_question == 1 / 3
 
@@ -164,11 +166,11 @@ def test_with_true_events_the_answers_are_the_simulators():
         asked = [
             item for item in made.questions if item.scene == scene.name and item.kind in ("descriptive", "explanatory")
         ]
-        wrong += [reply for reply in jobs.answer([scene], asked, rules) if not reply.is_right]
+        wrong += [reply for reply in answering.answer([scene], asked, rules) if not reply.is_right]
     assert not wrong
 
 
 def test_all_four_kinds_are_answered_from_simulated_tracks(simulation, rules):
-    accuracy = accuracy_by_kind(jobs.answer(simulation.scenes, simulation.questions, rules))
+    accuracy = accuracy_by_kind(answering.answer(simulation.scenes, simulation.questions, rules))
     assert len(accuracy) == 4
     assert all(tally.per_question > 0.75 for tally in accuracy.values())

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from hyster_ilp.api import jobs
-from hyster_ilp.api.reading import load_rules, read_tracks
+from hyster_ilp.api import answering, jobs
+from hyster_ilp.api.loading import load_rules
+from hyster_ilp.api.reading import read_tracks
 from hyster_ilp.base.errors import HysterWarning
 from hyster_ilp.clevrer.accuracy import accuracy_by_kind
 from hyster_ilp.clevrer.queries import kind_of, parse
@@ -33,7 +34,7 @@ def test_accuracy_on_dev(clevrer, collision_rule):
         read_questions(clevrer / "dev" / "questions.json"),
     )
     for layers, explanatory in ((["hyster2"], 0.92), (["hyster2", collision_rule], 0.90)):
-        accuracy = accuracy_by_kind(jobs.answer(scenes, questions, load_rules(layers)))
+        accuracy = accuracy_by_kind(answering.answer(scenes, questions, load_rules(layers)))
         assert accuracy["descriptive"].per_question >= 0.94
         assert accuracy["explanatory"].per_question >= explanatory
 

@@ -15,7 +15,8 @@ import clingo
 import pytest
 
 from hyster_ilp.api import jobs
-from hyster_ilp.api.reading import load_rules, read_tracks
+from hyster_ilp.api.loading import load_rules
+from hyster_ilp.api.reading import read_tracks
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.learning.engines.aleph import Aleph

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from hyster_ilp.api import jobs
-from hyster_ilp.api.reading import load_rules
+from hyster_ilp.api.loading import load_rules
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.clevrer.simulator import simulate
 from tests.helpers import rules_of

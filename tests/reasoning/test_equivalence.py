@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from experiments.literal import AS_PRINTED, WITH_T_PLUS_1, literal_events
 from hyster_ilp.api import jobs
-from hyster_ilp.api.reading import load_rules
+from hyster_ilp.api.loading import load_rules
 from hyster_ilp.base.errors import HysterWarning
 from hyster_ilp.base.files import shipped
 from hyster_ilp.reasoning.detection import Engine

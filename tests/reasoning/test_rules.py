@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hyster_ilp.api.reading import load_rules
+from hyster_ilp.api.loading import load_rules
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError, HysterWarning
 from hyster_ilp.reasoning.detection import Engine

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hyster_ilp.api import jobs
-from hyster_ilp.api.reading import load_rules
+from hyster_ilp.api import answering
+from hyster_ilp.api.loading import load_rules
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.api.tuning import tune
 from hyster_ilp.reasoning.detection import Engine
@@ -80,7 +80,7 @@ def test_thresholds_that_are_wrong_threefold_are_put_right(sampler):
 def test_the_score_of_a_trial_is_that_of_answering_afresh(simulation):
     settings = Settings(tuning=TuningSettings(ranges={"contact": [100_000, 400_000]}, holdout=0))
     tuned = tune(simulation.scenes, load_rules(["hyster2"]), questions=simulation.questions, settings=settings)
-    replies = jobs.answer(simulation.scenes, simulation.questions, tuned.rules)
+    replies = answering.answer(simulation.scenes, simulation.questions, tuned.rules)
     assert (tuned.values["contact"], tuned.searched.after) == (
         400_000,
         sum(reply.is_right for reply in replies) / len(replies),

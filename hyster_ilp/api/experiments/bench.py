@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from hyster_ilp.api import jobs
+from hyster_ilp.api import answering, jobs
 from hyster_ilp.api.doctor import doctor
 from hyster_ilp.api.experiments.config import RunSettings
 from hyster_ilp.api.experiments.data import Split, load_split
-from hyster_ilp.api.reading import effects, load_modes, load_rules
+from hyster_ilp.api.loading import effects, load_modes, load_rules
 from hyster_ilp.api.settings import learners
 from hyster_ilp.api.tuning import tune
 from hyster_ilp.base.errors import warn
@@ -87,7 +87,7 @@ class Bench:
 
     def answers(self, rules: RuleSet, split: Split, name: str) -> dict[str, Accuracy]:
         """Only the types of question of which some could be answered."""
-        replies = jobs.answer(split.scenes, split.questions, rules, self.settings)
+        replies = answering.answer(split.scenes, split.questions, rules, self.settings)
         write_answers(self._path("predictions", name, ".json"), [(reply.question, reply.answer) for reply in replies])
         return {kind: tally for kind, tally in accuracy_by_kind(replies).items() if tally.unanswered < tally.questions}
 

@@ -1,0 +1,26 @@
+"""Answering questions about scenes that have been read."""
+
+from collections.abc import Sequence
+
+from hyster_ilp.api.settings import Settings
+from hyster_ilp.base.errors import HysterError
+from hyster_ilp.clevrer.answers import Reply, answer_questions
+from hyster_ilp.formats.clevrer_questions import Question
+from hyster_ilp.reasoning.rule_set import RuleSet
+from hyster_ilp.scene.scene import Scene
+
+
+def answer(
+    scenes: Sequence[Scene], questions: Sequence[Question], rules: RuleSet, settings: Settings | None = None
+) -> list[Reply]:
+    return answer_questions(questions, scenes, rules, (settings or Settings()).engine)
+
+
+def ask(
+    scene: Scene, text: str, rules: RuleSet, choices: Sequence[str] = (), settings: Settings | None = None
+) -> Reply:
+    """Unlike `answer`, this raises an error if there is no answer."""
+    (reply,) = answer([scene], [Question(scene.name, 0, text, choices=dict(enumerate(choices)))], rules, settings)
+    if reply.problem:
+        raise HysterError(reply.problem)
+    return reply

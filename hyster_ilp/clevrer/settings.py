@@ -1,0 +1,8 @@
+"""Settings for answering questions."""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class AnswerSettings:
+    pass

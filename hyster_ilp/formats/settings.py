@@ -1,0 +1,8 @@
+"""Settings for reading files."""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class ReadingSettings:
+    pass

@@ -1,0 +1,8 @@
+"""Settings for reading video."""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class PerceptionSettings:
+    pass
