@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -17,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (
+COMMANDS: tuple[Callable[..., None], ...] = (
     simulation.demo,
     events.learn,
     events.detect,
@@ -31,7 +32,8 @@ for command in (
     events.facts,
     simulation.simulate,
     doctor.doctor,
-):
+)
+for command in COMMANDS:
     app.command()(command)
 
 
