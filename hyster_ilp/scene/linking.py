@@ -9,7 +9,7 @@ from hyster_ilp.base.arrays import Floats, Ints, changes
 _TIMES_SAMPLED = 400
 _LEAST_ERROR = 0.04  # of the reach: even an object that has been still may be struck
 _UNLINKED = 8.0  # the cost of leaving a detection without a track, in nats
-_ABSENCE = 2.0  # a track that has been missed for twice as long is a quarter as likely to go on
+_ABSENCE = 4.0  # the cost of taking up a track that was about to end
 _FORGETTING = 0.5
 
 
@@ -45,7 +45,7 @@ def link(
         squared = np.einsum("ijk,ijk->ij", miss, miss)
         # Student's t, since a bounce or a turn is far outside the usual error.
         spread = ((variance[latest] + _LEAST_ERROR**2) * gap**2)[:, None]
-        cost = np.log(spread) + 3 * np.log1p(squared / (4 * spread)) + _ABSENCE * np.log(gap)[:, None]
+        cost = np.log(spread) + 3 * np.log1p(squared / (4 * spread)) + _ABSENCE * (gap[:, None] - 1) / (patience + 1)
         cost = np.minimum(cost, _UNLINKED)
         drift = 0.1 * np.sqrt(np.einsum("ik,ik->i", heading, heading)) * (gap - 1)
         cost[(squared > ((1 + drift) ** 2)[:, None]) | (kinds[latest, None] != kinds[start:stop])] = _UNLINKED
