@@ -9,6 +9,7 @@ from typing import TextIO
 
 from hyster_ilp.base.errors import HysterError
 
+MAX_BYTES = 4 * 10**9
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
@@ -19,6 +20,10 @@ def shipped(folder: str, name: str = "") -> Path:
 
 def read_bytes(path: Path) -> bytes:
     try:
+        if path.stat().st_size > MAX_BYTES:
+            raise HysterError(
+                f"{path}: is larger than {MAX_BYTES // 10**9} GB, which is the most that is read. Split it."
+            )
         return path.read_bytes()
     except OSError as error:
         raise HysterError(f"{path}: cannot be read ({error.strerror}).") from None

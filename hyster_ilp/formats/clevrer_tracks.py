@@ -12,7 +12,8 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Floats, Ints
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.formats.json_file import expecting, read_json, write_json
+from hyster_ilp.formats.format import Contents, Format, InputFile
+from hyster_ilp.formats.json_file import expecting, write_json
 from hyster_ilp.scene.camera import Camera
 from hyster_ilp.scene.events import LABELLED, Event, Events
 from hyster_ilp.scene.scene import Clock, Scene
@@ -39,22 +40,32 @@ _column_and_row = itemgetter("y", "x")
 
 def scene_name(name: str) -> str:
     """`sim_00013`, `video_00013` and `annotation_00013` are all scene `13`."""
-    numbered = re.fullmatch(r"(?:sim|video|annotation)_(\d+)", name)
+    numbered = re.fullmatch(r"(?:sim|video|annotation|proposal)_(\d+)", name)
     return str(int(numbered[1])) if numbered else name
 
 
-def read_clevrer_tracks(path: Path, space: str) -> tuple[Scene, Events] | None:
-    """The scene and its collision labels, or None for JSON of another kind."""
-    content = read_json(path)
-    if isinstance(content, dict) and "motion_trajectory" in content:
+def read_clevrer_tracks(path: Path, space: str) -> tuple[Scene, Events]:
+    """The scene and its collision labels."""
+    contents = _read(InputFile(path, space=space))
+    return contents.scenes[0], contents.labels
+
+
+def _recognises(file: InputFile) -> bool:
+    named = file.path.name.startswith(("sim_", "annotation_"))
+    return named or file.has_keys("predictions") or file.has_keys("motion_trajectory")
+
+
+def _read(file: InputFile) -> Contents:
+    path = file.path
+    if file.has_keys("motion_trajectory"):
         with expecting(path, "a CLEVRER annotation"):
-            return _read_annotation(content, scene_name(path.stem), space)
-    if isinstance(content, dict) and ("predictions" in content or path.name.startswith("sim_")):
+            scene, labels = _read_annotation(file.json, scene_name(path.stem), file.space)
+    elif file.has_keys("predictions") or file.has_keys("objects"):
         with expecting(path, "CLEVRER tracks"):
-            return _read_sim(content, scene_name(path.stem), space)
-    if path.name.startswith(("sim_", "annotation_")):
+            scene, labels = _read_sim(file.json, scene_name(path.stem), file.space)
+    else:
         raise HysterError(f"{path}: not CLEVRER tracks: it has no predictions and no motion_trajectory.")
-    return None
+    return Contents([scene], labels)
 
 
 def _read_sim(content: dict[str, Any], name: str, space: str) -> tuple[Scene, Events]:
@@ -170,3 +181,6 @@ def write_sim(path: Path, scene: Scene, labels: Events) -> None:
     others = [{"what_if": int(name), "trajectory": trajectory(world)} for name, world in scene.without.items()]
     objects = [{"id": int(name), **look} for name, look in zip(scene.objects, looks, strict=True)]
     write_json(path, {"objects": objects, "predictions": [video, *others]})
+
+
+FORMAT = Format("CLEVRER", (".json",), _recognises, _read, has_labels=True)

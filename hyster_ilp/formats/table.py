@@ -1,32 +1,54 @@
-"""CSV files as people save them, read as text columns that remember their line numbers."""
+"""Tables of text cells that remember their line numbers, and how cells become names, numbers and times."""
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.base.files import read_text, writing
+from hyster_ilp.base.files import writing
 
 if TYPE_CHECKING:
     import polars as pl
 
-_HEADER_WITHIN = 50  # lines
-_LINE = " line"  # no heading has a space in it
-_NOT_A_NUMBER = ["", "nan", "na", "n/a", "#n/a", "null", "none"]
-# What a spreadsheet would run as a formula. We write it behind an apostrophe, and read it back without.
-_FORMULA = r"'*[=+\-@\t\r]"
+LINE = " line"  # no heading has a space in it
+NOT_A_NUMBER = ["", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-"]
+_ROWS_IN_A_PIECE = 100_000
+# What a spreadsheet would run as a formula, or we would read as a decimal. It is written behind an apostrophe.
+_GUARDED = r"'*(?:[=+\-@\t\r]|[0-9]+[.,][0-9]+$)"
+_NEEDS_GUARD = re.compile(rf"(?!-[0-9]+\Z){_GUARDED}")
+_CLOCK_TIME = r"^(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)$"
 
 
-class MissingColumns(HysterError):
-    """The file is not a table of the kind that was asked for."""
+def heading(cell: str) -> str:
+    """`Pos X (px)` is `pos_x_px`. Marks are kept, since some scripts write their vowels with them."""
+    letters = unicodedata.normalize("NFC", cell.lower())
+    return "_".join("".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in letters).split())
 
-    def __init__(self, message: str, headings: Sequence[str]) -> None:
-        super().__init__(message)
-        self.headings = headings
+
+def find_columns(
+    headings: Sequence[str], synonyms: Mapping[str, str], chosen: Mapping[str, str] | None = None
+) -> dict[str, str]:
+    """The heading for each of our names: the one that the user chose, or else the first synonym that is there."""
+    found = {name: heading(own) for name, own in (chosen or {}).items() if heading(own) in headings}
+    free = {own.replace("_", ""): own for own in reversed(headings) if own not in found.values()}
+    for name, others in synonyms.items():
+        spellings = [word.replace("_", "") for word in (name, *others.split())]
+        if name not in found and (own := next((free.pop(word) for word in spellings if word in free), None)):
+            found[name] = own
+    return found
+
+
+def as_text(cells: "pl.Series") -> "pl.Series":
+    """Data frames write the id 12 as 12.0, once its column has an empty cell."""
+    return cells.str.replace(f"^'({_GUARDED})|^(-?[0-9]+)[.,]0+$", "${1}${2}")
+
+
+def guarded(text: str) -> str:
+    return f"'{text}" if _NEEDS_GUARD.match(text) else text
 
 
 @dataclass(frozen=True)
@@ -37,116 +59,114 @@ class Table:
 
     @property
     def headings(self) -> list[str]:
-        return [name for name in self.cells.columns if name != _LINE]
+        return [name for name in self.cells.columns if name != LINE]
+
+    @property
+    def lines(self) -> "pl.Series":
+        return self.cells[LINE]
 
     def text(self, column: str) -> "pl.Series":
-        """Data frames write the id 12 as 12.0, once its column has an empty cell."""
-        return self.cells[column].str.replace(f"^'({_FORMULA})|^(-?[0-9]+)[.,]0$", "${1}${2}")
+        return as_text(self.cells[column])
+
+    def optional(self, column: str | None) -> list[str]:
+        return self.text(column).to_list() if column else [""] * len(self.cells)
 
     def names(self, column: str) -> "pl.Series":
         """A column that must be filled in."""
-        self.refuse(self.cells[column] == "", f"{column} is empty.")
+        self.refuse(self.cells[column] == "", f"{column} is empty. Fill it in, or delete the row.")
         return self.text(column)
 
     def numbers(self, column: str) -> "pl.Series":
         """Null where the cell has no value."""
         import polars as pl
 
-        text = self.cells[column].str.replace("\N{MINUS SIGN}", "-", literal=True)
-        if self.decimal_comma and text.str.contains(",", literal=True).any():
-            self.refuse(
-                text.str.contains(".", literal=True),
-                f"{column} is {{{column}!r}}, but the column also has commas. "
-                "Use one decimal mark and no thousands separator.",
-            )
-            text = text.str.replace(",", ".", literal=True)
-        values = text.cast(pl.Float64, strict=False).fill_nan(None)
+        text = self.cells[column]
+        values = text.cast(pl.Float64, strict=False)
+        if values.null_count():
+            text = text.str.replace("\N{MINUS SIGN}", "-", literal=True)
+            if self.decimal_comma and text.str.contains(",", literal=True).any():
+                self.refuse_cell(
+                    text.str.contains(".", literal=True),
+                    column,
+                    "but the column also has commas. Use one decimal mark and no thousands separator.",
+                )
+                text = text.str.replace(",", ".", literal=True)
+            values = text.cast(pl.Float64, strict=False)
         unread = ~values.is_finite().fill_null(False)
         if unread.any():
-            faulty = unread & ~text.str.to_lowercase().is_in(_NOT_A_NUMBER)
-            self.refuse(faulty, f"{column} is {{{column}!r}}, which is not a number.")
-        return values
+            faulty = unread & ~text.str.to_lowercase().is_in(NOT_A_NUMBER)
+            self.refuse_cell(faulty, column, "which is not a number. Correct it, or empty the cell.")
+        return values.fill_nan(None)
 
-    def frames(self, column: str) -> "pl.Series":
+    def frames(self, column: str, advice: str = "Correct it.") -> "pl.Series":
         import polars as pl
 
-        self.refuse(
+        self.refuse_cell(
             self.cells[column].str.contains(r"^[1-9]\d{0,2}[.,]\d{3}$"),
-            f"{column} is {{{column}!r}}. Write frame numbers with no decimals and no thousands separator.",
+            column,
+            f"but frame numbers have no decimals and no thousands separator. {advice}",
         )
         values = self.numbers(column)
         whole = ((values == values.floor()) & (values.abs() < 2**53)).fill_null(False)
-        self.refuse(~whole, f"{column} is {{{column}!r}}, which is not a whole frame number.")
+        self.refuse_cell(~whole, column, f"which is not a whole frame number. {advice}")
         return values.cast(pl.Int64)
 
+    def seconds(self, column: str) -> "pl.Series":
+        """Numbers, `h:mm:ss`, or ISO dates and times. A heading such as `time_ms` gives another unit."""
+        import polars as pl
+
+        text = self.cells[column]
+        if not text.str.contains(":", literal=True).any():
+            unit = column.rpartition("_")[2]
+            return self.numbers(column) / {"ms": 1e3, "msec": 1e3, "milliseconds": 1e3, "us": 1e6}.get(unit, 1)
+        parts = text.str.extract_groups(_CLOCK_TIME).struct.unnest()
+        hours, minutes, seconds = (part.str.replace(",", ".").cast(pl.Float64) for part in parts)
+        values = hours.fill_null(0) * 3600 + minutes * 60 + seconds
+        iso = text.str.replace("T", " ").str.strip_suffix("Z").str.strip_suffix("+00:00")
+        values = values.fill_null(iso.str.to_datetime("%F %T%.f", time_unit="us", strict=False).dt.epoch("us") / 1e6)
+        faulty = values.is_null() & (text != "")
+        self.refuse_cell(faulty, column, "which is not a time. Write seconds, h:mm:ss or 2024-12-31 23:59:59.")
+        return values
+
     def refuse(self, faulty: "pl.Series", message: str) -> None:
-        """Stop at the first faulty row. The message may quote its cells as `{heading}`."""
+        """Stop at the first faulty row."""
         if faulty.any():
             self.refuse_row(int(faulty.arg_true()[0]), message)
 
+    def refuse_cell(self, faulty: "pl.Series", column: str, complaint: str) -> None:
+        if faulty.any():
+            self.refuse(faulty, f"{column} is {self.cells[column].filter(faulty)[0][:60]!r}, {complaint}")
+
     def refuse_row(self, index: int, message: str) -> NoReturn:
-        row = self.cells.row(index, named=True)
-        raise HysterError(f"{self.path}:{row[_LINE]}: {message.format_map(row)}")
+        raise HysterError(f"{self.path}:{self.lines[index]}: {message}")
 
 
-def read_table(path: Path, required: Sequence[str]) -> Table:
+def refuse_twins(place: str, headings: Sequence[str]) -> None:
+    seen = set()
+    for name in filter(None, headings):
+        if name in seen:
+            raise HysterError(f"{place}: two columns are named {name}. Rename one.")
+        seen.add(name)
+
+
+def tables_from(path: Path, frame: "pl.DataFrame") -> Iterator[Table]:
+    """A data frame in pieces, as though it had been saved. Its rows count from 0."""
     import polars as pl
 
-    text = read_text(path)
-    header_line, separator, headings = _find_header(path, text, required)
-    # One more column than the header has catches the cells that would otherwise be dropped.
-    columns = [heading or f" {index}" for index, heading in enumerate([*headings, ""])]
-    last_line = text[text.rfind("\n") + 1 :]
-    if last_line.strip() and last_line.count(separator) < max(map(headings.index, required)):
-        raise HysterError(f"{path}:{text.count(chr(10)) + 1}: the last row stops early. Is the file cut short?")
-    source = text.replace("\0", "").encode()
-    del text
-    try:
-        cells = pl.read_csv(
-            source,
-            has_header=False,
-            skip_lines=header_line,
-            separator=separator,
-            schema=dict.fromkeys(columns, pl.String),
-            truncate_ragged_lines=True,
-            missing_columns="insert",
-            extra_columns="ignore",
-            raise_if_empty=False,
-        )
-    except pl.exceptions.PolarsError:
-        raise HysterError(f"{path}: cannot be read as CSV. Look for a quotation mark that is not closed.") from None
-    cells = cells.select(pl.all().fill_null("").str.replace(r'^\s+"(.*)"\s*$', "${1}").str.strip_chars())
-    filled = pl.any_horizontal(pl.col(columns) != "")
-    cells = cells.with_row_index(_LINE, offset=header_line + 1).filter(filled)
-    table = Table(path, cells, decimal_comma=separator != ",")
-    table.refuse(
-        cells[columns[-1]] != "",
-        f"has more cells than the header's {len(headings)}. Quote any cell with {separator!r} in it.",
-    )
-    return Table(path, cells.select(_LINE, *filter(None, headings)), table.decimal_comma)
-
-
-def _find_header(path: Path, text: str, required: Sequence[str]) -> tuple[int, str, list[str]]:
-    """The line that has the required headings also shows which separator is in use."""
-    best: list[str] = []
-    for number, line in enumerate(islice(re.finditer(r"^.*$", text, re.MULTILINE), _HEADER_WITHIN), start=1):
-        for separator in ",;\t|":
-            cells = next(csv.reader([line[0][: csv.field_size_limit()]], delimiter=separator), [])
-            headings = [re.sub(r"\W+", "_", cell.lower()).strip("_") for cell in cells]
-            if set(required) <= set(headings):
-                if twice := next((name for name in headings if name and headings.count(name) > 1), None):
-                    raise HysterError(f"{path}:{number}: two columns are named {twice}. Rename one.")
-                return number, separator, headings
-            best = max(best, headings, key=lambda names: len(set(names) & set(required)))
-    missing = ", ".join(name for name in required if name not in best)
-    raise MissingColumns(f"{path}: has no column {missing}. The header must name {', '.join(required)}.", best)
+    headings = {name: heading(name) for name in frame.columns if heading(name)}
+    refuse_twins(str(path), list(headings.values()))
+    for start in range(0, len(frame) or 1, _ROWS_IN_A_PIECE):
+        piece = frame.slice(start, _ROWS_IN_A_PIECE)
+        try:
+            cells = piece.select(piece[name].cast(pl.String).alias(new) for name, new in headings.items())
+        except pl.exceptions.PolarsError:
+            raise HysterError(f"{path}: has a column that holds neither text nor numbers. Drop it.") from None
+        cells = cells.select(pl.all().fill_null("").str.strip_chars())
+        yield Table(path, cells.with_row_index(LINE, offset=start), decimal_comma=False)
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    formula = re.compile(rf"(?!-\d+\Z){_FORMULA}")
     with writing(path) as stream:
         writer = csv.writer(stream, lineterminator="\n")
         writer.writerow(header)
-        writer.writerows(
-            [f"'{cell}" if isinstance(cell, str) and formula.match(cell) else cell for cell in row] for row in rows
-        )
+        writer.writerows([guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)

@@ -1,121 +1,228 @@
-"""Tracks: `scene,frame,object,x,y`, with optional numbers and attributes."""
+"""Tracks in a table with a header: our `scene,frame,object,x,y`, and others like it."""
 
 import re
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hyster_ilp.base.arrays import Floats, Ints, changes
-from hyster_ilp.base.errors import HysterError, counted, some, warn
-from hyster_ilp.formats.table import Table, read_table
-from hyster_ilp.scene.scene import Clock, Scene
+from hyster_ilp.base.errors import HysterError
+from hyster_ilp.formats.detections import MEASURED, NUMERIC, Detections, Names, build_scene, common_step
+from hyster_ilp.formats.format import TABLES, Contents, Format, InputFile
+from hyster_ilp.formats.placeholders import without_placeholders
+from hyster_ilp.formats.sheet import Sheet, find_sheet, nearest_header
+from hyster_ilp.formats.table import LINE, NOT_A_NUMBER, Table, as_text, heading, tables_from
+from hyster_ilp.formats.timing import number_samples
+from hyster_ilp.formats.track_columns import BOX, lacking, refuse_lacking, track_columns
+from hyster_ilp.scene.scene import SPACES, Scene
 
 if TYPE_CHECKING:
     import polars as pl
 
-_REQUIRED = ["frame", "object", "x", "y"]
-_ENOUGH_GAPS = 5
-_NUMERIC = re.compile(r"width|height|heading|.+_[xyz]")
+FUTURE, WITHOUT = "future", "without "  # in the column roll_out
+_OF_THE_SCENE = ("space", "fps", "frame_step")
 
 
-def read_tracks_csv(path: Path) -> list[Scene]:
-    table = read_table(path, _REQUIRED)
-    if table.cells.is_empty():
-        raise HysterError(f"{path}: has a header but no rows.")
-    frame = table.frames("frame").to_numpy()
-    object_names, owner = _numbered(table.names("object"))
-    scene_names, scene = (
-        _numbered(table.names("scene")) if "scene" in table.headings else ([path.stem], np.zeros_like(owner))
-    )
-    order = np.lexsort([frame, owner, scene])
-    repeated = ~changes(scene[order], owner[order], frame[order])
-    if repeated.any():
-        table.refuse_row(int(order[repeated][0]), "a second row for object {object} in frame {frame}. Keep one.")
-
-    position = _positions(table)
-    seconds = table.numbers("time").to_numpy() if "time" in table.headings else None
-    others = [name for name in table.headings if name not in (*_REQUIRED, "scene", "z", "time")]
-    numbers = {name: table.numbers(name).to_numpy() for name in others if _NUMERIC.fullmatch(name)}
-    texts = {name: _numbered(table.text(name)) for name in others if name not in numbers}
-    del table
-
-    scenes = []
-    scene_rows = np.split(order, np.flatnonzero(changes(scene[order]))[1:])
-    for name, rows, clock in zip(scene_names, scene_rows, _clocks(path, frame, seconds, scene_rows), strict=True):
-        opens = changes(owner[rows])
-        objects = tuple(object_names[index] for index in owner[rows][opens])
-        local = np.cumsum(opens) - 1
-        seen = ~np.isnan(position[rows, 0])
-        attributes: dict[str, tuple[str, ...]] = {}
-        states: dict[str, NDArray[np.object_]] = {}
-        for heading, (values, codes) in texts.items():
-            if (lasting := _for_each_object(values, codes[rows], local)) is not None:
-                attributes[heading] = lasting
-            else:
-                states[heading] = np.array(values, dtype=object)[codes[rows[seen]]]
-        rows = rows[seen]
-        time = (frame[rows] - clock.first) // int(clock.step)
-        own_numbers = {heading: values[rows] for heading, values in numbers.items()}
-        scenes.append(
-            Scene(name, objects, clock, local[seen], time, position[rows], None, own_numbers, attributes, states)
-        )
-    return scenes
+def _sheet(file: InputFile) -> Sheet | None:
+    return find_sheet(file, lambda headings: not lacking(track_columns(headings, file.settings)))
 
 
-def _numbered(column: "pl.Series") -> tuple[list[str], Ints]:
-    """The distinct values, with 9 before 10, and each row's index among them."""
+def read_tracks_csv(file: InputFile) -> Contents:
+    sheet = _sheet(file)
+    if sheet is None:
+        refuse_header(file, named=True)
+    assert sheet
+    columns = track_columns(sheet.headings, file.settings)
+    sheet.refuse_cut_short([own for name, own in columns.items() if name in ("frame", "object", "x", "y", *BOX)])
+    return Contents(_scenes(file, sheet.pieces(), columns, file.path.stem))
+
+
+def refuse_header(file: InputFile, named: bool) -> None:
+    """Say which column is missing, if the file was named as tracks or looks meant as tracks."""
+    header = nearest_header(file, lambda headings: len(track_columns(headings, file.settings)))
+    headings = header.headings if header else []
+    columns = track_columns(headings, file.settings)
+    if named or (len(lacking(columns)) == 1 and {"x", "y", *BOX} & set(columns)):
+        refuse_lacking(f"{file.path}:{header.number if header else 1}", headings, file.settings)
+
+
+def scenes_in_frame(file: InputFile, frame: "pl.DataFrame", name: str) -> list[Scene]:
+    """`file` only lends the data frame the settings, and a name for messages."""
+    headings = list(map(heading, frame.columns))
+    refuse_lacking(str(file.path), headings, file.settings)
+    return _scenes(file, tables_from(file.path, frame), track_columns(headings, file.settings), name)
+
+
+def _scenes(file: InputFile, tables: Iterable[Table], columns: dict[str, str], default: str) -> list[Scene]:
+    """`columns` has the heading for each of our names, and `default` names the scene if no column does."""
     import polars as pl
 
-    values = sorted(column.unique().to_list(), key=lambda value: (len(value), value))
-    return values, column.cast(pl.Enum(values)).to_physical().to_numpy().astype(np.int64)
+    values = pl.concat([_values(file, table, columns) for table in tables], rechunk=False)
+    if values.is_empty():
+        raise HysterError(f"{file.path}: has a header but no rows.")
+    values = values.with_columns(_measured(file, values))
+    texts = {name: _names(values[name]) for name, kind in values.schema.items() if kind == pl.Categorical}
+    numbers = {name: values.drop_in_place(name).to_numpy() for name in values.columns if name not in texts}
+    del values
+    stated = {name: texts.pop(name) for name in _OF_THE_SCENE if name in texts and _is_stated(name, texts[name])}
+    line = numbers.pop(LINE)
+    blank = Names([""], np.zeros(len(line), dtype=np.int32))
+    scene, world = texts.pop("scene", blank), texts.pop("roll_out", blank)
+    rows = Detections(
+        numbers.pop("frame", np.zeros(len(line), dtype=np.int64)),
+        texts.pop("object", blank),
+        np.column_stack([numbers.pop(axis) for axis in "xyz" if axis in numbers]),
+        lambda row: f"{file.path}:{line[row]}",
+        numbers,
+        texts,
+    )
+    _note_doubts(file, rows)
 
-
-def _positions(table: Table) -> Floats:
-    """NaN in the rows that have no coordinates at all: there the object is not seen."""
-    axes = {axis: table.numbers(axis) for axis in "xyz" if axis in table.headings}
-    if "z" in axes and axes["z"].is_null().all():
-        del axes["z"]
-    for axis, values in axes.items():
-        table.refuse(
-            values.is_null() != axes["x"].is_null(),
-            f"only one of x and {axis} has a value. Is the row cut short? Fill in both, or neither.",
+    groups = list(_grouped(scene, world))
+    shared = common_step(rows.frame[group] for group in groups)
+    scenes: dict[str, Scene] = {}
+    for group in groups:
+        own = _untangled(rows.take(group) if len(groups) > 1 else rows, numbered="frame" in columns)
+        if "space" not in stated:  # which we write, and we write no placeholders
+            own = without_placeholders(file, own)
+        facts = {name: column.values[column.codes[group].max()].replace(",", ".") for name, column in stated.items()}
+        # A scene too short to show its own step takes the step that all the file's scenes fit.
+        short = "frame" in columns and np.isin(own.frame, (own.frame.min(), own.frame.max())).all()
+        built = build_scene(
+            file,
+            scene.values[scene.codes[group[0]]] or default,
+            own,
+            space=facts.get("space") or None,
+            fps=float(facts.get("fps") or 0) if "frame" in columns else None,
+            step=int(facts.get("frame_step") or 0) or (shared if short else None),
         )
-    if unseen := axes["x"].null_count():
-        warn(f"{table.path}: {counted(unseen, 'row')} with no x and y. There the object counts as not seen.")
-    return np.column_stack([values.to_numpy() for values in axes.values()])
+        _add(scenes, built, world.values[world.codes[group[0]]], own.place(0))
+    return list(scenes.values())
 
 
-def _clocks(path: Path, frame: Ints, seconds: Floats | None, scene_rows: list[Ints]) -> list[Clock]:
-    """A scene too short to show its own step takes the step that all the file's scenes fit."""
-    frames = [np.unique(frame[rows]) for rows in scene_rows]
-    gaps = [np.diff(own) for own in frames]
-    shared = int(np.gcd.reduce(np.concatenate(gaps))) or 1
-    clocks = []
-    for rows, own, own_gaps in zip(scene_rows, frames, gaps, strict=True):
-        step = int(np.gcd.reduce(own_gaps)) if len(own_gaps) > 1 else shared
-        if len(own_gaps) >= _ENOUGH_GAPS and np.median(own_gaps) > step:
+def _values(file: InputFile, table: Table, columns: dict[str, str]) -> "pl.DataFrame":
+    """A piece of the table under our names, with its numbers read. Text is still as the file has it."""
+    import polars as pl
+
+    values = {LINE: table.lines}
+    taken = set(columns.values())
+    for name, own in [*columns.items(), *((own, own) for own in table.headings if own not in {*taken, *columns})]:
+        if name == "frame":
+            values[name] = table.frames(own)
+        elif name == "time":
+            values[name] = table.seconds(own)
+            if "frame" not in columns:
+                table.refuse(values[name].is_null(), f"{own} is empty. Fill it in, or delete the row.")
+        elif name in ("x", "y", "z", "heading_degrees", *BOX) or NUMERIC.fullmatch(name):
+            values[name] = table.numbers(own)
+        else:
+            values[name] = table.cells[own].cast(pl.Categorical)
+    if "scene" in columns:
+        table.names(columns["scene"])
+    if "heading_degrees" in values:
+        values.setdefault("heading", values.pop("heading_degrees") * (np.pi / 180))
+    for axis, size, low, high in (("x", "width", "left", "right"), ("y", "height", "top", "bottom")):
+        if low in values and high in values:
+            values.setdefault(size, (values[high] - values[low]).abs())
+            values.setdefault(axis, (values[high] + values[low]) / 2)
+        elif axis not in values:
+            values[axis] = values[low] + values[size] / 2
+    table.refuse(
+        values["x"].is_null() != values["y"].is_null(),
+        "only one of x and y has a value. Is the row cut short? Fill in both, or neither.",
+    )
+    return pl.DataFrame({name: column for name, column in values.items() if name not in BOX})
+
+
+def _measured(file: InputFile, values: "pl.DataFrame") -> Iterator["pl.Series"]:
+    """The other columns that hold measurements: fractions that change along a track are no attribute."""
+    import polars as pl
+
+    keys = [name for name in ("scene", "roll_out", "object") if name in values.columns]
+    for name, kind in values.schema.items():
+        if kind != pl.Categorical or name in (*keys, *_OF_THE_SCENE):
+            continue
+        distinct = values[name].unique().cast(pl.String)
+        parsed = _floats(distinct)
+        words = ~parsed.is_finite().fill_null(False) & ~distinct.str.to_lowercase().is_in(NOT_A_NUMBER)
+        if MEASURED.fullmatch(name) and parsed.is_not_null().any():
+            yield Table(file.path, values.select(LINE, pl.col(name).cast(pl.String)), True).numbers(name)
+        elif not words.any() and (parsed % 1 > 0).any():
+            column = _floats(values[name].cast(pl.String))
+            changing = pl.col(name).min() != pl.col(name).max()
+            if values.select(*keys, column).select((changing.over(keys) if keys else changing).any()).item():
+                yield column
+
+
+def _floats(text: "pl.Series") -> "pl.Series":
+    return text.str.replace(",", ".").str.replace("\N{MINUS SIGN}", "-").cast(float, strict=False).fill_nan(None)
+
+
+def _names(column: "pl.Series") -> Names:
+    import polars as pl
+
+    raw = Names.of_series(column)
+    return raw.renamed(as_text(pl.Series(raw.values)).to_list())
+
+
+def _is_stated(name: str, column: Names) -> bool:
+    """A column of one of these names that holds anything else is an attribute."""
+    form = {"space": "|".join(SPACES), "fps": r"\d+([.,]\d+)?(e-\d+)?", "frame_step": r"\d{1,15}"}[name]
+    return all(re.fullmatch(form, value) for value in column.values[1:])
+
+
+def _note_doubts(file: InputFile, rows: Detections) -> None:
+    unseen = ~rows.seen & (rows.objects.codes > 0)
+    file.note(unseen.sum(), "row", "with no x and y. There the object counts as not seen")
+    if "heading" in rows.numbers:
+        beyond = np.abs(rows.numbers["heading"]) > 4 * np.pi
+        file.note(beyond.sum(), "heading", "of many turns. If these are degrees, name the column heading_degrees")
+
+
+def _grouped(scene: Names, world: Names) -> Iterator[Ints]:
+    """The rows of each scene, and after it those of each of its roll-outs."""
+    key = scene.codes.astype(np.int64) * len(world.values) + world.codes
+    order = np.argsort(key, kind="stable")
+    yield from np.split(order, np.flatnonzero(changes(key[order]))[1:])
+
+
+def _untangled(rows: Detections, numbered: bool) -> Detections:
+    """One scene's rows with frames, a z only if they have one, and no name where the tracker gave none."""
+    names, codes = rows.objects
+    if codes.any() and (nameless := rows.seen & (codes == 0)).any():
+        raise HysterError(f"{rows.place(int(nameless.argmax()))}: object is empty. Name it, or delete the row.")
+    if "-1" in names:
+        untracked = codes == names.index("-1")
+        moments = (rows.frame if numbered else rows.numbers["time"])[untracked]
+        if len(np.unique(moments)) < len(moments):  # or else it may be one object's name
+            rows = replace(rows, objects=Names(names, np.where(untracked, 0, codes)))
+    position: Floats = rows.position
+    if position.shape[1] == 3:
+        flat = np.isnan(position[:, 2])
+        if flat.all():
+            rows = replace(rows, position=position[:, :2])
+        elif (odd := flat == rows.seen).any():
             raise HysterError(
-                f"{path}: the frames {some(list(map(str, own[:6])), 6)}, ... are not evenly spaced, so speeds cannot "
-                "be taken from one sample to the next. Resample the tracks to a regular step."
+                f"{rows.place(int(odd.argmax()))}: only one of x and z has a value. Fill in both, or neither."
             )
-        fps = None if seconds is None else _frame_rate(frame[rows], seconds[rows])
-        clocks.append(Clock(int(own[0]), step, int(own[-1] - own[0]) // step + 1, fps))
-    return clocks
+    if numbered:
+        return rows
+    owner = rows.objects.codes.astype(np.int64) if rows.objects.codes.all() else None
+    return replace(rows, frame=number_samples(rows.numbers["time"], owner))
 
 
-def _frame_rate(frame: Ints, seconds: Floats) -> float | None:
-    known = ~np.isnan(seconds)
-    span = np.ptp(seconds[known]) if known.any() else 0
-    return float(np.ptp(frame[known]) / span) or None if span else None
+def _add(scenes: dict[str, Scene], built: Scene, roll_out: str, place: str) -> None:
+    scene = scenes.get(built.name)
+    if not roll_out:
+        scenes[built.name] = built
+    elif scene and roll_out == FUTURE:
+        scenes[built.name] = replace(scene, future=built)
+    elif scene and roll_out.startswith(WITHOUT):
+        scenes[built.name] = replace(scene, without={**scene.without, roll_out.removeprefix(WITHOUT): built})
+    else:
+        raise HysterError(f"{place}: roll_out must be empty in the scene's own rows, and else future or without NAME.")
 
 
-def _for_each_object(values: list[str], codes: Ints, owner: Ints) -> tuple[str, ...] | None:
-    """Each object's one value, ignoring empty cells; None if some object has two."""
-    filled = codes > 0 if values[0] == "" else np.ones(len(codes), dtype=bool)
-    chosen = np.full(owner[-1] + 1, -1)
-    chosen[owner[filled]] = codes[filled]
-    if (chosen[owner[filled]] != codes[filled]).any():
-        return None
-    return tuple(values[code] if code >= 0 else "" for code in chosen)
+FORMAT = Format("tracks CSV", TABLES, _sheet, read_tracks_csv)

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hyster_ilp.api.reading import read_tracks
 from hyster_ilp.base.errors import HysterError, HysterWarning
 from hyster_ilp.formats.events_csv import read_events, write_events
-from hyster_ilp.formats.tracks_csv import read_tracks_csv
 from hyster_ilp.scene.events import Event
 
 CLEAN = (
@@ -15,7 +15,7 @@ CLEAN = (
 def read(tmp_path, content, encoding="utf-8"):
     path = tmp_path / "yard.csv"
     path.write_bytes(content.encode(encoding))
-    return read_tracks_csv(path)
+    return read_tracks([path]).scenes
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,6 @@ def test_scenes_times_and_numbers(tmp_path):
     ("content", "message"),
     [
         ("", "has no column"),
-        ("frame,object,x,y\n" + "".join(f"{frame},a,0,0\n" for frame in (0, 5, 10, 16, 21, 26)), "not evenly spaced"),
         ("frame,object,x\n1,a,2\n", "has no column y"),
         ("frame,object,x,y\n", "no rows"),
         ("frame,object,x,y,X\n", "two columns are named x"),
@@ -75,7 +74,7 @@ def test_scenes_times_and_numbers(tmp_path):
         ("frame,object,x,y\n1,a,inf,1\n", ":2: x is 'inf'"),
         ("frame,object,x,y\n1.5,a,1,1\n", ":2: frame is '1.5'"),
         ("frame;object;x;y\n1.000;a;1;1\n", "thousands separator"),
-        ("frame,object,x,y\n1,,1,1\n", ":2: object is empty"),
+        ("frame,object,x,y\n1,a,1,1\n1,,1,1\n", ":3: object is empty"),
         ("frame,object,x,y\n1,a,1,1\n1,a,2,2\n", ":3: a second row for object a in frame 1"),
         ("frame,object,x,y\n1,a,1,1\n2,a,1", ":3: .*cut short"),
         ("frame,object,x,y\n1,a,1,1\n2,a", ":3: .*cut short"),

@@ -1,0 +1,61 @@
+"""The files that the user names, and what their scenes are called."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from os import PathLike
+from pathlib import Path
+
+from hyster_ilp.base.errors import HysterError
+
+Source = str | PathLike[str]
+
+
+def files_in(sources: Iterable[Source]) -> Iterator[Path]:
+    """In the order of their numbers, and each only once."""
+    seen = set()
+    for source in map(Path, sources):
+        if not source.exists():
+            raise HysterError(f"{source}: no such file or folder.")
+        inside = [path for path in source.rglob("*") if path.is_file()] if source.is_dir() else [source]
+        visible = [path for path in inside if not any(part[0] == "." for part in path.parts[len(source.parts) :])]
+        root = source.resolve()
+        for path in sorted(visible, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))):
+            if (key := (*root.parts, *path.parts[len(source.parts) :])) not in seen:
+                seen.add(key)
+                yield path
+
+
+def distinct_names(found: Sequence[tuple[Path, str]]) -> list[str]:
+    """A name for each file's scene. Scenes that are named after files of one name take their folders' names."""
+    names = [name for _, name in found]
+    counts = Counter(names)
+    sharing = defaultdict(list)
+    for index, (path, name) in enumerate(found):
+        if counts[name] > 1 and name == path.stem:
+            sharing[name].append(index)
+    for indices in sharing.values():
+        for index, folder in zip(indices, _folders([found[index][0] for index in indices]), strict=True):
+            names[index] = folder or names[index]
+    counts = Counter(names)
+    names = [
+        name if counts[name] == 1 or name == old else f"{name}/{old}"
+        for name, (_, old) in zip(names, found, strict=True)
+    ]
+    origins: dict[str, int] = {}
+    for index, name in enumerate(names):
+        if (first := origins.setdefault(name, index)) != index:
+            raise HysterError(f"{found[index][0]}: scene {name} is also in {found[first][0]}. Rename or leave out one.")
+    return names
+
+
+def _folders(paths: list[Path]) -> list[str]:
+    """The fewest folders that tell the files apart: `a/gt/gt.txt` and `b/gt/gt.txt` are `a` and `b`."""
+    folders = [path.resolve().parent.parts[::-1] for path in paths]
+    depths = range(max(map(len, folders)))
+    nearest = next((depth for depth in depths if len({parts[depth : depth + 1] for parts in folders}) > 1), 0)
+    for depth in depths[nearest:]:
+        names = ["/".join(reversed(parts[nearest : depth + 1])) for parts in folders]
+        if len(set(names)) == len(names):
+            return names
+    return [""] * len(paths)

@@ -1,0 +1,43 @@
+"""Tables of numbers with no header, whose first columns are a frame and an object's number."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from hyster_ilp.base.arrays import Floats, Ints
+from hyster_ilp.formats.detections import Names
+from hyster_ilp.formats.format import InputFile
+from hyster_ilp.formats.sheet import Row, first_numbers, sheet_from
+
+
+def first_row(file: InputFile) -> list[float]:
+    """Empty if the file is not such a table."""
+    row = first_numbers(file)
+    values = list(map(float, row.cells)) if row else []
+    return values if all(value.is_integer() for value in values[:2]) else []
+
+
+def read_numbers(
+    file: InputFile, headings: Sequence[str], needed: int
+) -> tuple[Ints, Names, dict[str, Floats], Callable[[int], str]]:
+    """The frames, the objects, the other columns, and each row's place. Rows have the first `needed` columns."""
+    import polars as pl
+
+    first = first_numbers(file)
+    assert isinstance(first, Row)
+    sheet = sheet_from(file, first, ["frame", "id", *headings])
+    pieces = []
+    for table in sheet.pieces():
+        for name in headings[:needed]:
+            table.refuse(
+                table.cells[name] == "", f"has no {name}. Is the row cut short? Fill it in, or delete the row."
+            )
+        whole = [table.frames("frame"), table.frames("id")]
+        pieces.append(pl.DataFrame([table.lines.alias("line"), *whole, *map(table.numbers, headings)]))
+    values = pl.concat(pieces, rechunk=False)
+    del pieces
+    line, frame, identity = (values.drop_in_place(name).to_numpy() for name in ("line", "frame", "id"))
+    ids, codes = np.unique(identity, return_inverse=True)
+    objects = Names([], codes.astype(np.int32)).renamed(["" if number == -1 else str(number) for number in ids])
+    columns = {name: values.drop_in_place(name).to_numpy() for name in headings}
+    return frame, objects, columns, lambda row: f"{file.path}:{line[row]}"

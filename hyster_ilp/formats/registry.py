@@ -1,0 +1,45 @@
+"""The formats, in the order in which they are tried. A new one is a module with a `FORMAT`, listed here."""
+
+from hyster_ilp.formats import (
+    boris,
+    caviar,
+    clevrer_tracks,
+    coco_video,
+    cvat,
+    deeplabcut,
+    events_csv,
+    groups,
+    lund,
+    mot,
+    pedestrians,
+    tracks_csv,
+)
+from hyster_ilp.formats.format import Format, InputFile
+
+FORMATS = tuple(
+    module.FORMAT
+    for module in (
+        clevrer_tracks,
+        coco_video,
+        caviar,
+        cvat,
+        lund,
+        groups,
+        deeplabcut,
+        boris,
+        tracks_csv,
+        events_csv,
+        pedestrians,
+        mot,
+    )
+)
+SUFFIXES = {suffix for known in FORMATS for suffix in known.suffixes}
+
+
+def format_of(file: InputFile, named: bool, labels_first: bool = False) -> Format | None:
+    """A file that the user names is tried as a table if its suffix says nothing."""
+    suffix = file.path.suffix.lower()
+    if named and suffix not in SUFFIXES:
+        suffix = ".txt"
+    formats = sorted(FORMATS, key=lambda known: known.has_tracks) if labels_first else FORMATS
+    return next((known for known in formats if suffix in known.suffixes and known.recognises(file)), None)

@@ -1,0 +1,74 @@
+"""Relating frames to seconds."""
+
+import numpy as np
+
+from hyster_ilp.base.arrays import Floats, Ints
+from hyster_ilp.scene.scene import Clock, Scene
+
+_JITTER = 0.05  # of a step: no more than this, and samples count as evenly spaced
+_NTSC = 1000 / 1001
+
+
+def _frame_at_zero(first: int) -> int:
+    """Tracks that begin at frame 1 count their frames from 1."""
+    return int(first == 1)
+
+
+def frame_rate(frame: Ints, seconds: Floats) -> float | None:
+    """The usual rate that the times fit, or else their mean rate."""
+    known = ~np.isnan(seconds)
+    frame, seconds = frame[known], seconds[known]
+    if not (len(frame) and np.ptp(seconds) and np.ptp(frame)):
+        return None
+    measured = float(np.ptp(frame) / np.ptp(seconds))
+    for usual in (round(measured), round(measured / _NTSC) * _NTSC, 1 / (round(1 / measured) or 1)):
+        if usual and abs(np.ptp(frame) / usual - np.ptp(seconds)) <= 2 * _tolerance(seconds, 1 / usual):
+            return float(usual)
+    return measured
+
+
+def is_regular(clock: Clock, frame: Ints, seconds: Floats) -> bool:
+    """Whether the clock alone gives the times."""
+    if not clock.fps:
+        return bool(np.isnan(seconds).all())
+    error = np.abs((frame - _frame_at_zero(clock.first)) / clock.fps - seconds)
+    return not (error > _tolerance(seconds, clock.step / clock.fps)).any()
+
+
+def _tolerance(seconds: Floats, step: float) -> float:
+    """Times are often rounded to two or three decimals, which is no jitter."""
+    some = seconds[~np.isnan(seconds)][:1000]
+    rounding = next((unit for unit in (0.01, 0.001) if np.allclose(some / unit, np.rint(some / unit), 0, 1e-4)), 0)
+    return max(_JITTER * step, min(0.51 * rounding, step / 4))
+
+
+def number_samples(seconds: Floats, owner: Ints | None) -> Ints:
+    """Frames for samples that have only a time, at the objects' typical interval. No two of one object's share one."""
+    moments, moment = np.unique(seconds, return_inverse=True)
+    gaps = np.diff(moments)
+    if not len(gaps):
+        return np.zeros(len(seconds), dtype=np.int64)
+    order = np.lexsort([seconds, np.zeros_like(moment) if owner is None else owner])
+    intervals = np.diff(seconds[order])
+    own = intervals > 0 if owner is None else (intervals > 0) & (np.diff(owner[order]) == 0)
+    usual = intervals[own] if own.any() else gaps
+    median = np.quantile(usual, 0.5, method="lower")
+    step = float(usual[np.abs(usual - median) < median / 2].mean())
+    if np.quantile(gaps, 0.1) > step / 3:  # the objects are sampled together, so each moment is a frame
+        steps = np.concatenate([[0], np.cumsum(np.maximum(np.rint(gaps / step), 1))])
+        step = np.ptp(moments) / steps[-1]
+        frames = steps[moment]
+    else:
+        while not np.diff((frames := np.rint((seconds - moments[0]) / step))[order])[own].all():
+            step /= 2
+    return np.asarray(np.clip(frames + np.rint(moments[0] / step), -(2.0**61), 2.0**61), dtype=np.int64)
+
+
+def frames_at(scene: Scene, seconds: Floats, fps: float) -> Ints:
+    """The nearest frames, by the tracks' own times where they have them."""
+    frames = seconds * fps + _frame_at_zero(scene.clock.first)
+    if "time" in scene.numbers and (known := ~np.isnan(scene.numbers["time"])).any():
+        moments, rows = np.unique(scene.numbers["time"][known], return_index=True)
+        beyond = seconds - np.clip(seconds, moments[0], moments[-1])
+        frames = np.interp(seconds, moments, scene.clock.frames(scene.time[known][rows])) + beyond * fps
+    return np.floor(np.clip(frames, -(2.0**53), 2.0**53) + 0.5).astype(np.int64)
