@@ -1,12 +1,20 @@
 % The meaning of CLEVRER's questions. hyster_ilp/clevrer/grammar.lark turns their words into the terms below.
 %
-% Each scene S comes with:
-%   object(S,V), attribute(V,Name,Value)    objects are numbered apart across scenes
-%   occurs(S,E,T,M)                         E happens at step T; the moment M also orders events within a step
+% Each scene S comes with these. Times T are frames from its start, and moments M are hundredths of a frame.
+%   listed(S,V), attribute(V,Name,Value)    objects are numbered apart across scenes
+%   tracked(V)                              V is seen at least once
+%   detected(S,E,T,M)                       the rules derive E at the sample T, and M estimates when it happens
 %   holds(F,From,To), end(S,T)
-%   rolled_out(S,W), foreseen(S,W,E,T)      the roll-out W is future or without(V)
 %   query(Q,S,Query), choice(Q,C,Description)
 % The result is answer(Q,A), where a choice's Q is (Q,C), or else problem(Q,Problem).
+% roll_outs.lp adds what will or would happen, and abduction.lp chooses what is assumed(S,Repair).
+
+% ---- What is taken to be so
+
+object(S,V) :- listed(S,V), tracked(V), not assumed(S,ghost(V)).
+object(S,V) :- assumed(S,hidden(V)).
+occurs(S,E,T,M) :- detected(S,E,T,M), not assumed(S,spurious(E)).
+occurs(S,E,T,M) :- assumed(S,missed(E,T,M)).
 
 % ---- The parts of each query
 
@@ -29,8 +37,8 @@ involves(entry(V),V) :- happens(entry(V),_).
 involves(exit(V),V) :- happens(exit(V),_).
 involves(collision(A,B),(A; B)) :- happens(collision(A,B),_).
 
-attribute(V,Name,any) :- object(_,V), Name = (color; material; shape).
-fits(S,thing(Color,Material,Shape),V) :- asked(S,thing(Color,Material,Shape)), object(S,V),
+attribute(V,Name,any) :- listed(_,V), Name = (color; material; shape).
+fits(S,thing(Color,Material,Shape),V) :- asked(S,thing(Color,Material,Shape)), listed(S,V),
     attribute(V,color,Color), attribute(V,material,Material), attribute(V,shape,Shape).
 fits(S,presence(D),object(V)) :- asked(S,presence(D)), fits(S,D,V).
 fits(S,entry(D),entry(V)) :- asked(S,entry(D)), fits(S,D,V).
@@ -42,23 +50,26 @@ means(S,D,V) :- asked(S,the(D)), fits(S,D,V), object(S,V).
 means(S,Event,E) :- asked(S,the(Event)), fits(S,Event,E), happens(E,_).
 first(S,Event,E,T,M) :- means(S,Event,E), occurs(S,E,T,M), M <= Other : happens(E,Other).
 
-% ---- Time. An entry happens on the step before its object is seen.
+% ---- Time. An entry is asked about at the frame after it, when its object is first seen.
 
-seen_at(S,entry(D),T+1) :- first(S,entry(D),_,T,_).
-seen_at(S,Event,T) :- first(S,Event,E,T,_), Event != entry(D) : asked(S,entry(D)).
+seen_at(S,entry(D),M/100+1) :- first(S,entry(D),_,_,M).
+seen_at(S,Event,M/100) :- first(S,Event,E,_,M), Event != entry(D) : asked(S,entry(D)).
 
-steps(S,ever,0,End) :- asked(S,ever), end(S,End).
-steps(S,begins,0,0) :- asked(S,begins).
-steps(S,ends,End,End) :- asked(S,ends), end(S,End).
-steps(S,at(Event),T,T) :- asked(S,at(Event)), seen_at(S,Event,T).
-steps(S,before(Event),0,T-1) :- asked(S,before(Event)), seen_at(S,Event,T), T > 0.
-steps(S,after(Event),T+1,End) :- asked(S,after(Event)), seen_at(S,Event,T), end(S,End), T < End.
+frames(S,ever,0,End) :- asked(S,ever), end(S,End).
+frames(S,begins,0,0) :- asked(S,begins).
+frames(S,ends,End,End) :- asked(S,ends), end(S,End).
+frames(S,at(Event),T,T) :- asked(S,at(Event)), seen_at(S,Event,T).
+frames(S,before(Event),0,T-1) :- asked(S,before(Event)), seen_at(S,Event,T), T > 0.
+frames(S,after(Event),T+1,End) :- asked(S,after(Event)), seen_at(S,Event,T), end(S,End), T < End.
 
-sometime(S,When,F) :- steps(S,When,Low,High), object(S,V), F = (present(V); moving(V)), holds(F,From,To),
+observed(S,When,F) :- frames(S,When,Low,High), object(S,V), F = (present(V); moving(V)), holds(F,From,To),
     From <= High, Low <= To.
+sometime(S,When,F) :- observed(S,When,F), not assumed(S,fails(F)).
+sometime(S,When,F) :- frames(S,When,_,_), assumed(S,holds(F)).
+sometime(S,When,moving(V)) :- frames(S,When,_,_), assumed(S,holds(present(V))).
 
 timely(S,ever,E,M) :- asked(S,ever), occurs(S,E,_,M).
-timely(S,When,E,M) :- steps(S,When,T,T), When = (begins; ends), occurs(S,E,T,M).
+timely(S,When,E,M) :- frames(S,When,T,T), When = (begins; ends), occurs(S,E,T,M).
 timely(S,at(Event),E,M) :- asked(S,at(Event)), first(S,Event,_,T,_), occurs(S,E,T,M).
 timely(S,before(Event),E,M) :- asked(S,before(Event)), first(S,Event,_,_,Then), occurs(S,E,_,M), M < Then.
 timely(S,after(Event),E,M) :- asked(S,after(Event)), first(S,Event,_,_,Then), occurs(S,E,_,M), M > Then.
@@ -80,9 +91,6 @@ explain(event(E,M)) :- asked(S,causes(Event)), first(S,Event,E,_,M).
 member(S,causes(Event),object(V),0) :- asked(S,causes(Event)), first(S,Event,E,_,M), cause(object(V),event(E,M)).
 member(S,causes(Event),Cause,Then) :- asked(S,causes(Event)), first(S,Event,E,_,M), cause(event(Cause,Then),event(E,M)).
 
-member(S,next,E,T) :- asked(S,next), foreseen(S,future,E,T), end(S,End), T >= End, not occurs(S,E,T,_).
-member(S,without(D),E,T) :- asked(S,without(D)), means(S,D,V), foreseen(S,without(V),E,T).
-
 % ---- Answers
 
 place(first,0; second,1; third,2; fourth,3; fifth,4).
@@ -96,7 +104,8 @@ result(Q,no) :- query(Q,S,exists(Set)), not member(S,Set,_,_).
 result(Q,N) :- query(Q,S,count(Set)), N = #count { X : member(S,Set,X,_) }.
 result(Q,Value) :- query(Q,S,which(Name,Place,Set)), picked(S,Place,Set,V), attribute(V,Name,Value), Value != any.
 
-found(Q,C) :- query(Q,S,(among(Set); not_among(Set))), choice(Q,C,Description), fits(S,Description,X), member(S,Set,X,_).
+found(Q,C) :- query(Q,S,(among(Set); not_among(Set))), choice(Q,C,Description), fits(S,Description,X),
+    member(S,Set,X,_), not passed_over(Q,X).
 verdict(Q,C,correct) :- query(Q,_,among(_)), found(Q,C).
 verdict(Q,C,correct) :- query(Q,_,not_among(_)), choice(Q,C,_), not found(Q,C).
 verdict(Q,C,wrong) :- choice(Q,C,_), not verdict(Q,C,correct).
@@ -111,8 +120,12 @@ problem(Q,missing(D)) :- part(Q,S,the(D)), not means(S,D,_).
 problem(Q,ambiguous(D)) :- part(Q,S,the(D)), means(S,D,X), means(S,D,Y), X < Y.
 problem(Q,nothing_fits) :- query(Q,_,which(_,_,_)), not result(Q,_).
 problem(Q,several_fit) :- result(Q,A), result(Q,B), A < B.
-problem(Q,no_roll_out) :- part(Q,S,next), not rolled_out(S,future).
-problem(Q,no_roll_out) :- part(Q,S,without(D)), means(S,D,V), not rolled_out(S,without(V)).
+
+% With the option choices, so does each event that is offered as a cause.
+unmet(Q,C) :- option(choices), query(Q,S,(among(causes(_)); not_among(causes(_)))), choice(Q,C,Event),
+    not means(S,Event,_), Event != presence(D) : asked(S,presence(D)).
+asked(S,the(Event)) :- option(choices), query(Q,S,_), choice(Q,_,Event).
 
 #show answer/2.
 #show problem/2.
+#show unmet/2.

@@ -13,7 +13,8 @@ from hyster_ilp.scene.scene import Scene
 def answer(
     scenes: Sequence[Scene], questions: Sequence[Question], rules: RuleSet, settings: Settings | None = None
 ) -> list[Reply]:
-    return answer_questions(questions, scenes, rules, (settings or Settings()).engine)
+    settings = settings or Settings()
+    return answer_questions(questions, scenes, rules, settings.engine, settings.answers)
 
 
 def ask(

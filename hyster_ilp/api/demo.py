@@ -1,6 +1,6 @@
 """Simulated data on disk, and the whole job run on such data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hyster_ilp.api.answering import answer
@@ -56,7 +56,9 @@ def demo(out: Path | None = None, settings: Settings | None = None) -> Demo:
         name: score_events(detected[name], unseen.labels, unseen.scenes, rules, settings)["collision"]
         for name, rules in candidates.items()
     }
-    replies = answer(unseen.scenes, unseen.questions, candidates["learned"], settings)
+    # The simulator's own roll-outs would give the answers away.
+    unaided = replace(settings, answers=replace(settings.answers, given_roll_outs=False))
+    replies = answer(unseen.scenes, unseen.questions, candidates["learned"], unaided)
     if out:
         write_simulation(out / "learn", seen)
         write_simulation(out / "test", unseen)

@@ -1,10 +1,12 @@
 """What tuning maximises. A scene is scored again only for a history that it has not had before."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Protocol
 
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.clevrer.answers import Stage, answer_in_worlds, compile_questions
+from hyster_ilp.clevrer.answers import Stage, compile_questions, given_roll_outs, may_simulate
+from hyster_ilp.clevrer.settings import AnswerSettings
 from hyster_ilp.formats.clevrer_questions import Question
 from hyster_ilp.learning.task import tolerance_for
 from hyster_ilp.reasoning.detection import Engine
@@ -23,11 +25,27 @@ class Objective(Protocol):
 
 
 class QuestionAccuracy:
-    def __init__(self, scenes: Sequence[Scene], questions: Sequence[Question], rules: RuleSet, engine: Engine) -> None:
-        queries, refused = compile_questions(questions, scenes, rules)
+    """Questions that need our own roll-outs are left out: each trial would have to simulate them again."""
+
+    def __init__(
+        self,
+        scenes: Sequence[Scene],
+        questions: Sequence[Question],
+        rules: RuleSet,
+        engine: Engine,
+        settings: AnswerSettings | None = None,
+    ) -> None:
+        compiled, refused = compile_questions(questions, scenes, rules)
+        queries = {
+            scene: kept
+            for scene, own in compiled.items()
+            if (kept := [query for query in own if not may_simulate(query, given_roll_outs(scene, own), scene)])
+        }
         if not queries:
-            raise HysterError(f"None of the questions can be answered. The first: {refused[0].problem}")
-        self._stage, self._questions = Stage(queries, rules, engine), len(questions)
+            reason = refused[0].problem if 0 in refused else "The tracks hold no roll-out for it."
+            raise HysterError(f"None of the questions can be answered. The first: {reason}")
+        self._stage = Stage(queries, rules, engine, replace(settings or AnswerSettings(), given_roll_outs=True))
+        self._questions = len(refused) + sum(map(len, queries.values()))
         self.replay = Replay(self._stage.scenes, rules, engine)
         self._right: dict[tuple[History, ...], int] = {}
 
@@ -38,7 +56,7 @@ class QuestionAccuracy:
             for history, roll_outs in zip(histories, stage.roll_outs, strict=False)
         ]
         new = [index for index, key in enumerate(keys) if key not in self._right]
-        replies = answer_in_worlds([stage.asked(index, histories) for index in new])
+        replies = stage.replies(new, histories)
         for index in new:
             self._right[keys[index]] = sum(replies[query.place].is_right for query in stage.queries[index])
         return sum(map(self._right.__getitem__, keys)) / self._questions

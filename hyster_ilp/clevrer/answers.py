@@ -1,25 +1,24 @@
-"""Answering questions: detect the events, then let clingo run each query on them."""
+"""Answering questions: detect the events, roll out what is asked about, then let clingo run each query."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import count
-
-from clingo import Symbol, SymbolType
 
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.executor import run_all
 from hyster_ilp.clevrer.queries import kind_of, parse
-from hyster_ilp.clevrer.wording import explain_problem, listed
-from hyster_ilp.clevrer.world import World, look_of, world_facts
-from hyster_ilp.formats.clevrer_questions import Answer, Id, Question
+from hyster_ilp.clevrer.settings import AnswerSettings
+from hyster_ilp.clevrer.solving import FORESEEING, Asked, Query, replies_to
+from hyster_ilp.clevrer.solving import Reply as Reply
+from hyster_ilp.clevrer.world import RollOut, World
+from hyster_ilp.formats.clevrer_questions import Question
 from hyster_ilp.formats.clevrer_tracks import ATTRIBUTES, scene_name
 from hyster_ilp.reasoning.detection import Engine
 from hyster_ilp.reasoning.history import History
-from hyster_ilp.reasoning.rule_file import background_text
 from hyster_ilp.reasoning.rule_set import RuleSet
-from hyster_ilp.reasoning.solver import solve
-from hyster_ilp.reasoning.terms import Fn, as_text, subterms
+from hyster_ilp.reasoning.terms import Fn, subterms
 from hyster_ilp.scene.scene import Scene
 
 _SCENES_IN_A_CALL = 64
@@ -34,35 +33,14 @@ _EVENTS_BEHIND = {  # for a word in a query, the events that the rules must defi
 }
 
 
-@dataclass(frozen=True)
-class Reply:
-    question: Question
-    kind: str
-    answer: Answer | None = None
-    problem: str = ""  # why there is no answer
-
-    @property
-    def is_right(self) -> bool:
-        return self.answer is not None and self.answer == self.question.truth
-
-
-@dataclass(frozen=True)
-class Query:
-    place: int  # among the questions
-    question: Question
-    term: Fn
-    choices: list[Fn]
-
-
 def answer_questions(
-    questions: Sequence[Question], scenes: Sequence[Scene], rules: RuleSet, engine: Engine
+    questions: Sequence[Question], scenes: Sequence[Scene], rules: RuleSet, engine: Engine, settings: AnswerSettings
 ) -> list[Reply]:
     """A reply to each question. One that cannot be answered says why, and does not stop the others."""
     queries, replies = compile_questions(questions, scenes, rules)
     if queries:
-        stage = Stage(queries, rules, engine)
-        histories = list(engine.histories(stage.scenes, rules))
-        replies |= answer_in_worlds([stage.asked(index, histories) for index in range(len(queries))], engine.jobs)
+        stage = Stage(queries, rules, engine, settings)
+        replies |= stage.replies(range(len(queries)), list(engine.histories(stage.scenes, rules)), engine.jobs)
     return [replies[place] for place in range(len(questions))]
 
 
@@ -105,66 +83,53 @@ def _check(query: Query, scene: Scene, defined: set[str]) -> None:
 
 
 class Stage:
-    """The scenes that are asked about, then those of their roll-outs that a question may need."""
+    """The scenes that are asked about, then those of their given roll-outs that a question may need."""
 
-    def __init__(self, queries: dict[Scene, list[Query]], rules: RuleSet, engine: Engine) -> None:
+    def __init__(
+        self, queries: dict[Scene, list[Query]], rules: RuleSet, engine: Engine, settings: AnswerSettings
+    ) -> None:
         self.queries = list(queries.values())
-        wanted = [_roll_outs(scene, {kind_of(query.term) for query in own}) for scene, own in queries.items()]
+        wanted = [given_roll_outs(scene, own) if settings.given_roll_outs else {} for scene, own in queries.items()]
         self.scenes = engine.prepare([*queries, *(other for others in wanted for other in others.values())], rules)
         places = count(len(queries))
         self.roll_outs = [{removed: next(places) for removed in others} for others in wanted]
+        self._answer = partial(_answer, rules, replace(engine, jobs=1), settings)
 
-    def asked(self, index: int, histories: Sequence[History]) -> tuple[World, list[Query]]:
-        foreseen = {removed: histories[place] for removed, place in self.roll_outs[index].items()}
-        return World(self.scenes[index], histories[index], foreseen), self.queries[index]
+    def replies(self, indices: Sequence[int], histories: Sequence[History], jobs: int = 1) -> dict[int, Reply]:
+        """To the questions about some of the scenes, given the histories of all."""
+        asked = [self._asked(index, histories) for index in indices]
+        calls = [asked[start : start + _SCENES_IN_A_CALL] for start in range(0, len(asked), _SCENES_IN_A_CALL)]
+        answered = run_all(self._answer, calls, "Answering", jobs)
+        return {place: reply for replies in answered for place, reply in replies.items()}
+
+    def _asked(self, index: int, histories: Sequence[History]) -> Asked:
+        given = {removed: [RollOut(histories[place])] for removed, place in self.roll_outs[index].items()}
+        return World(self.scenes[index], histories[index], given), self.queries[index]
 
 
-def _roll_outs(scene: Scene, kinds: set[str]) -> dict[str | None, Scene]:
+def given_roll_outs(scene: Scene, queries: Sequence[Query]) -> dict[str | None, Scene]:
+    kinds = {query.kind for query in queries}
     future: dict[str | None, Scene] = {None: scene.future} if scene.future and "predictive" in kinds else {}
-    return future | dict(scene.without.items() if "counterfactual" in kinds else ())
+    removable = scene.objects if "counterfactual" in kinds else ()
+    return future | {name: scene.without[name] for name in removable if name in scene.without}
 
 
-def answer_in_worlds(asked: Sequence[tuple[World, list[Query]]], jobs: int = 1) -> dict[int, Reply]:
-    calls = [asked[start : start + _SCENES_IN_A_CALL] for start in range(0, len(asked), _SCENES_IN_A_CALL)]
-    return {place: reply for replies in run_all(_solve, calls, "Answering", jobs) for place, reply in replies.items()}
+def may_simulate(query: Query, given: Container[str | None], scene: Scene) -> bool:
+    needed: Sequence[str | None] = [None] if query.kind == "predictive" else scene.objects
+    return query.kind in FORESEEING and not all(name in given for name in needed)
 
 
-def _solve(asked: Sequence[tuple[World, list[Query]]]) -> dict[int, Reply]:
-    worlds = [world for world, _ in asked]
-    logic = [background_text("causality.lp"), background_text("clevrer/questions.lp")]
-    facts = [fact for index, (_, queries) in enumerate(asked) for fact in _query_facts(index, queries)]
-    results: defaultdict[int, list[Symbol]] = defaultdict(list)
-    problems: defaultdict[int, list[Symbol]] = defaultdict(list)
-    verdicts: dict[tuple[int, int], str] = {}
-    for atom in solve("\n".join([*logic, *world_facts(worlds), *facts])):
-        key, value = atom.arguments
-        if key.type == SymbolType.Function:
-            place, choice = key.arguments
-            verdicts[place.number, choice.number] = value.name
-        else:
-            (results if atom.name == "answer" else problems)[key.number].append(value)
+def _answer(rules: RuleSet, engine: Engine, settings: AnswerSettings, asked: list[Asked]) -> dict[int, Reply]:
+    simulating = {
+        index: (world, own)
+        for index, (world, queries) in enumerate(asked)
+        if (own := [query for query in queries if may_simulate(query, world.roll_outs, world.scene)])
+    }
+    if simulating:
+        from hyster_ilp.clevrer.foresight import with_roll_outs
 
-    def reply(query: Query) -> Reply:
-        place, question, kind = query.place, query.question, kind_of(query.term)
-        if place in problems:
-            return Reply(question, kind, problem=explain_problem(problems[place]))
-        if query.choices:
-            marks: dict[Id, str] = {choice: verdicts[place, index] for index, choice in enumerate(question.choices)}
-            return Reply(question, kind, marks)
-        if kind == "descriptive":
-            return Reply(question, kind, as_text(results[place][0]))
-        return Reply(question, kind, listed(results[place], list(_names(worlds))))
-
-    return {query.place: reply(query) for _, queries in asked for query in queries}
-
-
-def _query_facts(scene: int, queries: Iterable[Query]) -> Iterator[str]:
-    for query in queries:
-        yield f"query({query.place},{scene},{query.term})."
-        yield from (f"choice({query.place},{index},{choice})." for index, choice in enumerate(query.choices))
-
-
-def _names(worlds: Iterable[World]) -> Iterator[str]:
-    for scene in (world.scene for world in worlds):
-        for index, name in enumerate(scene.objects):
-            yield " ".join(filter(None, look_of(scene, index))) or f"object {name}"
+        worlds = dict(
+            zip(simulating, with_roll_outs([*simulating.values()], rules, engine, settings.runs), strict=True)
+        )
+        asked = [(worlds.get(index, world), queries) for index, (world, queries) in enumerate(asked)]
+    return replies_to(asked, settings)

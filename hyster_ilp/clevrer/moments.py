@@ -3,11 +3,11 @@
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats, Ints
-from hyster_ilp.formats.clevrer_tracks import CAMERA
+from hyster_ilp.clevrer.view import crossing
 from hyster_ilp.space import Samples, Track
 from hyster_ilp.space.measures import push
 
-_FRACTIONS = np.linspace(0.05, 0.95, 10)
+_USUAL_PACE = 0.3  # in a step, for an object whose own is not known
 
 
 def collision_moments(samples: Samples, a: Ints, b: Ints, time: Ints) -> Floats:
@@ -19,12 +19,11 @@ def collision_moments(samples: Samples, a: Ints, b: Ints, time: Ints) -> Floats:
         return np.asarray(time + np.nan_to_num(offsets @ weights / weights.sum(axis=0)))
 
 
-def passage_moments(samples: Samples, track: Ints, time: Ints, entering: bool) -> Floats:
-    """Follow the object from its nearest sample, at the same velocity, to the edge of the image."""
-    nearest = Track(samples, track, time + entering)
-    outwards = -nearest.velocity() if entering else nearest.velocity(-1)
-    path = nearest.position()[:2].T[:, None] + _FRACTIONS[:, None] * outwards[:2].T[:, None]
-    in_pixels = np.array([scene.space == "2d" for scene in samples.scenes])[samples.scene_of[track]]
-    path[in_pixels] = CAMERA.to_floor(path[in_pixels])
-    still_in_view = np.clip(CAMERA.sees(path).mean(axis=1), _FRACTIONS[0], _FRACTIONS[-1])
-    return np.asarray(time + (1 - still_in_view if entering else still_in_view))
+def passage_moments(samples: Samples, margins: Floats, track: Ints, time: Ints, entering: bool) -> Floats:
+    """Follow the object from its nearest sample, at the same velocity, to the edge of the view."""
+    depth, gain = crossing(samples, track, time + entering, 1 if entering else -1)
+    inside = np.nan_to_num(depth + margins[samples.scene_of[track]], nan=_USUAL_PACE / 2)
+    steps = (inside / np.maximum(np.nan_to_num(gain, nan=_USUAL_PACE), 1e-6)).min(axis=1)
+    # An estimate that falls outside the step is drawn into it, and keeps its order.
+    in_view = np.interp(steps, [-1, 0.05, 0.95, 4], [0.01, 0.05, 0.95, 0.99])
+    return np.asarray(time + (1 - in_view if entering else in_view))

@@ -21,7 +21,7 @@ def write_questions_about(episode: Episode, scene: str, random: Random) -> list[
         "descriptive": [*writer.about_motion(), *writer.about_passages(), *writer.about_collisions()],
         "explanatory": writer.explanatory(),
         "predictive": writer.predictive(),
-        "counterfactual": writer.counterfactual(),
+        "counterfactual": writer.counterfactual() if episode.without else [],
     }
     questions: list[Question] = []
     for kind, some in drafts.items():

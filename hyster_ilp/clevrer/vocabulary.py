@@ -1,5 +1,8 @@
 """CLEVRER's words, and the other ways in which people write them."""
 
+from hyster_ilp.formats.clevrer_tracks import ATTRIBUTES
+from hyster_ilp.scene.scene import Scene
+
 COLORS = ("gray", "red", "blue", "green", "brown", "purple", "cyan", "yellow")
 MATERIALS = ("metal", "rubber")
 SHAPES = ("cube", "sphere", "cylinder")
@@ -30,3 +33,13 @@ _OTHER_FORMS = {
     "will": "would",
 }
 SPELLING = {form: word for word, forms in _OTHER_FORMS.items() for form in forms.split()}
+
+
+def look_of(scene: Scene, index: int) -> list[str]:
+    """An object's color, material and shape in CLEVRER's words. One that is unknown is empty."""
+    words = (scene.attributes[key][index].lower() if key in scene.attributes else "" for key in ATTRIBUTES)
+    return [SPELLING.get(word, word) for word in words]
+
+
+def name_of(scene: Scene, index: int) -> str:
+    return " ".join(filter(None, look_of(scene, index))) or f"object {scene.objects[index]}"

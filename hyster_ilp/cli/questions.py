@@ -49,10 +49,17 @@ def answer(
             {"scene": reply.question.scene, "question_id": reply.question.id, "problem": reply.problem}
             for reply in unanswered
         ]
-        print_json({"accuracy": accuracy, "unanswered": problems})
+        assuming = [
+            {"scene": reply.question.scene, "question_id": reply.question.id, "assumed": reply.assumed}
+            for reply in replies
+            if reply.assumed
+        ]
+        print_json({"accuracy": accuracy, "unanswered": problems, "assuming": assuming})
         return
     _report(unanswered)
     print_accuracy(replies)
+    if count := sum(bool(reply.assumed) for reply in replies):
+        print(f"\nSomething was assumed for {counted(count, 'answer')}. --json says what.")
     if out:
         print(f"\nWrote {out}.")
 
@@ -85,15 +92,20 @@ def ask(
         result = (
             {reply.question.choices[key]: mark for key, mark in marks.items()} if isinstance(marks, Mapping) else marks
         )
-        print_json({"scene": chosen.name, "question": question, "type": reply.kind, "answer": result})
+        grounds = {"assumed": reply.assumed, "simulated": reply.simulated, "chances": reply.chances}
+        print_json({"scene": chosen.name, "question": question, "type": reply.kind, "answer": result, **grounds})
     else:
-        print("\n".join(answer_lines(reply)))
+        print("\n".join([*answer_lines(reply), *(f"Assumed: {assumption}." for assumption in reply.assumed)]))
 
 
 def answer_lines(reply: "Reply") -> list[str]:
+    def hedged(event: str) -> str:
+        chance = reply.chances.get(event, 0)
+        return f"{event} (in {chance:.0%} of the simulations)" if 0 < chance < 1 else event
+
     if isinstance(reply.answer, Mapping):
-        return [f"{mark:<7}  {reply.question.choices[key]}" for key, mark in reply.answer.items()]
-    return (reply.answer or reply.problem).splitlines()
+        return [f"{mark:<7}  {hedged(reply.question.choices[key])}" for key, mark in reply.answer.items()]
+    return [hedged(line) for line in (reply.answer or reply.problem).splitlines()]
 
 
 def print_accuracy(replies: Sequence["Reply"]) -> None:

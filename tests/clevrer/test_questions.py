@@ -113,8 +113,7 @@ def test_a_later_event_is_no_cause(rules):
         ("What shape is the object to collide with the sphere?", "more than one sphere"),
         ("What color is the third object to collide with the cube?", "No object"),
         ("What color is the object to collide with the cube?", "Several objects"),
-        ("What will happen next?", "no roll-out"),
-        ("Without the cube, what will happen?", "no roll-out"),
+        ("Without the purple cube, what will happen?", "There is no purple cube"),
     ],
 )
 def test_a_question_that_cannot_be_answered_says_why(rules, question, message):
