@@ -7,7 +7,18 @@ from collections.abc import Callable
 import typer
 
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.cli import conversion, doctor, events, experiments, perception, questions, simulation, thresholds
+from hyster_ilp.cli import (
+    conversion,
+    doctor,
+    events,
+    experiments,
+    learning,
+    perception,
+    questions,
+    reports,
+    simulation,
+    thresholds,
+)
 from hyster_ilp.cli.console import complain, for_a_person
 
 app = typer.Typer(
@@ -20,13 +31,14 @@ app = typer.Typer(
 )
 COMMANDS: tuple[Callable[..., None], ...] = (
     simulation.demo,
-    events.learn,
+    learning.learn,
     events.detect,
     questions.answer,
     questions.ask,
     thresholds.tune,
     thresholds.compare,
     experiments.experiment,
+    *reports.COMMANDS,
     *perception.COMMANDS,
     *conversion.COMMANDS,
     events.facts,

@@ -8,6 +8,7 @@ from hyster_ilp.base.arrays import Floats, ranges, runs
 from hyster_ilp.scene.scene import Scene
 
 _ROUNDING = 1e-9
+_NOT_BLENDED = ("heading", "rotation", "outline")  # the mean of two angles may point the opposite way
 
 
 def resample(scene: Scene, step: float) -> Scene:
@@ -36,9 +37,8 @@ def resample(scene: Scene, step: float) -> Scene:
         owner=owners[run],
         time=time,
         position=between(scene.position),
-        # The mean of two angles may point the opposite way.
         numbers={
-            name: values[before] if name == "heading" else between(values) for name, values in scene.numbers.items()
+            name: values[before] if name in _NOT_BLENDED else between(values) for name, values in scene.numbers.items()
         },
         states={name: values[before] for name, values in scene.states.items()},
     )

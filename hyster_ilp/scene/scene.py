@@ -1,6 +1,6 @@
 """A scene: where each object is at the moments when it is seen."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -40,11 +40,15 @@ class Scene:
     clock: Clock
     owner: Ints  # for each row, an index into `objects`
     time: Ints
-    position: Floats  # for each row, x and y, and z where there is one
+    position: Floats  # for each row, x and y, and z where there is one; NaN if facts give no numbers
     space: str | None = None  # one of SPACES, where the file says what its coordinates are
     numbers: Mapping[str, Floats] = field(default_factory=dict)  # for each row: width, heading, nose_x, ...
     attributes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # for each object; "" is unknown
     states: Mapping[str, NDArray[np.object_]] = field(default_factory=dict)  # attributes that change, by row
+    outlines: Sequence[Floats] = ()  # polygons around their centres, which numbers["outline"] indexes
+    # What given facts entail. By family of relations, and by which of its entities are centres; then by frame and
+    # objects: a bit for each base relation that is still possible.
+    known: Mapping[tuple[str, tuple[bool, ...]], Mapping[tuple[int, ...], int]] = field(default_factory=dict)
     future: "Scene | None" = None  # a roll-out that goes on past the end
     without: Mapping[str, "Scene"] = field(default_factory=dict)  # roll-outs, by the object that is removed
 
