@@ -21,7 +21,6 @@ from hyster_ilp.formats.format import TABLES, Coding, Contents, InputFile, Notes
 from hyster_ilp.formats.pairing import paired, placed
 from hyster_ilp.formats.registry import FORMATS, SUFFIXES, format_of
 from hyster_ilp.formats.table import heading
-from hyster_ilp.formats.track_columns import SYNONYMS
 from hyster_ilp.reasoning.rule_set import RuleSet
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
@@ -46,7 +45,7 @@ def read_tracks(sources: Sequence[Source], settings: Settings | None = None, rul
 
     CLEVRER's files are read in the space that the settings name, or else in the one that the rules assume.
     """
-    settings = _checked(settings)
+    settings = settings or Settings()
     space = settings.space or (rules and rules.assumptions.space) or "3d"
     read = partial(_read_piece, replace(settings, space=space), set(map(Path, sources)))
     paths = list(files_in(sources))
@@ -76,23 +75,15 @@ def read_tracks(sources: Sequence[Source], settings: Settings | None = None, rul
 
 def tracks_from_table(table: "pl.DataFrame", settings: Settings | None = None, name: str = "table") -> Tracks:
     """A data frame with the columns of a tracks CSV. `name` is its scene's, unless it has a column for that."""
-    settings = _checked(settings)
+    settings = settings or Settings()
     file = InputFile(_A_TABLE, settings.read)
     scenes = tracks_csv.scenes_in_frame(file, table, name)
     _report([(file.path, file.notes)])
     return Tracks(_as_asked(scenes, settings), [], [])
 
 
-def _checked(settings: Settings | None) -> Settings:
-    settings = settings or Settings()
-    known = {*SYNONYMS, *events_csv.SYNONYMS}
-    if unknown := sorted(set(settings.read.columns) - known):
-        raise HysterError(f"read.columns: we have no column {unknown[0]}.{suggest(unknown[0], known)}")
-    return settings
-
-
 def _known_formats() -> str:
-    return f"The formats are {', '.join(known.name for known in FORMATS if known.has_tracks)}."
+    return f"Files may be {', '.join(known.name for known in FORMATS if known.has_tracks)}."
 
 
 def _read_piece(settings: Settings, named: set[Path], paths: list[Path]) -> list[tuple[Contents, Notes]]:
@@ -114,8 +105,8 @@ def _tracks_in(file: InputFile, settings: Settings, named: bool) -> Contents:
     if not known and (suffix in TABLES or (named and suffix not in SUFFIXES)):
         tracks_csv.refuse_header(file, named)
     if named:
-        possible = " or ".join(f"{known.name} tracks" for known in FORMATS if suffix in known.suffixes)
-        raise HysterError(f"{file.path}: not {possible}. {_known_formats()}")
+        possible = " or ".join(known.name for known in FORMATS if suffix in known.suffixes)
+        raise HysterError(f"{file.path}: not {possible}. Name a file of tracks.")
     return Contents()
 
 
@@ -147,12 +138,12 @@ def _listed(paths: list[Path], most: int = 10) -> str:
 
 def read_labels(sources: Sequence[Source], scenes: Sequence[Scene], settings: Settings | None = None) -> Events:
     """Files and folders of labels, on the scenes that they are for. Track files that hold labels count too."""
-    return _read_labels(sources, scenes, _checked(settings))[1]
+    return _read_labels(sources, scenes, settings or Settings())[1]
 
 
 def labels_from_table(table: "pl.DataFrame", scenes: Sequence[Scene], settings: Settings | None = None) -> Events:
     """A data frame with the columns of a labels CSV."""
-    settings = _checked(settings)
+    settings = settings or Settings()
     return _on_scenes(events_csv.codings_in_frame(InputFile(_A_TABLE, settings.read), table), scenes, settings)[1]
 
 
@@ -166,7 +157,7 @@ def with_labels(
     rate takes the one that its labels state.
     """
     scenes, labels = (
-        _read_labels(sources, tracks.scenes, _checked(settings)) if sources else (tracks.scenes, tracks.labels)
+        _read_labels(sources, tracks.scenes, settings or Settings()) if sources else (tracks.scenes, tracks.labels)
     )
     values = attribute_values(scenes) if events else {}
     labelled, revealing = {label.event for label in labels}, set()

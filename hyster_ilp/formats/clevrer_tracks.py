@@ -183,4 +183,4 @@ def write_sim(path: Path, scene: Scene, labels: Events) -> None:
     write_json(path, {"objects": objects, "predictions": [video, *others]})
 
 
-FORMAT = Format("CLEVRER", (".json",), _recognises, _read, has_labels=True)
+FORMAT = Format("CLEVRER tracks", (".json",), _recognises, _read, has_labels=True)

@@ -13,6 +13,7 @@ from hyster_ilp.base.errors import HysterError
 from hyster_ilp.formats.format import InputFile
 from hyster_ilp.formats.table import heading
 from hyster_ilp.formats.timing import frame_rate, is_regular
+from hyster_ilp.scene.linking import link
 from hyster_ilp.scene.scene import Clock, Scene
 from hyster_ilp.space.samples import MAX_STEPS
 
@@ -120,7 +121,7 @@ def build_scene(
     seen = rows.seen
     if "time" in numbers and is_regular(clock, rows.frame[seen], numbers["time"][seen]):
         del numbers["time"]
-    names, codes = _identified(file, rows, clock)
+    names, codes = _identified(file, rows)
 
     order = np.lexsort((rows.frame, codes))[np.count_nonzero(codes == 0) :]
     opens = changes(codes[order].astype(np.int64))
@@ -169,20 +170,23 @@ def _clock(file: InputFile, rows: Detections, covered: Sequence[int], step: int 
     return Clock(first, step, (last - first) // step + 1)
 
 
-def _identified(file: InputFile, rows: Detections, clock: Clock) -> Names:
+def linked(file: InputFile, frame: Ints, position: Floats, kinds: Ints | None = None) -> Ints:
+    """An object index for each detection."""
+    file.note(len(frame), "detection", "with no identity, linked by their motion")
+    return link(frame, position, kinds=kinds)
+
+
+def _identified(file: InputFile, rows: Detections) -> Names:
     """Detections with no identity are linked into objects, with numbers that no other object has."""
     nameless = np.flatnonzero((rows.objects.codes == 0) & rows.seen)
     if not len(nameless):
         return rows.objects
-    from hyster_ilp.scene.linking import link
-
     kinds = next((rows.texts[name].codes[nameless].astype(np.int64) for name in _KINDS if name in rows.texts), None)
-    linked = link((rows.frame[nameless] - clock.first) // int(clock.step), rows.position[nameless], kinds=kinds)
-    file.note(len(nameless), "detection", "with no identity, which were linked by their motion")
+    owner = linked(file, rows.frame[nameless], rows.position[nameless], kinds)
     names, codes = rows.objects.values, rows.objects.codes.copy()
     free = max((int(name) for name in names if name.isdecimal()), default=0) + 1
-    codes[nameless] = len(names) + linked
-    return Names(names, codes).renamed([*names, *map(str, range(free, free + linked.max() + 1))])
+    codes[nameless] = len(names) + owner
+    return Names(names, codes).renamed([*names, *map(str, range(free, free + owner.max() + 1))])
 
 
 def _for_each_object(column: Names, owner: Ints, count: int) -> tuple[str, ...] | None:

@@ -29,9 +29,7 @@ _ADVICE = "If these are seconds, add read.seconds=true, or name the columns star
 
 
 def _columns(file: InputFile, headings: Sequence[str]) -> dict[str, str]:
-    return find_columns(
-        headings, SYNONYMS, {name: own for name, own in file.settings.columns.items() if name in SYNONYMS}
-    )
+    return find_columns(headings, SYNONYMS, file.settings.columns)
 
 
 def _lacking(columns: dict[str, str]) -> list[str]:

@@ -60,7 +60,7 @@ def paired(codings: Sequence[Coding], names: Sequence[str], settings: ReadingSet
     if not settings.scenes and {"".join(coding.names[:1]) for coding in codings} <= set(names):
         return [coding.names[0] for coding in codings]
     index = _Index(names)
-    mapped = {heading(key): scene for key, scene in settings.scenes.items()}
+    mapped = {heading(name): scene for name, _, scene in (pair.partition(":") for pair in settings.scenes)}
     if unknown := sorted(set(mapped.values()) - index.names):
         raise HysterError(f"read.scenes names the scene {unknown[0]}, which has no tracks.{suggest(unknown[0], names)}")
     recordings = len({coding.names[:1] for coding in codings if coding.names})
@@ -83,7 +83,7 @@ def paired(codings: Sequence[Coding], names: Sequence[str], settings: ReadingSet
             fault = f"could be any of {some(found)}." if found else f"has no tracks.{suggest(called[0], names)}"
             raise HysterError(
                 f"{_place(coding, coding.labels[0] if coding.labels else None)}: a label is for scene {called[0]}, "
-                f"which {fault}\nPair them with read.scenes.{heading(called[0])}=SCENE"
+                f"which {fault}\nPair them with read.scenes=[{heading(called[0])}:SCENE]"
                 + ("." if found else ", or pass over such labels with read.skip_unpaired=true.")
             )
         scenes.append(found[0] if found else None)
@@ -102,7 +102,7 @@ def _refuse_merging(codings: Sequence[Coding], scenes: Sequence[str | None], map
             if _stem(scene_name(one)) != _stem(scene_name(two)):
                 raise HysterError(
                     f"{coding.path}: the labels of both {one} and {two} fit the scene {scene}. "
-                    f"Pair each with read.scenes.{heading(two)}=SCENE, or leave one out."
+                    f"Pair each with read.scenes=[{heading(two)}:SCENE], or leave one out."
                 )
 
 

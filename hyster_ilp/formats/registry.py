@@ -3,6 +3,7 @@
 from hyster_ilp.formats import (
     boris,
     caviar,
+    clevrer_proposals,
     clevrer_tracks,
     coco_video,
     cvat,
@@ -20,6 +21,7 @@ FORMATS = tuple(
     module.FORMAT
     for module in (
         clevrer_tracks,
+        clevrer_proposals,
         coco_video,
         caviar,
         cvat,

@@ -7,11 +7,37 @@ from hyster_ilp.base.errors import HysterError
 
 
 @dataclass
+class Columns:
+    """The heading that a column has in the user's tables, where it is not one that we know."""
+
+    scene: str = ""
+    frame: str = ""
+    time: str = ""
+    object: str = ""
+    x: str = ""
+    y: str = ""
+    z: str = ""
+    left: str = ""
+    top: str = ""
+    right: str = ""
+    bottom: str = ""
+    width: str = ""
+    height: str = ""
+    heading: str = ""
+    heading_degrees: str = ""
+    confidence: str = ""
+    event: str = ""
+    other: str = ""
+    start: str = ""
+    end: str = ""
+
+
+@dataclass
 class ReadingSettings:
-    columns: dict[str, str] = field(default_factory=dict)  # our name for a column, and the heading in the user's files
+    columns: Columns = field(default_factory=Columns)
     fps: float | None = None  # for tracks that state no frame rate
     seconds: bool = False  # whether the labels' start and end are seconds
-    scenes: dict[str, str] = field(default_factory=dict)  # what the labels call a recording, and its scene
+    scenes: list[str] = field(default_factory=list)  # NAME:SCENE, where NAME is what the labels call a recording
     skip_unpaired: bool = False  # whether to pass over the labels of recordings that are not among the tracks
     leave_out: list[str] = field(default_factory=list)  # attributes and numbers
     keep: list[str] = field(default_factory=list)  # attributes that a format leaves out by default
@@ -19,3 +45,5 @@ class ReadingSettings:
     def __post_init__(self) -> None:
         if self.fps is not None and not 0 < self.fps < inf:
             raise HysterError("read.fps must be more than 0.")
+        if not all(":" in pair for pair in self.scenes):
+            raise HysterError("read.scenes pairs a name in the labels with a scene, as in read.scenes=[day_1:yard].")

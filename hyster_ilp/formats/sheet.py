@@ -70,8 +70,10 @@ class Sheet:
         text, start, line = self.file.text, self.start, self.line
         while True:
             end = text.find("\n", start + _PIECE) + 1 or len(text)
-            if text.count('"', start, end) % 2:  # a quoted cell may hold line ends
-                end = text.find("\n", text.find('"', end) % (len(text) + 1)) + 1 or len(text)
+            quotes = text.count('"', start, end)
+            while quotes % 2 and end < len(text):  # a quoted cell may hold line ends
+                before, end = end, text.find("\n", end) + 1 or len(text)
+                quotes += text.count('"', before, end)
             yield self._table(text[start:end], line)
             start, line = end, line + text.count("\n", start, end)
             if end >= len(text):

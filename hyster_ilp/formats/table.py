@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.files import writing
+from hyster_ilp.formats.settings import Columns
 
 if TYPE_CHECKING:
     import polars as pl
@@ -29,11 +30,13 @@ def heading(cell: str) -> str:
     return "_".join("".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in letters).split())
 
 
-def find_columns(
-    headings: Sequence[str], synonyms: Mapping[str, str], chosen: Mapping[str, str] | None = None
-) -> dict[str, str]:
+def find_columns(headings: Sequence[str], synonyms: Mapping[str, str], chosen: Columns | None = None) -> dict[str, str]:
     """The heading for each of our names: the one that the user chose, or else the first synonym that is there."""
-    found = {name: heading(own) for name, own in (chosen or {}).items() if heading(own) in headings}
+    found = {
+        name: heading(own)
+        for name, own in vars(chosen or Columns()).items()
+        if own and name in synonyms and heading(own) in headings
+    }
     free = {own.replace("_", ""): own for own in reversed(headings) if own not in found.values()}
     for name, others in synonyms.items():
         spellings = [word.replace("_", "") for word in (name, *others.split())]

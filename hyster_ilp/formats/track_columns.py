@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from hyster_ilp.base.errors import HysterError, some
+from hyster_ilp.base.errors import HysterError, some, suggest
 from hyster_ilp.formats.settings import ReadingSettings
-from hyster_ilp.formats.table import find_columns
+from hyster_ilp.formats.table import find_columns, heading
 
 BOX = ("left", "top", "right", "bottom")
 _OURS = ("frame", "object", "x", "y")
@@ -33,12 +33,12 @@ SYNONYMS = {
 
 def track_columns(headings: Sequence[str], settings: ReadingSettings) -> dict[str, str]:
     """The heading for each of our names. In a table that uses our own names, no other name has a meaning."""
-    chosen = {name: own for name, own in settings.columns.items() if name in SYNONYMS}
+    chosen = settings.columns
     if set(_OURS) <= set(headings):
-        plain = {name: "" for name in SYNONYMS if name in headings and name not in BOX}
+        plain = {name: "" for name in SYNONYMS if name not in BOX and (name in headings or getattr(chosen, name))}
         return find_columns(headings, plain, chosen)
     columns = find_columns(headings, SYNONYMS, chosen)
-    if columns.get("left") == "bb_left" and "x" not in chosen:  # MOT's x, y and z are not the box's, and mostly -1
+    if columns.get("left") == "bb_left" and not chosen.x:  # MOT's x, y and z are not the box's, and mostly -1
         return {f"world_{name}" if name in "xyz" else name: own for name, own in columns.items()}
     if {"x", "y"} <= set(columns) and not set(BOX) <= set(columns):  # a lone `left` or `x1` is something else
         return {name: own for name, own in columns.items() if name not in BOX}
@@ -54,7 +54,15 @@ def lacking(columns: dict[str, str]) -> list[str]:
 
 
 def refuse_lacking(place: str, headings: Sequence[str], settings: ReadingSettings) -> None:
-    if missing := lacking(track_columns(headings, settings)):
+    columns = track_columns(headings, settings)
+    for name, own in vars(settings.columns).items():
+        # These two may have been meant for the labels.
+        for_labels = name == "scene" or (name == "object" and name in columns)
+        if own and name in SYNONYMS and heading(own) not in headings and not for_labels:
+            raise HysterError(
+                f"{place}: has no column {own}, which read.columns.{name} names.{suggest(heading(own), headings)}"
+            )
+    if missing := lacking(columns):
         found = some([name[:30] for name in headings if name], 8)
         raise HysterError(
             f"{place}: has no column {', '.join(missing)}{f' among {found}' if found else ''}. Tracks need frame "

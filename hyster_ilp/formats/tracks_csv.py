@@ -35,6 +35,7 @@ def read_tracks_csv(file: InputFile) -> Contents:
         refuse_header(file, named=True)
     assert sheet
     columns = track_columns(sheet.headings, file.settings)
+    refuse_lacking(f"{file.path}:{sheet.line - 1}", sheet.headings, file.settings)
     sheet.refuse_cut_short([own for name, own in columns.items() if name in ("frame", "object", "x", "y", *BOX)])
     return Contents(_scenes(file, sheet.pieces(), columns, file.path.stem))
 
@@ -85,6 +86,8 @@ def _scenes(file: InputFile, tables: Iterable[Table], columns: dict[str, str], d
     scenes: dict[str, Scene] = {}
     for group in groups:
         own = _untangled(rows.take(group) if len(groups) > 1 else rows, numbered="frame" in columns)
+        if "object" not in columns:
+            own = _as_one_object(file, own)
         if "space" not in stated:  # which we write, and we write no placeholders
             own = without_placeholders(file, own)
         facts = {name: column.values[column.codes[group].max()].replace(",", ".") for name, column in stated.items()}
@@ -211,6 +214,14 @@ def _untangled(rows: Detections, numbered: bool) -> Detections:
         return rows
     owner = rows.objects.codes.astype(np.int64) if rows.objects.codes.all() else None
     return replace(rows, frame=number_samples(rows.numbers["time"], owner))
+
+
+def _as_one_object(file: InputFile, rows: Detections) -> Detections:
+    """A table with no column for the object follows a single one, unless it has two rows for some frame."""
+    if len(np.unique(rows.frame)) == len(rows.frame):
+        return replace(rows, objects=Names(["", "1"], np.ones(len(rows.frame), dtype=np.int32)))
+    file.note(1, "scene", "with no column for the object. If there is one, name it with read.columns.object=NAME")
+    return rows
 
 
 def _add(scenes: dict[str, Scene], built: Scene, roll_out: str, place: str) -> None:

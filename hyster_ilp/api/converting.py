@@ -1,0 +1,99 @@
+"""Converting any tracks and labels to our CSV files, and saying what they hold."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from hyster_ilp.api.facts import FACTS
+from hyster_ilp.api.reading import Source, files_in, read_tracks, with_labels
+from hyster_ilp.api.settings import Settings
+from hyster_ilp.base.arrays import changes
+from hyster_ilp.base.errors import HysterError, counted, warn
+from hyster_ilp.base.files import check_output
+from hyster_ilp.formats.events_csv import write_events
+from hyster_ilp.formats.tracks_writing import write_tracks
+from hyster_ilp.scene.events import LABELLED, Events
+from hyster_ilp.scene.scene import Scene
+
+_UNITS = {"2d": "pixels", "3d": "world", None: "not stated"}
+
+
+@dataclass(frozen=True)
+class SceneSummary:
+    name: str
+    objects: int
+    rows: int
+    first: int  # frame
+    last: int
+    step: float
+    fps: float | None
+    gaps: int  # the times that an object is lost and found again
+    units: str
+    labels: int
+
+
+@dataclass(frozen=True)
+class Summary:
+    scenes: list[SceneSummary]
+    labels: dict[str, int]  # for each event
+    numbers: list[str]
+    attributes: list[str]
+    skipped: list[str]
+
+
+def convert(
+    sources: Sequence[Source],
+    out: Source | None = None,
+    *,
+    labels: Sequence[Source] = (),
+    events: Sequence[str] = (),
+    labels_out: Source | None = None,
+    settings: Settings | None = None,
+) -> Summary:
+    """Write the tracks to `out` and the labels to `labels_out`, if named. `events` makes labels of attributes."""
+    tracks = read_tracks(sources, settings)
+    if facts := [path for path in tracks.paths if path.suffix.lower() in FACTS and path not in tracks.skipped]:
+        raise HysterError(f"{facts[0]}: holds facts, which a table of tracks cannot. Use the file as it is.")
+    outputs = [Path(path) for path in (out, labels_out) if path]
+    for path in outputs:
+        check_output(path, [*tracks.paths, *files_in(labels)])
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise HysterError(f"{out}: is named for both the tracks and the labels. Give each its own file.")
+    scenes, given = with_labels(tracks, labels, events, settings)
+    if absent := [event for event in events if not any(label.event == event for label in given)]:
+        raise HysterError(f"There are no labels for the event {absent[0]}, and no attribute has that name or value.")
+    if labels_out and not given:
+        raise HysterError("There are no labels to write. Name them with --labels, or an attribute with --event.")
+    summary = summarise(scenes, given, tracks.skipped)
+    if out and summary.labels and not labels_out:
+        warn(f"The {counted(sum(summary.labels.values()), 'label')} read will not be written. Add --labels-out FILE.")
+    if out:
+        write_tracks(Path(out), scenes)
+    if labels_out:
+        write_events(Path(labels_out), given)
+    return summary
+
+
+def summarise(scenes: Sequence[Scene], labels: Events, skipped: Sequence[Path] = ()) -> Summary:
+    happenings = [label for label in labels if label.event != LABELLED]
+    in_scene = Counter(label.scene for label in happenings)
+    return Summary(
+        [_summarise(scene, in_scene[scene.name]) for scene in scenes],
+        dict(Counter(label.event for label in happenings).most_common()),
+        list(dict.fromkeys(name for scene in scenes for name in scene.numbers)),
+        list(dict.fromkeys(name for scene in scenes for name in (*scene.attributes, *scene.states))),
+        list(map(str, skipped)),
+    )
+
+
+def _summarise(scene: Scene, labels: int) -> SceneSummary:
+    order = np.lexsort([scene.time, scene.owner])
+    intervals = np.diff(scene.time[order])[~changes(scene.owner[order])[1:]]
+    gaps = int((intervals > 1.5 * np.median(intervals)).sum()) if len(intervals) else 0
+    clock, units = scene.clock, _UNITS[scene.space]
+    return SceneSummary(
+        scene.name, len(scene.objects), len(order), clock.first, clock.last, clock.step, clock.fps, gaps, units, labels
+    )
