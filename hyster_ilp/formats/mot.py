@@ -17,7 +17,7 @@ _BOX = ["left", "top", "width", "height"]
 def _read(file: InputFile) -> Contents:
     width = len(first_row(file))
     # Ground truth since 2016 ends with a class and a visibility. Other files end with a position that is mostly -1.
-    more = ["conf", "class", "visibility"] if width == 9 else ["conf", "x", "y", "z"][: width - 6]
+    more = ["conf", "class", "visibility"] if width == 9 else ["conf", "", "", ""][: width - 6]
     frame, objects, columns, place = read_numbers(file, _BOX + more, len(_BOX))
     position, numbers = from_boxes(*map(columns.pop, _BOX))
     position[lost := np.isnan(position).any(axis=1)] = np.nan

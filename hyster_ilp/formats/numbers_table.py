@@ -20,15 +20,19 @@ def first_row(file: InputFile) -> list[float]:
 def read_numbers(
     file: InputFile, headings: Sequence[str], needed: int
 ) -> tuple[Ints, Names, dict[str, Floats], Callable[[int], str]]:
-    """The frames, the objects, the other columns, and each row's place. Rows have the first `needed` columns."""
+    """The frames, the objects, the other columns, and each row's place.
+
+    Rows must have the first `needed` columns. One with an empty heading is passed over.
+    """
     import polars as pl
 
     first = first_numbers(file)
     assert isinstance(first, Row)
     sheet = sheet_from(file, first, ["frame", "id", *headings])
+    headings, required = list(filter(None, headings)), list(filter(None, headings[:needed]))
     pieces = []
     for table in sheet.pieces():
-        for name in headings[:needed]:
+        for name in required:
             table.refuse(
                 table.cells[name] == "", f"has no {name}. Is the row cut short? Fill it in, or delete the row."
             )

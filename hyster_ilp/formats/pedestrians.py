@@ -18,7 +18,7 @@ def _recognises(file: InputFile) -> bool:
 
 def _read(file: InputFile) -> Contents:
     full = len(first_row(file)) == 8
-    headings = ["x", "z", "y", "vx", "vz", "vy"] if full else ["x", "y"]
+    headings = ["x", "", "y", "", "", ""] if full else ["x", "y"]
     frame, objects, columns, place = read_numbers(file, headings, headings.index("y") + 1)
     position = np.column_stack([columns["x"], columns["y"]])
     position[lost := np.isnan(position).any(axis=1)] = np.nan
