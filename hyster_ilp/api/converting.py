@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from hyster_ilp.api.facts import FACTS
 from hyster_ilp.api.reading import Source, files_in, read_tracks, with_labels
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.arrays import changes
@@ -55,8 +54,6 @@ def convert(
 ) -> Summary:
     """Write the tracks to `out` and the labels to `labels_out`, if named. `events` makes labels of attributes."""
     tracks = read_tracks(sources, settings)
-    if facts := [path for path in tracks.paths if path.suffix.lower() in FACTS and path not in tracks.skipped]:
-        raise HysterError(f"{facts[0]}: holds facts, which a table of tracks cannot. Use the file as it is.")
     outputs = [Path(path) for path in (out, labels_out) if path]
     for path in outputs:
         check_output(path, [*tracks.paths, *files_in(labels)])

@@ -144,7 +144,10 @@ def read_labels(sources: Sequence[Source], scenes: Sequence[Scene], settings: Se
 def labels_from_table(table: "pl.DataFrame", scenes: Sequence[Scene], settings: Settings | None = None) -> Events:
     """A data frame with the columns of a labels CSV."""
     settings = settings or Settings()
-    return _on_scenes(events_csv.codings_in_frame(InputFile(_A_TABLE, settings.read), table), scenes, settings)[1]
+    file = InputFile(_A_TABLE, settings.read)
+    codings = events_csv.codings_in_frame(file, table)
+    _report([(file.path, file.notes)])
+    return _on_scenes(codings, scenes, settings)[1]
 
 
 def with_labels(

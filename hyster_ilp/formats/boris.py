@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.formats.format import TABLES, Coding, Contents, Format, InputFile, Label
 from hyster_ilp.formats.sheet import HEADER_WITHIN, Sheet, find_sheet, is_number, top_rows
-from hyster_ilp.formats.table import Table, find_columns
+from hyster_ilp.formats.table import Table, find_columns, heading
 
 _SYNONYMS = {
     "observation_id": "",
@@ -22,16 +22,21 @@ _SYNONYMS = {
     "start_s": "",
     "stop_s": "",
 }
+_PREAMBLE = 1_000_000  # characters
 _NOBODY = "no focal subject"
 
 
 def _is_header(headings: list[str]) -> bool:
     found = set(find_columns(headings, _SYNONYMS))
-    return {"subject", "behavior", "status"} <= found and ("time" in found or {"start_s", "stop_s"} <= found)
+    return {"behavior", "status"} <= found and ("time" in found or {"start_s", "stop_s"} <= found)
 
 
 def _sheet(file: InputFile) -> Sheet | None:
-    has_preamble = any(row.headings[0] == "observation_id" for row in top_rows(file.text))
+    if not re.search("(?i)behavio", file.text[:_PREAMBLE]):
+        return None
+    has_preamble = any(
+        heading(row.cells[0]) == "observation_id" and not any(row.cells[2:]) for row in top_rows(file.text)
+    )
     return find_sheet(file, _is_header, None if has_preamble else HEADER_WITHIN)
 
 
@@ -50,6 +55,7 @@ def _read(file: InputFile) -> Contents:
         table.optional(columns.get(name)) for name in ("observation_id", "media", "fps", "time_offset_s")
     )
     labels = _rows(table, columns)
+    file.note_spellings((label.event for label in labels), "event")
     statuses = table.text(columns["status"]).str.to_uppercase().to_list()
     by_observation: dict[str, list[int]] = defaultdict(list, {} if labels else {"": []})
     for row, observation in enumerate(observations):
@@ -82,7 +88,7 @@ def _rows(table: Table, columns: dict[str, str]) -> list[Label]:
     start, end = (table.seconds(columns.get(name) or columns["time"]) for name in ("start_s", "stop_s"))
     table.refuse(start.is_null() | end.is_null(), "has no time. Fill it in, or delete the row.")
     table.refuse(end < start, "the behaviour stops before it starts. Swap or correct the times.")
-    subjects = ["" if name.lower() == _NOBODY else name for name in table.text(columns["subject"])]
+    subjects = ["" if name.lower() == _NOBODY else name for name in table.optional(columns.get("subject"))]
     return list(map(Label, table.lines, table.names(columns["behavior"]), subjects, table.optional(None), start, end))
 
 

@@ -23,7 +23,7 @@ def _read(file: InputFile) -> Contents:
         frame = np.array([frame for frame, _ in found], dtype=np.int64)
         pixels = np.array([_centre(item["mask"]) for _, item in found]).reshape(-1, 2)
         score = np.array([item.get("score") for _, item in found], dtype=float)
-        looks = {name: [str(item[name]) for _, item in found] for name in ATTRIBUTES}
+        looks = {name: [item[name].strip().lower() for _, item in found] for name in ATTRIBUTES}
     shown = ~np.isnan(pixels[:, 0])
     file.note((~shown).sum(), "detection", "with an empty mask, left out")
 

@@ -1,5 +1,6 @@
 """COCO's JSON for video: an annotation for each box (CocoVID, TAO), or for each track (YouTube-VIS)."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -30,6 +31,11 @@ def _read(file: InputFile) -> Contents:
         shown = [key for key in videos if frames[key] or boxes[key]]
         file.note(len(videos) - len(shown), "video", "with no frames, which were left out")
         return Contents([_scene(file, videos[key], frames[key], boxes[key], categories) for key in shown])
+
+
+def _name(value: object) -> str:
+    whole = int(value) if isinstance(value, float) and value.is_integer() else value
+    return "" if value is None else unicodedata.normalize("NFC", str(whole).strip())
 
 
 def _frame(image: Item) -> int:
@@ -63,10 +69,10 @@ def _scene(file: InputFile, video: Item, frames: list[int], boxes: list[Item], c
     ids, attributes = [], []
     for row, box in enumerate(boxes):
         identity = box.get("track_id", box.get("instance_id"))
-        ids.append("" if identity in (None, -1) else str(identity).strip())
+        ids.append("" if identity == -1 else _name(identity))
         category = categories.get(box.get("category_id"), {})
         flags = {flag: str(bool(box[flag])).lower() for flag in _FLAGS if flag in box}
-        attributes.append({"category": str(category.get("name", box.get("category_id", ""))), **flags})
+        attributes.append({"category": _name(category.get("name") or box.get("category_id")), **flags})
         points = np.reshape(box.get("keypoints") or [], (-1, 3))
         for part, (x, y, labelled) in zip(category.get("keypoints", ()), points, strict=False):
             for name, value in {f"{heading(part)}_x": x, f"{heading(part)}_y": y}.items() if labelled else ():
@@ -81,7 +87,7 @@ def _scene(file: InputFile, video: Item, frames: list[int], boxes: list[Item], c
         numbers,
         attribute_columns(attributes),
     )
-    name = str(video.get("name") or video.get("file_name") or video["id"]).strip()
+    name = _name(video.get("name") or video.get("file_name") or video["id"])
     return build_scene(file, name, rows, space="2d", fps=max(float(video.get("fps") or 0), 0), frames=frames)
 
 

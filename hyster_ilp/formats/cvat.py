@@ -22,6 +22,7 @@ def _read(file: InputFile) -> Contents:
     frames: dict[str, list[int]] = {}  # by task: a project's file has several
     names: dict[str, str] = {}
     tasks, frame, ids, boxes, attributes, parts, elements = [], [], [], [], [], [], []
+    degrees: list[float] = []
     tracks = shapes = 0
     for record in records(file, "meta", "track", "image"):
         if record.tag == "image":
@@ -38,6 +39,7 @@ def _read(file: InputFile) -> Contents:
                 frame.append(frame_number(shape, "frame"))
                 boxes.append(_box(shape))
                 parts.append(_parts(shape))
+                degrees.append(as_number(shape.get("rotation", "0"), "rotation"))
             except ValueError as error:
                 raise HysterError(f"{place_of(file, _SHAPES, shapes)}: {error}.") from None
             own = {
@@ -58,6 +60,8 @@ def _read(file: InputFile) -> Contents:
     size = np.abs(corners[:, 2:] - corners[:, :2])
     size[(size == 0).all(axis=1)] = np.nan  # a lone point
     numbers = {"width": size[:, 0], "height": size[:, 1]}
+    if any(degrees):
+        numbers["rotation"] = np.radians(degrees)
     for part in dict.fromkeys(part for row in parts for part in row):
         numbers[f"{part}_x"], numbers[f"{part}_y"] = np.array([row.get(part, (np.nan, np.nan)) for row in parts]).T
     rows = Detections(

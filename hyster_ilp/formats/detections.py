@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 NUMERIC = re.compile(r"width|height|heading|.+_[xyz]")
-MEASURED = re.compile(r"(.+_)?confidence|visibility")  # numbers, unless the column holds words
+MEASURED = re.compile(r"(.+_)?confidence|visibility|radius|depth|rotation")  # numbers, unless the column holds words
 _RESERVED = ("scene", "roll_out", "frame", "object", "x", "y", "z", "time", "space", "fps", "frame_step")
 _KINDS = ("class", "class_id", "category", "label", "kind", "type", "species")
 
@@ -56,6 +56,11 @@ class Names(NamedTuple):
     def take(self, rows: Ints | Bools) -> "Names":
         return Names(self.values, self.codes[rows])
 
+    def compact(self) -> "Names":
+        """With only the values that its rows have."""
+        used = np.union1d(self.codes, [0])
+        return Names([self.values[code] for code in used], np.searchsorted(used, self.codes).astype(np.int32))
+
 
 def attribute_columns(rows: Sequence[Mapping[str, str]]) -> dict[str, Names]:
     """Each row's attributes as columns, under names that our CSV can hold."""
@@ -83,11 +88,11 @@ class Detections:
         place = self.place
         return Detections(
             self.frame[rows],
-            self.objects.take(rows),
+            self.objects.take(rows).compact(),
             self.position[rows],
             lambda row: place(rows[row]),
             {name: values[rows] for name, values in self.numbers.items()},
-            {name: values.take(rows) for name, values in self.texts.items()},
+            {name: values.take(rows).compact() for name, values in self.texts.items()},
         )
 
     @property

@@ -43,6 +43,8 @@ def _sheet(file: InputFile) -> Sheet | None:
 
 def refuse_header(file: InputFile, named: bool) -> None:
     """Say which column is missing, if the file was named as labels or looks meant as labels."""
+    if named and not file.text.strip():
+        raise HysterError(f"{file.path}: is empty, and so has no columns. Export it again.")
     header = nearest_header(file, lambda headings: len(_columns(file, headings)))
     missing = _lacking(_columns(file, header.headings if header else []))
     if named or len(missing) == 1:
@@ -97,6 +99,7 @@ def _codings(file: InputFile, table: Table) -> list[Coding]:
         if label.other and label.object in ("", label.other):
             table.refuse_row(index, f"other is {label.other!r}, so object must name a different object.")
         by_scene[scene].append(label)
+    file.note_spellings((label.event for own in by_scene.values() for label in own), "event")
     return [Coding(file.path, (scene,) if scene else (), own, seconds) for scene, own in by_scene.items()]
 
 

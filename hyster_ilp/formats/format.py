@@ -1,7 +1,8 @@
 """What a reader is given, and what it gives back."""
 
+import unicodedata
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -28,7 +29,7 @@ class InputFile:
 
     @cached_property
     def text(self) -> str:
-        return read_text(self.path)
+        return unicodedata.normalize("NFC", read_text(self.path))  # macOS may store an accent as a letter of its own
 
     @cached_property
     def json(self) -> Any:
@@ -45,6 +46,15 @@ class InputFile:
         """Something to tell the user. Equal notes on many files become one warning."""
         if count:
             self.notes[noun, remark] += int(count)
+
+    def note_spellings(self, names: Iterable[str], noun: str) -> None:
+        first: dict[str, str] = {}
+        for name in sorted(set(names)):
+            if (other := first.setdefault(name.casefold(), name)) != name:
+                self.note(
+                    2, noun, f"that differ only in letter case, {other} and {name}. If they are one, respell them"
+                )
+                return
 
 
 class Label(NamedTuple):

@@ -7,14 +7,14 @@ import numpy as np
 from hyster_ilp.base.arrays import Floats, Ints
 from hyster_ilp.formats.detections import Names
 from hyster_ilp.formats.format import InputFile
-from hyster_ilp.formats.sheet import Row, first_numbers, sheet_from
+from hyster_ilp.formats.sheet import Row, first_numbers, is_number, sheet_from
 
 
 def first_row(file: InputFile) -> list[float]:
     """Empty if the file is not such a table."""
     row = first_numbers(file)
-    values = list(map(float, row.cells)) if row else []
-    return values if all(value.is_integer() for value in values[:2]) else []
+    values = [float(cell) if is_number(cell) else np.nan for cell in row.cells] if row else []
+    return [] if any(value % 1 > 0 for value in values[:2]) else values
 
 
 def read_numbers(

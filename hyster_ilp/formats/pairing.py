@@ -15,7 +15,7 @@ from hyster_ilp.formats.settings import ReadingSettings
 from hyster_ilp.formats.table import heading
 from hyster_ilp.formats.timing import frames_at
 from hyster_ilp.scene.events import LABELLED, Event, Events
-from hyster_ilp.scene.scene import Scene
+from hyster_ilp.scene.scene import Clock, Scene
 
 Stem = tuple[str, ...]
 # What tools add to a recording's name: DeepLabCut's scorer, the Lund coder's initials, a file's suffix.
@@ -128,10 +128,21 @@ def placed(coding: Coding, scene: Scene, notes: Notes) -> Events:
     events = [Event(scene.name, *label[1:4], *span) for label, span in zip(timed, frames.tolist(), strict=True)]
     outside = sum(event.end < clock.first - clock.step or event.start > clock.last + clock.step for event in events)
     notes["label", "before or after all the tracks of their scene. Are the times in the right unit?"] += outside
+    if not coding.seconds and _look_like_seconds(events, scene.clock):
+        notes["label", "all at the very start of their scene. If they are in seconds, add read.seconds=true"] += len(
+            events
+        )
     if timed:
         return events
     coded = Event(scene.name, LABELLED, "", "", clock.first, clock.last)
     return [coded, *_while_in_view(labels, scene, notes)]
+
+
+def _look_like_seconds(events: Events, clock: Clock) -> bool:
+    """Whether several labels in frames would all fit the scene as seconds, which is unlikely by chance."""
+    if not clock.fps or clock.fps < 5 or len(events) < 3 or any(event.event == LABELLED for event in events):
+        return False
+    return max(event.end for event in events) <= clock.last / clock.fps + 1
 
 
 def _objects(coding: Coding, scene: Scene, notes: Notes) -> dict[str, str]:

@@ -17,12 +17,15 @@ def is_placeholder(position: Floats) -> Bools:
 
 
 def without_placeholders(file: InputFile, rows: Detections) -> Detections:
-    """(0, 0) or (-1, -1) is no position if it has a box of no size, or if its object only ever leaps there and back."""
+    """(0, 0) or (-1, -1) is no position if its box has no size, or if its object only ever leaps there and back."""
     suspect = is_placeholder(rows.position)
     lost = _leapt_to(rows, suspect) if suspect.any() else suspect
     if "width" in rows.numbers and "height" in rows.numbers:
         size = np.column_stack([rows.numbers["width"], rows.numbers["height"]])
-        lost = lost | (is_placeholder(size) & (suspect | is_placeholder(rows.position - size / 2)))
+        if (empty := is_placeholder(size)).any():
+            has_a_box = np.isin(rows.objects.codes, rows.objects.codes[size[:, 0] > 0])  # or else it is a point
+            at_corner = suspect | is_placeholder(rows.position - size / 2)
+            lost = lost | (empty & at_corner & (has_a_box | (size[:, 0] < 0)))
     if not lost.any():
         return rows
     file.note(lost.sum(), "row", "at (0, 0) or (-1, -1), far from the track. There the object counts as not seen")

@@ -152,8 +152,8 @@ def first_numbers(file: InputFile) -> Row | None:
     """The first row of a table of numbers that has no header, though it may have a title."""
     above: list[Row] = []
     for row in top_rows(file.text):
-        cells = list(filter(None, row.cells))
-        if len(cells) >= 4 and all(map(is_number, cells)):
+        cells = row.cells[: max(index for index, cell in enumerate(row.cells) if cell) + 1]
+        if len(cells) >= 4 and is_number(cells[0]) and sum(map(is_number, cells)) > len(cells) / 2:
             headers = [line for line in above if line.number < row.number and line.separator == row.separator]
             if any(len(list(filter(None, line.cells))) in (len(cells) - 1, len(cells)) for line in headers):
                 return None

@@ -19,8 +19,9 @@ LINE = " line"  # no heading has a space in it
 NOT_A_NUMBER = ["", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-"]
 _ROWS_IN_A_PIECE = 100_000
 # What a spreadsheet would run as a formula, or we would read as a decimal. It is written behind an apostrophe.
-_GUARDED = r"'*(?:[=+\-@\t\r]|[0-9]+[.,][0-9]+$)"
+_GUARDED = r"'*(?:[=+\-@\t\r]|(?:[0-9]*[.,][0-9]+|[0-9]+[.,]?[0-9]*[eE][-+]?[0-9]+)$)"
 _NEEDS_GUARD = re.compile(rf"(?!-[0-9]+\Z){_GUARDED}")
+_PER_SECOND = {"s": 1, "ms": 1e3, "msec": 1e3, "milliseconds": 1e3, "us": 1e6, "ns": 1e9}
 _CLOCK_TIME = r"^(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)$"
 
 
@@ -120,8 +121,10 @@ class Table:
 
         text = self.cells[column]
         if not text.str.contains(":", literal=True).any():
-            unit = column.rpartition("_")[2]
-            return self.numbers(column) / {"ms": 1e3, "msec": 1e3, "milliseconds": 1e3, "us": 1e6}.get(unit, 1)
+            numbers = self.numbers(column)
+            # As seconds since 1970, anything past 10^11 would be thousands of years away.
+            since_1970 = next((unit for unit in (1e9, 1e6, 1e3) if (numbers > 1e8 * unit).mean() == 1), 1)
+            return numbers / _PER_SECOND.get(column.rpartition("_")[2], since_1970)
         parts = text.str.extract_groups(_CLOCK_TIME).struct.unnest()
         hours, minutes, seconds = (part.str.replace(",", ".").cast(pl.Float64) for part in parts)
         values = hours.fill_null(0) * 3600 + minutes * 60 + seconds
@@ -164,7 +167,7 @@ def tables_from(path: Path, frame: "pl.DataFrame") -> Iterator[Table]:
             cells = piece.select(piece[name].cast(pl.String).alias(new) for name, new in headings.items())
         except pl.exceptions.PolarsError:
             raise HysterError(f"{path}: has a column that holds neither text nor numbers. Drop it.") from None
-        cells = cells.select(pl.all().fill_null("").str.strip_chars())
+        cells = cells.select(pl.all().fill_null("").str.strip_chars().str.normalize("NFC"))
         yield Table(path, cells.with_row_index(LINE, offset=start), decimal_comma=False)
 
 

@@ -6,6 +6,7 @@ from hyster_ilp.base.arrays import Floats, Ints
 from hyster_ilp.scene.scene import Clock, Scene
 
 _JITTER = 0.05  # of a step: no more than this, and samples count as evenly spaced
+_A_DATE = 1e8  # seconds: a later time counts from 1970, not from the start of the recording
 _NTSC = 1000 / 1001
 
 
@@ -48,6 +49,12 @@ def number_samples(seconds: Floats, owner: Ints | None) -> Ints:
     gaps = np.diff(moments)
     if not len(gaps):
         return np.zeros(len(seconds), dtype=np.int64)
+    if (
+        not (moments % 1).any()
+        and np.abs(moments).max() < _A_DATE
+        and np.median(gaps) == np.gcd.reduce(gaps.astype(int))
+    ):
+        return seconds.astype(np.int64)  # a "time" that counts frames stays as it is
     order = np.lexsort([seconds, np.zeros_like(moment) if owner is None else owner])
     intervals = np.diff(seconds[order])
     own = intervals > 0 if owner is None else (intervals > 0) & (np.diff(owner[order]) == 0)
@@ -61,7 +68,8 @@ def number_samples(seconds: Floats, owner: Ints | None) -> Ints:
     else:
         while not np.diff((frames := np.rint((seconds - moments[0]) / step))[order])[own].all():
             step /= 2
-    return np.asarray(np.clip(frames + np.rint(moments[0] / step), -(2.0**61), 2.0**61), dtype=np.int64)
+    first = 0 if abs(moments[0]) > _A_DATE else np.rint(moments[0] / step)
+    return np.asarray(np.clip(first + frames, -(2.0**61), 2.0**61), dtype=np.int64)
 
 
 def frames_at(scene: Scene, seconds: Floats, fps: float) -> Ints:
@@ -69,6 +77,8 @@ def frames_at(scene: Scene, seconds: Floats, fps: float) -> Ints:
     frames = seconds * fps + _frame_at_zero(scene.clock.first)
     if "time" in scene.numbers and (known := ~np.isnan(scene.numbers["time"])).any():
         moments, rows = np.unique(scene.numbers["time"][known], return_index=True)
+        if moments[0] > _A_DATE > seconds.max():
+            seconds = seconds + moments[0]
         beyond = seconds - np.clip(seconds, moments[0], moments[-1])
         frames = np.interp(seconds, moments, scene.clock.frames(scene.time[known][rows])) + beyond * fps
     return np.floor(np.clip(frames, -(2.0**53), 2.0**53) + 0.5).astype(np.int64)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 FUTURE, WITHOUT = "future", "without "  # in the column roll_out
+_AS_WE_WRITE = r"^$|^-?\d+(\.\d+|(\.\d+)?e[-+]?\d+)$"  # numbers; text like that we put behind an apostrophe
 _OF_THE_SCENE = ("space", "fps", "frame_step")
 
 
@@ -42,6 +43,8 @@ def read_tracks_csv(file: InputFile) -> Contents:
 
 def refuse_header(file: InputFile, named: bool) -> None:
     """Say which column is missing, if the file was named as tracks or looks meant as tracks."""
+    if named and not file.text.strip():
+        raise HysterError(f"{file.path}: is empty, and so has no columns. Export it again.")
     header = nearest_header(file, lambda headings: len(track_columns(headings, file.settings)))
     headings = header.headings if header else []
     columns = track_columns(headings, file.settings)
@@ -80,6 +83,8 @@ def _scenes(file: InputFile, tables: Iterable[Table], columns: dict[str, str], d
         texts,
     )
     _note_doubts(file, rows)
+    file.note_spellings(scene.values, "scene")
+    file.note_spellings(rows.objects.values, "object")
 
     groups = list(_grouped(scene, world))
     shared = common_step(rows.frame[group] for group in groups)
@@ -152,6 +157,8 @@ def _measured(file: InputFile, values: "pl.DataFrame") -> Iterator["pl.Series"]:
         words = ~parsed.is_finite().fill_null(False) & ~distinct.str.to_lowercase().is_in(NOT_A_NUMBER)
         if MEASURED.fullmatch(name) and parsed.is_not_null().any():
             yield Table(file.path, values.select(LINE, pl.col(name).cast(pl.String)), True).numbers(name)
+        elif "space" in values.columns and parsed.is_not_null().any() and distinct.str.contains(_AS_WE_WRITE).all():
+            yield _floats(values[name].cast(pl.String))
         elif not words.any() and (parsed % 1 > 0).any():
             column = _floats(values[name].cast(pl.String))
             changing = pl.col(name).min() != pl.col(name).max()

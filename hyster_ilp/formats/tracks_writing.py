@@ -43,6 +43,10 @@ def _schema(worlds: list[tuple[str, str, Scene]]) -> dict[str, type]:
         raise HysterError(
             f"Scene {odd.name} was resampled to fractions of a frame. Write the tracks that it came from."
         )
+    if odd := next((one for one in scenes if one.outlines or one.known or np.isnan(one.position).any()), None):
+        raise HysterError(
+            f"Scene {odd.name} has polygons or given facts, which a table cannot hold. Use its file as it is."
+        )
     numbers = dict.fromkeys((name for scene in scenes for name in scene.numbers), float)
     texts = dict.fromkeys((name for scene in scenes for name in (*scene.attributes, *scene.states)), str)
     if both := sorted(set(numbers) & set(texts)):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from hyster_ilp.api.converting import convert
 from hyster_ilp.api.reading import read_labels, read_tracks, with_labels
+from hyster_ilp.base.errors import HysterError
 from hyster_ilp.formats.events_csv import write_events
 from hyster_ilp.formats.tracks_writing import write_tracks
 from hyster_ilp.scene.events import Event
@@ -16,7 +17,7 @@ from hyster_ilp.scene.scene import Clock, Scene
 
 names = st.one_of(
     st.text(st.sampled_from("ab10. ,;\"'=+-@é猫\n"), min_size=1, max_size=5).filter(lambda text: text == text.strip()),
-    st.sampled_from(["-1", "1.0", "2.5", "nan", "007"]),
+    st.sampled_from(["-1", "1.0", "2.5", ".5", "1e-7", "nan", "007"]),
 )
 reals = st.one_of(st.floats(-1e7, 1e7), st.sampled_from([0.0, -1.0]))
 
@@ -33,7 +34,7 @@ def scenes(draw, name):
         return np.array(draw(st.lists(values, min_size=len(rows), max_size=len(rows))), dtype=dtype)
 
     position = np.column_stack([column(reals) for _ in range(draw(st.integers(2, 3)) if rows else 2)])
-    measured = draw(st.sets(st.sampled_from(["width", "heading", "nose_x", "nose_confidence", "confidence"])))
+    measured = draw(st.sets(st.sampled_from(["width", "heading", "nose_x", "nose_confidence", "radius", "area"])))
     numbers = {key: column(st.floats(-3, 3) | st.just(np.nan)) for key in sorted(measured)}
     attributes = {"kind": tuple(draw(names | st.just("")) for _ in objects)}
     states = {"pose": column(names, object)} if draw(st.booleans()) else {}
@@ -88,6 +89,11 @@ def test_real_files_read_back_unchanged(tmp_path, data, folder, quietly):
     after = with_labels(read_tracks([tmp_path / "t.csv"]), [tmp_path / "l.csv"], [])
     assert by_name(after[0]) == by_name(before[0])
     assert sorted(after[1]) == sorted(before[1])
+
+
+def test_a_scene_with_polygons_is_refused(tmp_path, simulation):
+    with pytest.raises(HysterError, match="which a table cannot hold"):
+        write_tracks(tmp_path / "tracks.csv", [replace(simulation.scenes[0], outlines=[np.eye(3, 2)])])
 
 
 TRACKS = "Frame;track_id;pos_x;pos_y;kind\n0;=A1;1;2;+cat\n1;=A1;2;2;\n2;=A1;3;2;\n5;=A1;4;2;\n"

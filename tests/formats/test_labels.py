@@ -171,3 +171,20 @@ def test_leaving_attributes_out(save):
     assert (list(scene.attributes), scene.states) == (["kind"], {})
     with pytest.raises(HysterError, match="Did you mean pose"):
         read_tracks([path], reading(leave_out=["poes"]))
+
+
+def test_seconds_taken_for_frames_are_reported(save):
+    with pytest.warns(HysterWarning, match="3 labels all at the very start.*read.seconds=true"):
+        read_labels([save("l.csv", "event,start,end\na,1,2\na,4,5\na,8,9\n")], tracks("a", fps=10).scenes)
+
+
+def test_an_event_in_two_spellings(save):
+    path = save("l.csv", "event,start,end\nfl\u00e9e,1,2\nfle\u0301e,4,5\nFl\u00e9e,8,9\n")
+    with pytest.warns(HysterWarning, match="differ only in letter case, Fl\u00e9e and fl\u00e9e"):
+        assert len({label.event for label in read_labels([path], tracks("a").scenes)}) == 2
+
+
+@pytest.mark.parametrize("span", ["1,2.5", "2023-11-14 22:13:21,2023-11-14 22:13:22.5"])
+def test_dated_tracks_take_dates_or_seconds_from_their_start(save, span):
+    scenes = tracks("a", time=pl.col("frame") / 10 + 1.7e9).scenes
+    assert read_labels([save("l.csv", f"event,start_time,end_time\nfall,{span}\n")], scenes)[0][4:] == (10, 25)

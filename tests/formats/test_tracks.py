@@ -242,6 +242,7 @@ def test_proposals_are_linked_and_vote_on_their_looks(save):
         ("a.xml", "<annotations><image/></annotations>", "CVAT for video"),
         ("a.xml", caviar("1,2", "1,9"), ":3: member 9 has no track"),
         ("a.txt", "1,1,0,0,4,4\n2,1,0,wide,4,4\n", ":2: top is 'wide'"),
+        ("a.txt", "1,1,0,wide,4,4\n2,1,0,0,4,4\n", ":1: top is 'wide'"),
         ("a.txt", "1,1,0,0,4,4\n2,1,0\n", ":2: has no top"),
         ("a.txt", "1,1,0,0,4,4\n1,1,0,0,4,4\n", ":2: a second row"),
         ("a.csv", "a,b,c,d,e,f\n1,1,0,0,4,4\n", ":1: has no column frame, x, y"),
@@ -271,3 +272,29 @@ def test_pieces_change_neither_values_nor_line_numbers(save, monkeypatch, piece)
     assert (scene.position[:, 0].tolist(), scene.attributes) == ([0, 1, 2, 3, 4], {"note": ('two\n"long"\nlines',)})
     with pytest.raises(HysterError, match=":22: x is 'no'"):
         one(save("a.csv", f"{content}9,a,no,1,\n"))
+
+
+@pytest.mark.parametrize(
+    ("times", "clock"),
+    [
+        (["10", "15", "25", "30"], Clock(10, 5, 5, 1)),
+        ([f"1700000000{at}00" for at in range(4)], Clock(0, 1, 4, 10)),
+        ([f"2023-11-14T22:13:20.{at}Z" for at in range(4)], Clock(0, 1, 4, 10)),
+    ],
+)
+def test_times_as_counts_and_as_dates(save, times, clock):
+    scene = one(save("a.csv", "timestamp,x,y\n" + "".join(f"{time},1,1\n" for time in times)))
+    assert scene.clock == clock
+
+
+def test_map_coordinates_keep_their_precision(save):
+    assert one(save("a.csv", "frame;x;y\n0;5000000,001;5000000,002\n")).position.tolist() == [
+        [5000000.001, 5000000.002]
+    ]
+
+
+def test_a_box_of_no_size_at_the_origin_is_lost_unless_the_object_is_a_point(save):
+    content = "frame,object,x,y,width,height,radius\n0,box,9,9,2,2,\n1,box,0,0,0,0,\n0,dot,0,0,0,0,\n0,disc,1,1,,,3\n"
+    with pytest.warns(HysterWarning, match=r"1 row at \(0, 0\)"):
+        scene = one(save("a.csv", content))
+    assert (scene.objects, scene.owner.tolist(), scene.numbers["radius"][2]) == (("box", "dot", "disc"), [0, 1, 2], 3)
