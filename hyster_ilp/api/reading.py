@@ -49,7 +49,8 @@ def read_tracks(sources: Sequence[Source], settings: Settings | None = None, rul
     space = settings.space or (rules and rules.assumptions.space) or "3d"
     read = partial(_read_piece, replace(settings, space=space), set(map(Path, sources)))
     paths = list(files_in(sources))
-    pieces = [paths[start : start + _FILES_IN_A_PIECE] for start in range(0, len(paths), _FILES_IN_A_PIECE)]
+    size = 1 if any(path.suffix.lower() in VIDEOS for path in paths) else _FILES_IN_A_PIECE
+    pieces = [paths[start : start + size] for start in range(0, len(paths), size)]
     results = [result for piece in run_all(read, pieces, "Reading", settings.jobs) for result in piece]
     found = {path: contents for path, (contents, _) in zip(paths, results, strict=True) if contents.scenes}
     if not found:

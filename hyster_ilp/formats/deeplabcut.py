@@ -13,10 +13,13 @@ from hyster_ilp.formats.sheet import Row, Sheet, top_rows
 from hyster_ilp.formats.table import heading
 
 _ONLY_ANIMAL = "animal"
+_HEADER_SIZE = 1_000_000  # characters
 _COORDS = {"x": "x", "y": "y", "z": "z", "likelihood": "confidence"}
 
 
 def _header(file: InputFile) -> dict[str, Row] | None:
+    if "coords" not in file.text[:_HEADER_SIZE].lower():
+        return None
     rows = {heading(row.cells[0]): row for row in top_rows(file.text) if len(row.cells) > 2}
     return rows if {"bodyparts", "coords"} <= set(rows) else None
 
