@@ -1,4 +1,4 @@
-"""The files that the user names, and what their scenes are called."""
+"""The files that the user names, what their scenes are called, and what is said of them."""
 
 import re
 from collections import Counter, defaultdict
@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 
-from hyster_ilp.base.errors import HysterError
+from hyster_ilp.base.errors import HysterError, counted, some, warn
+from hyster_ilp.formats.format import Notes
 
 Source = str | PathLike[str]
+A_TABLE = Path("table")  # what messages call a data frame
 
 
 def files_in(sources: Iterable[Source]) -> Iterator[Path]:
@@ -59,3 +61,20 @@ def _folders(paths: list[Path]) -> list[str]:
         if len(set(names)) == len(names):
             return names
     return [""] * len(paths)
+
+
+def report(noted: Iterable[tuple[Path, Notes]]) -> None:
+    totals: Notes = Counter()
+    files = defaultdict(list)
+    for path, notes in noted:
+        for key, count in (+notes).items() if notes else ():
+            totals[key] += count
+            files[key].append(path)
+    for (noun, remark), count in totals.items():
+        ending = "" if remark.endswith("?") else "."
+        warn(f"{listed(files[noun, remark], 2)}: {counted(count, noun)} {remark}{ending}")
+
+
+def listed(paths: list[Path], most: int = 10) -> str:
+    names = Counter(path.name for path in paths)
+    return some([path.name if names[path.name] == 1 else str(path) for path in dict.fromkeys(paths)], most)

@@ -28,7 +28,25 @@ def without(scene: Scene, names: Collection[str]) -> Scene:
     )
 
 
-def attribute_values(scenes: Sequence[Scene]) -> dict[str, set[str]]:
+def attributes_as_labels(scenes: list[Scene], labels: Events, events: Sequence[str]) -> tuple[list[Scene], Events]:
+    """Add labels for the events that have none, and leave out each attribute that tells of one of the events."""
+    values = _attribute_values(scenes) if events else {}
+    labelled, revealing = {label.event for label in labels}, set()
+    for event in dict.fromkeys(events):
+        attributes = _sources_of(event, values)
+        revealing.update(attributes)
+        if attributes and event in labelled:
+            warn(f"Left out the attribute {some(attributes)}, which would give {event} away.")
+        elif len(attributes) > 1:
+            raise HysterError(
+                f"{event} is a value of {some(attributes)}. Keep one, as with read.leave_out=[{attributes[1]}]."
+            )
+        elif attributes:
+            labels = [*labels, *_labels_from(event, attributes[0], values[attributes[0]], scenes)]
+    return [without(scene, revealing) for scene in scenes] if revealing else scenes, labels
+
+
+def _attribute_values(scenes: Sequence[Scene]) -> dict[str, set[str]]:
     values: dict[str, set[str]] = {}
     for scene in scenes:
         for name in (*scene.attributes, *scene.states):
@@ -36,13 +54,13 @@ def attribute_values(scenes: Sequence[Scene]) -> dict[str, set[str]]:
     return values
 
 
-def sources_of(event: str, values: dict[str, set[str]]) -> list[str]:
+def _sources_of(event: str, values: dict[str, set[str]]) -> list[str]:
     """The attribute that is named like the event, or else those that have it as a value."""
     name = heading(event)
     return [name] if name in values else [key for key, own in values.items() if name in map(heading, own)]
 
 
-def labels_from(event: str, attribute: str, values: set[str], scenes: Sequence[Scene]) -> Events:
+def _labels_from(event: str, attribute: str, values: set[str], scenes: Sequence[Scene]) -> Events:
     """An event for each stretch in which an object's attribute is on, or has the event's name as its value."""
     if heading(event) != attribute:
         wanted = {value for value in values if heading(value) == heading(event)}

@@ -135,4 +135,4 @@ def _parts(shape: "Element") -> dict[str, Point]:
     return {heading(point.get("label", "")) or "point": _points(point)[0] for point in shown}
 
 
-FORMAT = Format("CVAT", (".xml",), lambda file: root_tag(file) == "annotations", _read)
+FORMAT = Format("CVAT", (".xml",), lambda file: root_tag(file) == "annotations", _read, has_labels=True)

@@ -188,3 +188,13 @@ def test_an_event_in_two_spellings(save):
 def test_dated_tracks_take_dates_or_seconds_from_their_start(save, span):
     scenes = tracks("a", time=pl.col("frame") / 10 + 1.7e9).scenes
     assert read_labels([save("l.csv", f"event,start_time,end_time\nfall,{span}\n")], scenes)[0][4:] == (10, 25)
+
+
+def test_a_cvat_file_gives_its_attribute_as_labels_for_other_tracks(save):
+    box = '<box frame="{}" xtl="0" ytl="0" xbr="4" ybr="2"><attribute name="cross">{}</attribute></box>'
+    boxes = "".join(map(box.format, range(4), ["false", "true", "true", "false"]))
+    path = save("b/annotations.xml", f'<annotations><track id="tom">{boxes}</track></annotations>')
+    _, labels = with_labels(tracks("a", "b"), [path], ["cross"])
+    assert labels == [("b", "labelled", "", "", 0, 3), ("b", "cross", "tom", "", 1, 2)]
+    with pytest.raises(HysterError, match="name it with --event"):
+        read_labels([path], tracks("a", "b").scenes)
