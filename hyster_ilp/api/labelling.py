@@ -15,6 +15,7 @@ from hyster_ilp.formats.attribute_labels import attributes_as_labels
 from hyster_ilp.formats.format import TABLES, Coding, Contents, InputFile, Notes
 from hyster_ilp.formats.pairing import paired, placed
 from hyster_ilp.formats.registry import SUFFIXES, format_of
+from hyster_ilp.perception.labels import relabelled
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 
@@ -101,6 +102,7 @@ def _on_scenes(
         scene = by_name[name]
         if not scene.clock.fps and (fps := settings.read.fps or coding.fps):
             by_name[name] = scene = replace(scene, clock=replace(scene.clock, fps=fps))
-        labels += placed(coding, scene, noted[coding.path])
+        own = relabelled(coding.labels, scene, references.get(name))
+        labels += placed(replace(coding, labels=own), scene, noted[coding.path])
     report(noted.items())
     return list(by_name.values()), labels

@@ -74,6 +74,7 @@ def number_samples(seconds: Floats, owner: Ints | None) -> Ints:
 
 def frames_at(scene: Scene, seconds: Floats, fps: float) -> Ints:
     """The nearest frames, by the tracks' own times where they have them."""
+    seconds = np.clip(seconds, -(2.0**53), 2.0**53)
     frames = seconds * fps + _frame_at_zero(scene.clock.first)
     if "time" in scene.numbers and (known := ~np.isnan(scene.numbers["time"])).any():
         moments, rows = np.unique(scene.numbers["time"][known], return_index=True)

@@ -198,3 +198,9 @@ def test_a_cvat_file_gives_its_attribute_as_labels_for_other_tracks(save):
     assert labels == [("b", "labelled", "", "", 0, 3), ("b", "cross", "tom", "", 1, 2)]
     with pytest.raises(HysterError, match="name it with --event"):
         read_labels([path], tracks("a", "b").scenes)
+
+
+def test_an_object_may_be_named_by_its_look(save):
+    color = pl.when(pl.col("object") == "tom").then(pl.lit("red")).otherwise(pl.lit("blue"))
+    scenes = tracks("a", color=color, material=pl.lit("metal"), shape=pl.lit("cube")).scenes
+    assert read_labels([save("a.csv", "event,object,start,end\nfall,red cube,1,2\n")], scenes)[0].object == "tom"
