@@ -65,7 +65,10 @@ def read_tracks(sources: Sequence[Source], settings: Settings | None = None, rul
             scene if new[scene.name] == scene.name else replace(scene, name=new[scene.name])
             for scene in contents.scenes
         ]
-        labels += [label._replace(scene=new[label.scene]) for label in contents.labels]
+        labels += [
+            label if new[label.scene] == label.scene else label._replace(scene=new[label.scene])
+            for label in contents.labels
+        ]
     companions = {path.resolve(): path for contents in found.values() for path in contents.companions}
     skipped = [path for path in paths if path not in found and path.resolve() not in companions]
     report((path, notes) for path, (_, notes) in zip(paths, results, strict=True))
