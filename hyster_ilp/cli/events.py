@@ -1,17 +1,19 @@
 """The commands that run rules."""
 
-from collections import Counter
+from collections.abc import Iterable
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from hyster_ilp.base.errors import counted
+from hyster_ilp.base.errors import HysterError, counted
 from hyster_ilp.base.files import check_output, write_text
 from hyster_ilp.cli.arguments import DEFAULT_RULES, Json, Labels, Rules, SceneName, TracksArgument, split_settings
 from hyster_ilp.cli.console import print_json, print_table
 
 if TYPE_CHECKING:
+    from hyster_ilp.reasoning.explanations import Explanation
     from hyster_ilp.scoring.matching import Score
 
 
@@ -20,37 +22,74 @@ def detect(
     rules: Rules = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="The CSV file of events to write.")] = None,
     labels: Labels = None,
+    scene: Annotated[str | None, Option(metavar="NAME", help="Only this scene.")] = None,
+    why: Annotated[bool, Option("--why", help="Show the rule and the values behind each event.")] = False,
+    why_not: Annotated[
+        str | None, Option(metavar="EVENT", help='Show the nearest miss of an event: collision, or "collision(2,3)".')
+    ] = None,
+    frame: Annotated[int | None, Option(metavar="NUMBER", help="Where --why-not should look.")] = None,
     as_json: Json = False,
 ) -> None:
     """Detect events, and score them where there are labels."""
     from hyster_ilp.api import jobs
+    from hyster_ilp.api.detecting import labelled_for
     from hyster_ilp.api.loading import load_rules
-    from hyster_ilp.api.reading import files_in, read_labels, read_tracks
+    from hyster_ilp.api.reading import files_in, read_tracks
     from hyster_ilp.formats.events_csv import write_events
+    from hyster_ilp.report.totals import totals
 
+    if frame is not None and not why_not:
+        raise HysterError("--frame says where --why-not should look. Give --why-not EVENT too.")
     sources, settings = split_settings(tracks)
     rule_set = load_rules(rules or DEFAULT_RULES, settings)
     read = read_tracks(sources, settings, rule_set)
     if out:
         check_output(out, [*read.paths, *files_in(labels or []), *rule_set.paths])
-    given = read_labels(labels, read.scenes) if labels else read.labels
-    events = jobs.detect(read.scenes, rule_set, settings)
-    scores = jobs.score_events(events, given, read.scenes, rule_set, settings) if given else {}
+    scenes, given = labelled_for([rule_set], read, labels, settings)
+    if scene is not None:
+        scenes, given = [jobs.one_scene(scenes, scene)], [label for label in given if label.scene == scene]
+    proofs: Iterable[Explanation] = ()
+    miss = None
+    if why or why_not:
+        from hyster_ilp.api.explaining import Detection, event_and_objects
+
+        detection = Detection(scenes, rule_set, settings)
+        events, proofs = detection.events, detection.proofs() if why else ()
+        miss = detection.why_not(*event_and_objects(why_not, rule_set), frame) if why_not else None
+    else:
+        events = jobs.detect(scenes, rule_set, settings)
+    scores = jobs.score_events(events, given, scenes, rule_set, settings) if given else {}
     if out:
         write_events(out, events)
-    counts = dict.fromkeys(rule_set.events, 0) | Counter(event.event for event in events)
     summary = {
-        name: {"count": count, **(fields_of(scores[name]) if name in scores else {})} for name, count in counts.items()
+        name: vars(total) | (fields_of(scores[name]) if name in scores else {})
+        for name, total in totals(events, scenes, rule_set).items()
     }
     if as_json:
-        print_json({"scenes": len(read.scenes), "events": summary})
+        reasons = {"why": [proof.as_data() for proof in proofs]} if why else {}
+        print_json(
+            {"scenes": len(scenes), "events": summary, **reasons, **({"why_not": miss.as_data()} if miss else {})}
+        )
         return
-    columns = ["count", *(["precision", "recall", "f1"] if scores else [])]
+    _print_explanations(proofs, named=len(scenes) > 1)
+    columns = [
+        name
+        for name in ("count", "frames", "seconds", "precision", "recall", "f1")
+        if any(fields.get(name) is not None for fields in summary.values())
+    ]
     print_table(["event", *columns], ([name, *map(fields.get, columns)] for name, fields in summary.items()))
-    print(
-        f"\n{counted(len(events), 'event')} in {counted(len(read.scenes), 'scene')}."
-        + (f" Wrote {out}." if out else "")
-    )
+    print(f"\n{counted(len(events), 'event')} in {counted(len(scenes), 'scene')}." + (f" Wrote {out}." if out else ""))
+    if miss:
+        where = f", in scene {miss.event.scene}" * (len(scenes) > 1)
+        print(f"\n{'It was detected' if miss.detected else 'The nearest miss'}{where}:\n{miss}")
+
+
+def _print_explanations(explanations: "Iterable[Explanation]", named: bool) -> None:
+    for scene, own in groupby(explanations, lambda explanation: explanation.event.scene):
+        if named:
+            print(f"---- Scene {scene}\n")
+        for explanation in own:
+            print(f"{explanation}\n")
 
 
 def facts(

@@ -1,0 +1,79 @@
+"""Detecting events, and keeping what is needed to say why."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from hyster_ilp.api.settings import Settings
+from hyster_ilp.base.errors import HysterError, counted, some, suggest
+from hyster_ilp.base.progress import reporting
+from hyster_ilp.learning.task import tolerance_for
+from hyster_ilp.reasoning.explanations import Explainer, Explanation, signatures_of
+from hyster_ilp.reasoning.nearest import nearest_miss
+from hyster_ilp.reasoning.rule_set import RuleSet
+from hyster_ilp.reasoning.terms import Signature
+from hyster_ilp.scene.events import Event
+from hyster_ilp.scene.scene import Scene
+
+
+class Detection:
+    def __init__(self, scenes: Sequence[Scene], rules: RuleSet, settings: Settings | None = None) -> None:
+        settings = settings or Settings()
+        self.rules = rules
+        self.scenes = settings.engine.prepare(scenes, rules)
+        self.tolerance = tolerance_for(self.scenes, settings.tolerance)
+        self._histories = list(settings.engine.histories(self.scenes, rules))
+        own = zip(self.scenes, self._histories, strict=True)
+        self.events = [event for scene, history in own for event in history.events(scene, rules)]
+
+    @cached_property
+    def explainer(self) -> Explainer:
+        return Explainer(self.rules, self.scenes, self._histories)
+
+    def proofs(self) -> Iterator[Explanation]:
+        return map(self.explainer.why, reporting(self.events, "Explaining", len(self.events)))
+
+    def explain(self, event: Event) -> Explanation:
+        """Of a detection, or of a label: the detection that it matches, or else the nearest miss."""
+        if event in self.events:
+            return self.explainer.why(event)
+        signature = self._checked(event.event, event.objects, event.start if event.start == event.end else None)
+        return self.explainer.at(event, 0 if signature in self.rules.lasting else self.tolerance)
+
+    def why_not(self, event: str, objects: Sequence[str] = (), frame: int | None = None) -> Explanation:
+        """The nearest miss. If the event was detected for these objects at this frame, its proof."""
+        signature = self._checked(event, objects, frame)
+        label, lasts = self.rules.assumptions.label(signature.name), signature in self.rules.lasting
+        scenes = [scene for scene in self.scenes if set(objects) <= set(scene.objects)]
+        if frame is not None and len(objects) == signature.arity and len(scenes) == 1:
+            first, other, *_ = *objects, "", ""
+            return self.explain(Event(scenes[0].name, label, first, other, frame, frame))
+        scenes = [scene for scene in scenes if frame is None or scene.clock.first <= frame <= scene.clock.last]
+        found = nearest_miss(self.explainer, scenes, self.events, label, objects, 0 if lasts else self.tolerance, frame)
+        if found is None:
+            raise HysterError(f"{event} has no miss: it was detected wherever its objects are in view.")
+        return found
+
+    def _checked(self, event: str, objects: Sequence[str], frame: int | None) -> Signature:
+        signatures = signatures_of(self.rules, event)
+        signature = next((own for own in signatures if own.arity == len(objects)), signatures[-1])
+        if len(objects) > signature.arity:
+            raise HysterError(f"The rules give {event} {counted(signature.arity, 'object')}, not {len(objects)}.")
+        known = {name for scene in self.scenes for name in scene.objects}
+        for name in set(objects) - known:
+            raise HysterError(f"The tracks have no object {name}.{suggest(name, known)}")
+        clocks = [scene.clock for scene in self.scenes if set(objects) <= set(scene.objects)]
+        if not clocks:
+            raise HysterError(f"No scene has both of the objects {some(objects)}.")
+        first, last = min(clock.first for clock in clocks), max(clock.last for clock in clocks)
+        if frame is not None and not first - self.tolerance <= frame <= last + self.tolerance:
+            raise HysterError(f"There is no frame {frame}. The tracks run from {first} to {last}.")
+        return signature
+
+
+def event_and_objects(text: str, rules: RuleSet) -> tuple[str, list[str]]:
+    """From `collision`, `collision(2)` or `collision(2,3)`."""
+    call = re.fullmatch(r"(.+?)\((.*)\)", text.strip())
+    if text in rules.events or not call:
+        return text, []
+    return call[1].strip(), [name.strip().strip('"') for name in call[2].split(",") if name.strip()]
