@@ -59,6 +59,35 @@ def test_ask_and_facts(hyster, simulation, simulated):
     assert "on_camera(0,0)." in hyster("facts", simulated / "tracks" / f"sim_{name}.json").out
 
 
+def test_detect_says_why_and_why_not(hyster, simulation, simulated):
+    scene = ["--scene", simulation.scenes[0].name]
+    summary = json.loads(hyster("detect", simulated / "tracks", *scene, "--why", "--json").out)
+    assert len(summary["why"]) == sum(own["count"] for own in summary["events"].values())
+    hit = next(own for own in summary["why"] if own["event"] == "collision")
+    assert [line["constant"] for line in hit["reasons"][0]["conditions"]] == ["contact", "jolt", "other_jolt", ""]
+    asked = [*scene, "--why-not", f"collision({hit['other']}, {hit['object']})", "--frame"]
+    assert "It was detected" in hyster("detect", simulated / "tracks", *asked, hit["start"]).out
+    assert "NO  " in hyster("detect", simulated / "tracks", *asked, (hit["start"] + 60) % 120).out
+    assert "The nearest miss, in scene" in hyster("detect", simulated / "tracks", "--why-not", "collision").out
+
+
+def test_detect_totals_durations_and_scores_on_an_attribute(hyster, tmp_path):
+    rows = (f"{2 * time},{time / 5},a,{x},0,{'out' if x else 'home'}" for time, x in enumerate([0, 1, 1, 1, 0, 1]))
+    (tmp_path / "t.csv").write_text("\n".join(["frame,time,object,x,y,place", *rows]))
+    rule = "happens(start(out(A)),T) :- {}. happens(end(out(A)),T) :- x(A,T,0)."
+    for condition, scores in (("x(A,T,1000)", ["1.000"] * 3), ("place(A,T,out)", [])):
+        (tmp_path / "r.lp").write_text(rule.format(condition))
+        table = hyster("detect", "t.csv", "--rules", "r.lp").out.splitlines()
+        assert table[0].split()[:4] == ["event", "count", "frames", "seconds"]
+        assert table[1].split() == ["out", "2", "8", "0.800", *scores]
+
+
+def test_report_writes_a_page(hyster, simulated, tmp_path):
+    (tmp_path / "mine.lp").write_text("happens(collision(A,B),T) :- distance(A,B,T,D), D < 450.")
+    hyster("report", sorted((simulated / "tracks").iterdir())[0], "--against", "mine.lp")
+    assert "their distance is under 0.45 units" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
 def test_names_from_the_data_stay_data(hyster, tmp_path):
     name = 'x"). happens(evil,0). % é'
     (tmp_path / "t.csv").write_text(
@@ -89,6 +118,12 @@ def test_names_from_the_data_stay_data(hyster, tmp_path):
         ("detect DATA/tracks jobs=0", "jobs"),
         ("detect DATA/tracks --rules rule.lp --out rule.lp", "is an input"),
         ("detect DATA/tracks --out .", "is a folder"),
+        ("detect DATA/tracks --why-not colision", "do not define the event colision. Did you mean collision?"),
+        ("detect DATA/tracks --why-not collision(1,z)", "no object z"),
+        ("detect DATA/tracks --why-not exit(1,2)", "1 object, not 2"),
+        ("detect DATA/tracks --why-not exit --frame 900", "no frame 900"),
+        ("detect DATA/tracks --frame 9", "--why-not"),
+        ("report DATA/tracks --rules rule.lp --out rule.lp", "is an input"),
         ("detect space=2d", "Name a file"),
         ("answer DATA/tracks --questions cut.json", "not valid JSON"),
         ("ask DATA/tracks why", "Choose one with --scene"),

@@ -1,0 +1,237 @@
+"""The report: what goes on the page, what is left out to keep it small, and the HTML."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, islice, zip_longest
+
+from hyster_ilp.base.errors import counted
+from hyster_ilp.base.files import shipped
+from hyster_ilp.base.progress import reporting
+from hyster_ilp.reasoning.explanations import Explainer, Explanation, signatures_of
+from hyster_ilp.reasoning.quantities import Units
+from hyster_ilp.reasoning.rule_set import RuleSet
+from hyster_ilp.reasoning.scene_facts import SceneFacts
+from hyster_ilp.reasoning.sentences import Words, sentences
+from hyster_ilp.reasoning.statements import HOLDS
+from hyster_ilp.reasoning.vicinity import rules_for
+from hyster_ilp.report.distributions import MOST_CELLS, Moments
+from hyster_ilp.report.histograms import Histogram, histogram
+from hyster_ilp.report.mistakes import FALSE_ALARM, Mistake, mistakes
+from hyster_ilp.report.totals import totals
+from hyster_ilp.report.tracks import packed, packed_size
+from hyster_ilp.scene.events import LABELLED, Event, Events
+from hyster_ilp.scene.scene import Scene
+from hyster_ilp.scoring.matching import Matching, Score
+
+MOST_EXPLAINED = 200
+MOST_LISTED = 2000  # mistakes
+MOST_BYTES = 6_000_000  # of tracks and events in the player
+MOST_EVENTS = 20_000  # in a scene, of each rule set and of the labels
+_BYTES_IN_AN_EVENT = 28
+_LEAST_BYTES_FOR_A_SCENE = 500_000  # below which it keeps all its samples
+DETECTION = "detection"
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """What one rule set made of the scenes, which are on its time step."""
+
+    name: str
+    explainer: Explainer
+    scenes: Sequence[Scene]
+    events: Events
+    labels: Events
+    scores: Mapping[str, Score]
+    tolerance: float
+
+    @property
+    def rules(self) -> RuleSet:
+        return self.explainer.rules
+
+    @cached_property
+    def mistakes(self) -> dict[str, list[Mistake]]:
+        """By event, the longest first."""
+        matchings = (Matching(event, self.tolerance, self.rules.is_symmetric(event)) for event in self.scores)
+        found = {own.event: mistakes(own, self.events, self.labels, self.scenes) for own in matchings}
+        return {event: sorted(own, key=lambda mistake: -mistake.samples) for event, own in found.items()}
+
+    def explain(self, kind: str, event: Event) -> Explanation:
+        lasts = not self.rules.lasting.isdisjoint(signatures_of(self.rules, event.event))
+        if kind == DETECTION or (kind == FALSE_ALARM and not lasts):
+            return self.explainer.why(event)
+        middle = (event.start + event.end) // 2
+        return self.explainer.at(event._replace(start=middle, end=middle), 0 if lasts else self.tolerance)
+
+    def histograms(self, event: str) -> Iterator[Histogram]:
+        """Where the event has no labels, its detections take their place."""
+        whole = [Event(scene.name, LABELLED, "", "", scene.clock.first, scene.clock.last) for scene in self.scenes]
+        marks = self.labels if event in self.scores else [*whole, *self.events]
+        facts = self._coded_facts if event in self.scores else self._facts
+        words = Words(self.explainer.clauses, self.units)
+        for signature in signatures_of(self.rules, event):
+            moments = Moments(self.rules, signature, facts, marks, self.tolerance)
+            for own in moments.distributions():
+                yield histogram(own, words.around(own.gauge.threshold.statement))
+
+    @cached_property
+    def units(self) -> Units:
+        """A scene's own, if all scenes agree."""
+        own = {Units.of(self.rules.assumptions, scene) for scene in self.scenes}
+        return own.pop() if len(own) == 1 else Units.of(self.rules.assumptions)
+
+    @cached_property
+    def _facts(self) -> SceneFacts:
+        return SceneFacts(self.scenes, self.rules.assumptions, self.rules.symbols)
+
+    @cached_property
+    def _coded_facts(self) -> SceneFacts:
+        names = {label.scene for label in self.labels}
+        coded = [scene for scene in self.scenes if scene.name in names]
+        is_all = len(coded) == len(self.scenes)
+        return self._facts if is_all else SceneFacts(coded, self.rules.assumptions, self.rules.symbols)
+
+
+@dataclass(frozen=True)
+class Page:
+    html: str = field(repr=False)
+    left_out: list[str]
+
+
+Item = tuple[int, str, Event]  # a rule set, a kind of mistake or DETECTION, and what it is about
+
+
+def page(found: Sequence[Findings], title: str) -> Page:
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    first, left_out = found[0], list[str]()
+    events = list(dict.fromkeys(event for own in found for event in own.rules.events))
+    events.sort(key=lambda event: not any(event in own.scores for own in found))
+    wrong = _in_turn(
+        [(place, kind, mistake.event) for mistake in own if mistake.kind == kind]
+        for place, findings in enumerate(found)
+        for own in findings.mistakes.values()
+        for kind in dict.fromkeys(mistake.kind for mistake in own)
+    )
+    scenes = _scenes(found, [event.scene for _, _, event in wrong[:MOST_LISTED]], events, left_out)
+    listed = [item for item in wrong if item[2].scene in scenes][:MOST_LISTED]
+    if len(listed) < len(wrong):
+        left_out.append(f"{len(listed):,} of the {len(wrong):,} mistakes are listed. The scores count them all.")
+    explained = _explained(found, listed, list(scenes), left_out)
+    data = {
+        "sets": [own.name for own in found],
+        "events": events,
+        "labelled": [event for event in events if any(event in own.scores for own in found)],
+        "scenes": list(scenes.values()),
+        "mistakes": [[place, kind, *event] for place, kind, event in listed],
+        "explanations": [[place, kind, *event, reasons] for (place, kind, event), reasons in explained.items()],
+    }
+    environment = Environment(
+        loader=FileSystemLoader(shipped("report")), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    html = environment.get_template("page.html").render(
+        title=title,
+        summary=f"{counted(len(first.scenes), 'scene')} and "
+        f"{counted(sum(label.event != LABELLED for label in first.labels), 'label')}",
+        found=found,
+        events=events,
+        totals=[totals(own.events, own.scenes, own.rules) for own in found],
+        cards={event: [_card(own, event) for own in found] for event in events},
+        effects=[_effects(own) for own in found],
+        cautions=list(_cautions(found)),
+        left_out=left_out,
+        most_cells=MOST_CELLS,
+        data=data,
+    )
+    return Page(html, left_out)
+
+
+def _in_turn(lists: Iterator[list[Item]]) -> list[Item]:
+    """One from each in turn, so that a limit cuts the longest."""
+    return [item for item in chain.from_iterable(zip_longest(*lists)) if item]
+
+
+def _scenes(
+    found: Sequence[Findings], wanted: list[str], events: list[str], left_out: list[str]
+) -> dict[str, dict[str, object]]:
+    """Those that are wanted come first in the queue for room."""
+    by_name = {scene.name: scene for scene in found[0].scenes}
+    sources = [[label for label in found[0].labels if label.event in events], *(own.events for own in found)]
+    rows: dict[str, list[Events]] = {name: [[] for _ in sources] for name in by_name}
+    for place, source in enumerate(sources):
+        for event in source:
+            rows[event.scene][place].append(event)
+    share, room = max(MOST_BYTES // len(by_name), _LEAST_BYTES_FOR_A_SCENE), MOST_BYTES
+    chosen: dict[str, dict[str, object]] = {}
+    strides, crowded = [], 0
+    for name in dict.fromkeys([*wanted, *by_name]):
+        scene, own = by_name[name], [source[:MOST_EVENTS] for source in rows[name]]
+        event_bytes = _BYTES_IN_AN_EVENT * sum(map(len, own)) + 16 * len(scene.objects) + 300
+        stride = packed_size(scene) // max(share - event_bytes, _LEAST_BYTES_FOR_A_SCENE) + 1
+        if (room := room - packed_size(scene) // stride - event_bytes) < 0 and chosen:
+            break
+        timelines = [[[events.index(event.event), *event[2:]] for event in source] for source in own]
+        chosen[name] = packed(scene, stride) | {"timelines": timelines}
+        strides.append(stride)
+        crowded += own != rows[name]
+    if len(chosen) < len(by_name):
+        left_out.append(f"The player has {len(chosen):,} of the {len(by_name):,} scenes, those with mistakes first.")
+    if thinned := sum(stride > 1 for stride in strides):
+        left_out.append(f"In {counted(thinned, 'long scene')}, the player has as few as one sample in {max(strides)}.")
+    if crowded:
+        left_out.append(f"In {counted(crowded, 'scene')}, the timeline has only the first {MOST_EVENTS:,} events.")
+    return {name: chosen[name] for name in by_name if name in chosen}
+
+
+def _explained(
+    found: Sequence[Findings], listed: list[Item], scenes: list[str], left_out: list[str]
+) -> dict[Item, object]:
+    """The mistakes first, and then the other detections, scene by scene."""
+    order = {name: place for place, name in enumerate(scenes)}
+    alarms = {(place, event) for place, kind, event in listed if kind == FALSE_ALARM}
+    others = [
+        (place, DETECTION, event)
+        for place, own in enumerate(found)
+        for event in own.events
+        if event.scene in order and (place, event) not in alarms
+    ]
+    others.sort(key=lambda item: (order[item[2].scene], item[2].start))
+    chosen = sorted(islice(chain(listed, others), MOST_EXPLAINED), key=lambda item: (item[0], item[2]))
+    if len(chosen) < len(listed) + len(others):
+        left_out.append(
+            f"{min(len(listed), MOST_EXPLAINED):,} mistakes and {max(len(chosen) - len(listed), 0):,} other detections "
+            "come with an explanation. For the rest, the page gives the command that prints it."
+        )
+    return {
+        (place, kind, event): [
+            [reason.heading, reason.frame, reason.where, [[own.holds, own.text] for own in reason.conditions]]
+            for reason in found[place].explain(kind, event).reasons
+        ]
+        for place, kind, event in reporting(chosen, "Explaining", len(chosen))
+    }
+
+
+def _card(findings: Findings, event: str) -> dict[str, object] | None:
+    rules = findings.rules
+    if event not in rules.events:
+        return None
+    return {
+        "sentences": [own.text for own in sentences(findings.explainer.clauses, findings.units) if own.event == event],
+        "logic": "\n".join(rules_for(rules, signature).logic() for signature in signatures_of(rules, event)),
+        "histograms": list(findings.histograms(event)),
+    }
+
+
+def _effects(findings: Findings) -> list[str]:
+    matter = any(HOLDS in rule.uses for rule in findings.rules.statements)
+    return [own.text for own in sentences(findings.explainer.clauses, findings.units) if matter and not own.event]
+
+
+def _cautions(found: Sequence[Findings]) -> Iterator[str]:
+    for own in found:
+        if own.scores and (seen := own.rules.assumptions.fitted_on.intersection(scene.name for scene in own.scenes)):
+            yield (
+                f"{own.name} was learned or tuned on {len(seen):,} of these scenes, going by their names, "
+                "so its scores here flatter it."
+            )
