@@ -1,0 +1,189 @@
+"""The functions of the Python API. Each checks its arguments, and runs the job that a command does."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from numbers import Integral, Real
+from pathlib import Path as FilePath
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import ArrayLike
+
+from hyster_ilp.api import jobs, loading, reading
+from hyster_ilp.api.explaining import Detection
+from hyster_ilp.api.inputs import (
+    Labels,
+    Options,
+    Path,
+    Paths,
+    Scenes,
+    WrongArgument,
+    as_event,
+    as_events,
+    as_paths,
+    as_scenes,
+    as_settings,
+    as_table,
+    checked,
+    is_table,
+    listed,
+    table_of_array,
+)
+from hyster_ilp.api.settings import Settings
+from hyster_ilp.base.files import check_output, write_text
+from hyster_ilp.reasoning.clauses import Clauses
+from hyster_ilp.reasoning.explanations import Explanation
+from hyster_ilp.reasoning.quantities import Units
+from hyster_ilp.reasoning.rule_set import RuleSet
+from hyster_ilp.reasoning.sentences import sentences
+from hyster_ilp.scene.events import Event, Events
+from hyster_ilp.scene.scene import Scene
+from hyster_ilp.scoring.matching import Score
+
+if TYPE_CHECKING:
+    from hyster_ilp.clevrer.answers import Reply
+
+Rules = RuleSet | Paths  # a path or a shipped name is loaded
+Table = Any  # a pandas or polars data frame, or else what the function names
+
+
+def read_scenes(tracks: Paths | Table, *, settings: Options = None) -> list[Scene]:
+    """From files and folders in any format, or from a data frame with the columns of a tracks CSV."""
+    return _tracks(tracks, as_settings(settings)).scenes
+
+
+def read_labelled(
+    tracks: Paths | Table, labels: Paths | Table = None, *, event: str | Sequence[str] = (), settings: Options = None
+) -> tuple[list[Scene], Labels]:
+    """Scenes, and the labels of each. They are the tracks' own unless given. `event` may name an attribute."""
+    options, events = as_settings(settings), listed("event", event, str, "a name or a list of names")
+    read, files = _tracks(tracks, options), None
+    if is_table(labels):
+        read = replace(read, labels=as_events(labels, read.scenes, options))
+    elif labels is not None:
+        files = as_paths("labels", labels, "a path, a list of paths or a data frame")
+    scenes, found = reading.with_labels(read, files, events, options)
+    return scenes, Labels.of(found, scenes)
+
+
+def scene_from_array(
+    positions: ArrayLike,
+    *,
+    name: str = "scene",
+    objects: Sequence[object] | None = None,
+    frames: ArrayLike | None = None,
+    fps: float | None = None,
+) -> Scene:
+    """`positions` has the shape (frames, objects, 2 or 3), with NaN where an object is not seen."""
+    settings = Settings()
+    if fps is not None:
+        settings.read = replace(settings.read, fps=float(checked("fps", fps, Real, "a number")))
+    table = table_of_array(positions, objects, frames)
+    return reading.tracks_from_table(table, settings, checked("name", name, str, "text")).scenes[0]
+
+
+def load_rules(*sources: Path, settings: Options = None) -> RuleSet:
+    """Files or shipped names. Later ones are layered over earlier ones."""
+    if not sources:
+        raise WrongArgument("sources must name a rule file or a shipped rule set.")
+    return loading.load_rules(as_paths("sources", sources, "paths or shipped names"), as_settings(settings))
+
+
+def save_rules(rules: RuleSet, path: Path) -> None:
+    """As one complete file."""
+    write_text(_output(path, []), checked("rules", rules, RuleSet, "a RuleSet, such as a learner's rules_").text())
+
+
+def describe(rules: Rules) -> list[str]:
+    """A plain sentence for each rule about an event."""
+    own = _rules(rules, Settings())
+    return [sentence.text for sentence in sentences(Clauses(own), Units.of(own.assumptions)) if sentence.event]
+
+
+def detect(scenes: Scenes, rules: Rules, *, settings: Options = None) -> Events:
+    """The events, by scene and frame. `pandas.DataFrame(events)` makes a table of them."""
+    options = as_settings(settings)
+    return jobs.detect(as_scenes(scenes), _rules(rules, options), options)
+
+
+def score(scenes: Scenes, rules: Rules, labels: Any, *, settings: Options = None) -> dict[str, Score]:
+    """For each event that the rules define and the labels name."""
+    options, own = as_settings(settings), as_scenes(scenes)
+    rule_set, given = _rules(rules, options), as_events(labels, own, options)
+    return jobs.score_events(jobs.detect(own, rule_set, options), given, own, rule_set, options)
+
+
+def explain(scenes: Scenes, rules: Rules, event: Event, *, settings: Options = None) -> Explanation:
+    """Why an event was detected. For a label that was missed, how near the rules came to it."""
+    options, event = as_settings(settings), as_event(event)
+    scene = jobs.one_scene(as_scenes(scenes), event.scene)
+    return Detection([scene], _rules(rules, options), options).explain(event)
+
+
+def why_not(
+    scenes: Scenes,
+    rules: Rules,
+    event: str,
+    *,
+    objects: Sequence[object] = (),
+    frame: int | None = None,
+    settings: Options = None,
+) -> Explanation:
+    """The nearest miss of an event: anywhere, or for these objects, or at this frame."""
+    options, names = as_settings(settings), list(map(str, listed("objects", objects, object, "")))
+    when = None if frame is None else int(checked("frame", frame, Integral, "a whole number"))
+    event = checked("event", event, str, "an event's name")
+    return Detection(as_scenes(scenes), _rules(rules, options), options).why_not(event, names, when)
+
+
+def ask(
+    scene: Scene, question: str, rules: Rules = "hyster2", *, choices: Sequence[str] = (), settings: Options = None
+) -> "Reply":
+    """Answer a CLEVRER question."""
+    from hyster_ilp.api import answering
+
+    options, texts = as_settings(settings), listed("choices", choices, str, "a list of texts")
+    scene, question = checked("scene", scene, Scene, "one Scene"), checked("question", question, str, "text")
+    return answering.ask(scene, question, _rules(rules, options), texts, options)
+
+
+def write_report(
+    path: Path,
+    scenes: Scenes,
+    rules: Rules | Mapping[str, Rules],
+    labels: Any = None,
+    *,
+    title: str = "Report",
+    settings: Options = None,
+) -> list[str]:
+    """One HTML page. Rule sets in a dictionary are shown side by side. Returns what was left out, if anything."""
+    from hyster_ilp.api.reporting import report
+
+    options, own = as_settings(settings), as_scenes(scenes)
+    named = rules if isinstance(rules, Mapping) and rules else {rules if isinstance(rules, str) else "rules": rules}
+    rule_sets = {str(name): _rules(one, options) for name, one in named.items()}
+    out = _output(path, [file for one in rule_sets.values() for file in one.paths])
+    page = report(
+        rule_sets, lambda _: own, as_events(() if labels is None else labels, own, options), str(title), options
+    )
+    write_text(out, page.html)
+    return page.left_out
+
+
+def _tracks(tracks: object, settings: Settings) -> reading.Tracks:
+    if is_table(tracks):
+        return reading.tracks_from_table(as_table("tracks", tracks), settings)
+    if not (paths := as_paths("tracks", tracks, "a path, a list of paths or a data frame")):
+        raise WrongArgument("tracks is empty.")
+    return reading.read_tracks(paths, settings)
+
+
+def _rules(rules: object, settings: Settings) -> RuleSet:
+    if isinstance(rules, RuleSet):
+        return rules
+    return load_rules(*as_paths("rules", rules, "a RuleSet, a path or a shipped name"), settings=settings)
+
+
+def _output(path: Path, inputs: list[FilePath]) -> FilePath:
+    (out,) = map(FilePath, as_paths("path", [path], "a path"))
+    check_output(out, inputs)
+    return out

@@ -1,0 +1,88 @@
+import json
+import re
+import subprocess
+import sys
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+import hyster_ilp
+from hyster_ilp.reasoning.scene_facts import SceneFacts
+from hyster_ilp.reasoning.terms import Signature
+from hyster_ilp.report import page
+from hyster_ilp.report.distributions import Moments
+from hyster_ilp.report.mistakes import FALSE_ALARM, MISS, mistakes
+from hyster_ilp.scene.events import Event
+from hyster_ilp.scoring.matching import Matching
+from tests.helpers import rules_of, scene_of
+
+
+def data_of(path):
+    return json.loads(re.search(r'type="application/json">(.*?)</script>', path.read_text(encoding="utf-8"))[1])
+
+
+def events(longest):
+    rows = st.tuples(st.sampled_from(["ab", "ba", "ac"]), st.integers(0, 30), st.integers(0, longest))
+    return st.lists(rows.map(lambda row: Event("s", "e", *row[0], row[1], row[1] + row[2])), max_size=8)
+
+
+@given(st.sampled_from([0, 6]).flatmap(lambda n: st.tuples(events(n), events(n))), st.booleans(), st.integers(0, 40))
+def test_the_mistakes_are_those_that_the_score_counts(sides, symmetric, coded_until):
+    detected, labels = sides[0], [*sides[1], Event("s", "labelled", "", "", 0, coded_until)]
+    scenes, matching = [scene_of(dict.fromkeys("abc", [0] * 20), step=2)], Matching("e", 3, symmetric)
+    found, score = mistakes(matching, detected, labels, scenes), matching.score(detected, labels, scenes)
+    counts = [sum(own.samples for own in found if own.kind == kind) for kind in (FALSE_ALARM, MISS)]
+    assert counts == [score.false_alarms, score.misses]
+
+
+def test_a_threshold_has_the_values_at_labels_and_elsewhere():
+    rules = rules_of(
+        "#const near = 500. close(A,T) :- distance(A,b,T,D), D < near. lapse(A,T) :- on_camera(A,T), K = 0..1, "
+        "not close(A,T+K). happens(e(A),T) :- x(A,T,X), X >= 200, not lapse(A,T)."
+    )
+    scene = scene_of({"a": [0.9, 0.3, 0.4, 0.1, 0.7, 0.8], "b": [0] * 6})
+    labels = [Event("s", "e", "a", "", 1, 1), Event("s", "labelled", "", "", 0, 4)]
+    moments = Moments(rules, Signature("e", 1), SceneFacts([scene], rules.assumptions, rules.symbols), labels, 0)
+    place, distance = moments.distributions()
+    assert (place.labelled.tolist(), sorted(place.unlabelled)) == ([300], [0] * 5 + [100, 400, 700, 900])
+    # Throughout two steps, it is the greater distance that decides.
+    assert (distance.gauge.threshold.name, distance.gauge.relation) == ("near", "<")
+    assert (distance.labelled.tolist(), sorted(distance.unlabelled)) == ([400], [400, 700, 800, 900])
+
+
+def test_each_mistake_is_explained_as_what_it_is(simulation, tmp_path):
+    scenes = simulation.scenes[:6]
+    labels = [label for label in simulation.labels if label.scene in {scene.name for scene in scenes}]
+    hyster_ilp.write_report(tmp_path / "r.html", scenes, {"old": "hyster0", "new": "hyster2"}, labels)
+    data = data_of(tmp_path / "r.html")
+    explained = {tuple(row[:-1]): row[-1] for row in data["explanations"]}
+    assert {row[1] for row in data["mistakes"]} == {MISS, FALSE_ALARM}
+    for row in data["mistakes"]:
+        (reason,) = explained[tuple(row)]
+        assert all(holds for holds, _ in reason[3]) == (row[1] == FALSE_ALARM)
+
+
+def test_a_large_report_says_what_it_left_out(simulation, tmp_path, monkeypatch):
+    for name, limit in {"BYTES": 20_000, "LISTED": 5, "EXPLAINED": 3}.items():
+        monkeypatch.setattr(page, f"MOST_{name}", limit)
+    notes = hyster_ilp.write_report(tmp_path / "r.html", simulation.scenes, "hyster2", simulation.labels)
+    data = data_of(tmp_path / "r.html")
+    assert (len(data["mistakes"]), len(data["explanations"])) == (5, 3)
+    assert {row[2] for row in data["mistakes"]} <= {scene["name"] for scene in data["scenes"]}
+    assert f"{len(data['scenes'])} of the 40 scenes" in notes[0]
+    assert len(notes) == 3
+    assert all(note in (tmp_path / "r.html").read_text(encoding="utf-8") for note in notes)
+
+
+def test_a_long_scene_is_thinned(tmp_path):
+    scene = hyster_ilp.scene_from_array(np.random.default_rng(0).random((350_000, 1, 2)))
+    notes = hyster_ilp.write_report(tmp_path / "r.html", scene, rules_of("happens(e(A),T) :- x(A,T,X), X > 1000."))
+    assert notes == ["In 1 long scene, the player has as few as one sample in 2."]
+
+
+def test_explanations_cost_nothing_unless_they_are_asked_for(simulated):
+    command = [sys.executable, "-X", "importtime", "-m", "hyster_ilp", "detect", simulated / "tracks"]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "reasoning.detection" in imported
+    assert not re.search(r"reasoning\.(proofs|clauses|sentences)|jinja2|sklearn", imported)
