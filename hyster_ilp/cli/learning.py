@@ -38,7 +38,7 @@ def learn(
     """Induce rules from labelled tracks."""
     from hyster_ilp.api import jobs
     from hyster_ilp.api.loading import load_rules, read_layers
-    from hyster_ilp.api.reading import files_in, read_labels, read_tracks
+    from hyster_ilp.api.reading import files_in, read_tracks, with_labels
 
     sources, settings = split_settings(tracks, *[f"learner={learner}"] * (learner not in (None, "native")))
     if keep:
@@ -56,11 +56,11 @@ def learn(
             for path in file.paths
         ]
         check_output(out, [*read.paths, *files_in(labels or []), *included, Path(modes or "")])
-    given = read_labels(labels, read.scenes) if labels else read.labels
+    scenes, given = with_labels(read, labels, event, settings)
     if start:
-        _show_revision(jobs.revise(read.scenes, given, event, start, modes=modes, settings=settings), out, as_json)
+        _show_revision(jobs.revise(scenes, given, event, start, modes=modes, settings=settings), out, as_json)
         return
-    learned = jobs.learn(read.scenes, given, event, modes=modes, background=background or [], settings=settings)
+    learned = jobs.learn(scenes, given, event, modes=modes, background=background or [], settings=settings)
     if out:
         write_text(out, learned.text)
     if as_json:

@@ -8,6 +8,7 @@ import typer
 
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.cli import (
+    checking,
     conversion,
     doctor,
     events,
@@ -41,6 +42,7 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     *reports.COMMANDS,
     *perception.COMMANDS,
     *conversion.COMMANDS,
+    checking.check,
     events.facts,
     simulation.simulate,
     doctor.doctor,

@@ -14,6 +14,8 @@ from hyster_ilp.cli.console import print_json, print_table
 
 if TYPE_CHECKING:
     from hyster_ilp.api.comparison import Comparison
+    from hyster_ilp.scene.events import Events
+    from hyster_ilp.scene.scene import Scene
     from hyster_ilp.scoring.bootstrap import Difference
 
 Questions = Annotated[Path | None, Option(metavar="FILE", help="Questions with answers, in CLEVRER's JSON format.")]
@@ -30,7 +32,7 @@ def tune(
     """Search a rule set's thresholds, for question accuracy or event F1."""
     from hyster_ilp.api import tuning
     from hyster_ilp.api.loading import load_rules
-    from hyster_ilp.api.reading import files_in, read_labels, read_tracks
+    from hyster_ilp.api.reading import files_in, read_tracks, with_labels_for
     from hyster_ilp.formats.clevrer_questions import read_questions
 
     if questions and labels:
@@ -41,11 +43,12 @@ def tune(
     storage = Path(settings.tuning.storage or f"{out}.trials")
     for path in (out, storage):
         check_output(path, [*read.paths, *files_in(labels or []), *rule_set.paths, *filter(None, [questions])])
+    scenes, given = with_labels_for(read, labels, rule_set, settings)
     tuned = tuning.tune(
-        read.scenes,
+        scenes,
         rule_set,
         questions=read_questions(questions) if questions else None,
-        labels=read_labels(labels, read.scenes) if labels else read.labels,
+        labels=given,
         storage=storage,
         settings=settings,
     )
@@ -90,7 +93,7 @@ def compare(
 ) -> None:
     """Put rule sets side by side, with an interval for each difference."""
     from hyster_ilp.api import comparison
-    from hyster_ilp.api.reading import Tracks, read_labels, read_tracks
+    from hyster_ilp.api.reading import read_tracks, with_labels_for
     from hyster_ilp.formats.clevrer_questions import read_questions
 
     sources, settings = split_settings(tracks)
@@ -98,14 +101,13 @@ def compare(
     by_space = {rule_set.assumptions.space or "3d": rule_set for rule_set in rule_sets.values()}
 
     @cache
-    def read(space: str) -> Tracks:
-        return read_tracks(sources, settings, by_space[space])
+    def read(space: str) -> "tuple[list[Scene], Events]":
+        return with_labels_for(read_tracks(sources, settings, by_space[space]), labels, by_space[space], settings)
 
-    first = read(next(iter(by_space)))
     result = comparison.compare(
         rule_sets,
-        lambda rule_set: read(rule_set.assumptions.space or "3d").scenes,
-        read_labels(labels, first.scenes) if labels else first.labels,
+        lambda rule_set: read(rule_set.assumptions.space or "3d")[0],
+        read(next(iter(by_space)))[1],
         read_questions(questions) if questions else [],
         settings,
     )

@@ -13,6 +13,7 @@ from hyster_ilp.base.arrays import Bools, Floats, Ints
 from hyster_ilp.learning.extensions import MISSING, Extension, Values
 from hyster_ilp.learning.hypothesis import Condition, V
 from hyster_ilp.learning.language import mirrored
+from hyster_ilp.reasoning.relations import RELATIONAL
 from hyster_ilp.reasoning.terms import Fn, Signature, variables
 
 Levels = NDArray[np.uint8]
@@ -49,6 +50,8 @@ def binned(
             continue
         holds = extension.greatest != MISSING
         yield Column(Condition(atom), [0]), holds.view(np.uint8)
+        if atom.signature in RELATIONAL:
+            continue  # it is negated only as -holds_in, which is an atom of its own
         if atom.signature not in attributes:
             yield Column(Condition(atom, "not"), [0]), (~holds & in_scene).view(np.uint8)
         elif isinstance(value := atom.args[-1], int | Fn):

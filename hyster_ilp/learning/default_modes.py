@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from hyster_ilp.learning.modes import EARLIER, LATER, NEW_OBJECT, OBJECT, TIME, VALUE, WINDOW, Mode, Modes, place
+from hyster_ilp.learning.modes import EARLIER, LATER, NEW_OBJECT, OBJECT, PART, TIME, VALUE, WINDOW, Mode, Modes, place
 from hyster_ilp.learning.task import Task
+from hyster_ilp.reasoning.relations import HOLDS_IN, as_relation
 from hyster_ilp.reasoning.statements import HAPPENS, HOLDS, Statement, lasting_part
 from hyster_ilp.reasoning.terms import Fn, Op, Signature, Var, variables
 from hyster_ilp.reasoning.vocabulary import (
@@ -13,19 +14,23 @@ from hyster_ilp.reasoning.vocabulary import (
     physics,
     scene_layouts,
 )
+from hyster_ilp.scene.scene import body_parts
 from hyster_ilp.space import MEASURES
 
 _COORDINATES = ("x", "y")  # a rule about where things are rarely carries over to another recording
+_MOST_CHOICES = 64  # of body parts, for one measure
 Roles = dict[Signature, list[Op]]
 
 
 def default_modes(task: Task) -> Modes:
     arity = len(task.objects)
+    parts = len(body_parts(task.scenes))
     atoms = [
-        Fn(name, (*[OBJECT] * measure.objects, TIME, VALUE))
+        Fn(name, (*[OBJECT] * measure.objects, *[PART] * measure.parts, TIME, VALUE))
         for name, measure in MEASURES.items()
-        if measure.objects <= max(arity, 1) and name not in _COORDINATES
+        if name not in _COORDINATES and parts**measure.parts <= _MOST_CHOICES
     ]
+    atoms += _relation_atoms(task)
     for name, column in attribute_columns(task.scenes).items():
         changes = any(column in scene.states for scene in task.scenes)
         atoms.append(Fn(name, (OBJECT, *[TIME] * changes, place("#", name))))
@@ -37,6 +42,16 @@ def default_modes(task: Task) -> Modes:
     if task.lasting:
         atoms += [Fn(WINDOW.name, (-reach, reach)) for reach in (2, 8)]
     return Modes([], [Mode(atom) for atom in dict.fromkeys(atoms)])
+
+
+def _relation_atoms(task: Task) -> Iterator[Fn]:
+    """What the measures do not already say better: how outlines lie, where things face, and whatever facts give."""
+    columns = {name for scene in task.scenes for name in scene.numbers}
+    families = {(name, len(centres)) for scene in task.scenes for name, centres in scene.known}
+    families |= {("topology", 2), ("size", 2)} if columns & {"width", "radius", "outline"} else set()
+    families |= {("facing", 2), ("direction", 2)} if "heading" in columns else set()
+    for name, entities in sorted(families):
+        yield Fn(HOLDS_IN.name, (Fn(name, (place("#", "relation"), *[OBJECT] * entities)), TIME))
 
 
 def _background_atoms(task: Task) -> Iterator[Fn]:
@@ -54,7 +69,7 @@ def _background_atoms(task: Task) -> Iterator[Fn]:
 
 def _roles(task: Task, rules: list[Statement]) -> Roles:
     """What each argument of a predicate is, read off the predicates that its clause passes the argument to."""
-    letters = {"o": OBJECT, "t": TIME, "v": VALUE}
+    letters = {"o": OBJECT, "t": TIME, "v": VALUE, "c": place("#", "constant")}
     known = {predicate: [letters[role] for role in layout] for predicate, layout in scene_layouts().items()}
     known |= {predicate: [OBJECT, TIME] for predicate in (HAPPENS, HOLDS)}
     for predicate in attribute_predicates(task.scenes):
@@ -71,7 +86,14 @@ def _roles(task: Task, rules: list[Statement]) -> Roles:
 def _head_roles(rule: Statement, known: Roles) -> list[Op]:
     found: dict[Var, Op] = {}
     for atom in rule.atoms:
-        for argument, role in zip(atom.args, known.get(atom.signature, []), strict=False):
+        places = zip(atom.args, known.get(atom.signature, []), strict=False)
+        if asked := as_relation(atom):
+            places = zip(
+                (*asked.objects, asked.time, asked.relation),
+                (*[OBJECT] * len(asked.objects), TIME, place("#", "constant")),
+                strict=True,
+            )
+        for argument, role in places:
             for variable in variables(argument):
                 found.setdefault(variable, role)
     return [

@@ -17,11 +17,13 @@ from hyster_ilp.reasoning.checks import check_rules
 from hyster_ilp.reasoning.evaluation import ROW, SCENE, Table, evaluate
 from hyster_ilp.reasoning.plain import PlainProgram
 from hyster_ilp.reasoning.planning import plan
+from hyster_ilp.reasoning.relations import RELATIONAL, RelationAtom, as_relation
 from hyster_ilp.reasoning.rule_set import merge
 from hyster_ilp.reasoning.scene_facts import SceneFacts
-from hyster_ilp.reasoning.terms import LARGEST, Fn, Literal, Var, as_term, rewrite_arguments, symbols, variables
+from hyster_ilp.reasoning.terms import Fn, Literal, Term, Var, as_term, rewrite_arguments, symbols, variables
 from hyster_ilp.reasoning.unfolding import DoesNotSplit, Unfolder
 from hyster_ilp.reasoning.vocabulary import SHARED, built_in, scene_layouts
+from hyster_ilp.scene.names import LARGEST, as_logic
 from hyster_ilp.space import MEASURES, Track
 
 MISSING = -LARGEST - 1
@@ -66,9 +68,11 @@ class Extensions:
         """A constant's place is filled with each value that it has. The rows have a scene, objects and T."""
         measures = [atom for atom in atoms if is_measure(atom)]
         found = dict(zip(measures, self._measured(measures, rows), strict=True))
+        found |= self._related([asked for atom in atoms if (asked := as_relation(atom))], rows)
         return [
             extension
             for atom in atoms
+            if atom in found or not as_relation(atom)
             for extension in (
                 [Extension(atom, found[atom], found[atom])] if atom in found else self._by_constants(atom, rows)
             )
@@ -83,9 +87,34 @@ class Extensions:
                 str(name): Track(self.facts.samples, column[part], rows[T][part]) for name, column in rows.items()
             }
             for atom, row in zip(atoms, values, strict=True):
-                measured = self.facts.measured(atom.name, [tracks[str(name)] for name in atom.args[:-2]])
+                names, objects = list(map(str, atom.args[:-2])), MEASURES[atom.name].objects
+                measured = self.facts.measured(atom.name, [tracks[name] for name in names[:objects]], names[objects:])
                 row[part] = np.where(np.isnan(measured), MISSING, measured)
         return values
+
+    def _related(self, atoms: list[RelationAtom], rows: Table) -> dict[Fn, Values]:
+        """A family is measured once for all its relations. One that never holds is left out."""
+        groups: dict[object, list[RelationAtom]] = {}
+        for asked in atoms:
+            groups.setdefault((asked.family, asked.objects, asked.centres), []).append(asked)
+        found: dict[Fn, Values] = {}
+        for group in groups.values():
+            tracks = [rows[own] if isinstance(own, Var) else self._named(own)[rows[SCENE]] for own in group[0].objects]
+            present = np.min(tracks, axis=0) >= 0
+            holds = self.facts.related([asked.options[0] for asked in group], tracks, np.where(present, rows[T], -1))
+            found |= {
+                asked.atom: np.where(own, np.int32(1), np.int32(MISSING))
+                for asked, own in zip(group, holds, strict=True)
+                if own.any()
+            }
+        return found
+
+    def _named(self, name: Term) -> Ints:
+        """For each scene, the track with that name, or -1."""
+        samples, tracks = self.facts.samples, np.full(len(self._task.scenes), -1)
+        own = [track for track, text in enumerate(samples.names) if as_logic(text) == str(name)]
+        tracks[samples.scene_of[own]] = own
+        return tracks
 
     def _by_constants(self, atom: Fn, rows: Table) -> Iterator[Extension]:
         places = [name for name in variables(atom) if name not in rows and name != V]
@@ -155,7 +184,7 @@ class Extensions:
 
     @cached_property
     def _all_derived(self) -> list[tuple[int, clingo.Symbol]]:
-        predicates = {atom.signature for atom in self._atoms if not is_measure(atom)}
+        predicates = {atom.signature for atom in self._atoms if not is_measure(atom)} - RELATIONAL
         mentions = [f"#show {predicate}." for predicate in sorted(predicates)]
         program, scenes = PlainProgram(self._rules, also=predicates), self._task.scenes
         return [
@@ -166,8 +195,10 @@ class Extensions:
 
 
 def is_measure(atom: Fn) -> bool:
-    return (
-        atom.name in MEASURES and atom.signature in scene_layouts() and all(isinstance(arg, Var) for arg in atom.args)
+    """With a variable for everything but its body parts."""
+    layout = scene_layouts().get(atom.signature) if atom.name in MEASURES else None
+    return bool(layout) and all(
+        isinstance(arg, Var) != (role == "c") for role, arg in zip(layout or "", atom.args, strict=True)
     )
 
 

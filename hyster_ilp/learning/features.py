@@ -3,24 +3,28 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations_with_replacement
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Ints, changes, ranges
+from hyster_ilp.base.arrays import Bools, Floats, Ints, changes, ranges
 from hyster_ilp.base.errors import HysterError, warn
 from hyster_ilp.learning.binning import EVENLY, IN_THE_TAILS, Binned, Column, Levels, binned
 from hyster_ilp.learning.examples import Examples
 from hyster_ilp.learning.extensions import Extensions, is_measure
 from hyster_ilp.learning.hypothesis import OTHERS, Condition, Scope, T
 from hyster_ilp.learning.language import Language, mirrored
+from hyster_ilp.learning.meaning import Meaning
 from hyster_ilp.learning.task import Task
 from hyster_ilp.reasoning.evaluation import SCENE, Table
-from hyster_ilp.reasoning.terms import Var, variables
+from hyster_ilp.reasoning.relations import RELATIONAL
+from hyster_ilp.reasoning.terms import Fn, Term, Var, variables
 from hyster_ilp.reasoning.vocabulary import attribute_predicates
-from hyster_ilp.space import MEASURES
+from hyster_ilp.space import MEASURES, RELATIONS
 
 MAX_BYTES = 400_000_000
 _BYTES_TO_BUILD_A_ROW = 100
+_MOST_TYPES = 8
 _CELL = Var("#cell")
 _OVER_A_WINDOW: dict[Scope, np.ufunc] = {"sometime": np.maximum, "always": np.minimum}
 
@@ -34,6 +38,7 @@ class Features:
     cell: Ints | None = None
     others: int = 0
     symmetric: bool = False
+    inexact: frozenset[str] = frozenset()  # the families of relations that have a tolerance of the task's own
 
     def only(self, cells: Ints) -> "Features":
         """The table for some of the cells, in order."""
@@ -49,6 +54,24 @@ class Features:
         )
 
     @cached_property
+    def typings(self) -> list[tuple[int, ...]]:
+        """The ways to give every other object a value of one lasting attribute, such as its class, as columns."""
+        index = {column.condition: number for number, column in enumerate(self.columns)}
+        values: dict[str, list[Term]] = {}
+        for atom in (own.atom for own in index if own == Condition(own.atom) and variables(own.atom) == [OTHERS[0]]):
+            values.setdefault(atom.name, []).extend(atom.args[1:2])
+        options = (
+            [index.get(Condition(Fn(name, pair)), -1) for pair in zip(OTHERS, chosen, strict=False)]
+            for name, own in values.items()
+            for chosen in combinations_with_replacement(own[:_MOST_TYPES], self.others)
+        )
+        return [tuple(columns) for columns in options if columns and min(columns) >= 0]
+
+    @cached_property
+    def meaning(self) -> Meaning:
+        return Meaning(self.columns, self.inexact)
+
+    @cached_property
     def mirror(self) -> Ints:
         """For each column, the one with A and B exchanged. A symmetric event may use its objects either way."""
         index = {column.condition: number for number, column in enumerate(self.columns)}
@@ -62,17 +85,19 @@ def build_features(task: Task, language: Language, examples: Examples, extension
     own = builder.own_columns()
     tables: list[tuple[Ints, list[Binned]]] = []
     for others in range(1, language.others + 1):
-        if (rows := builder.rows_with(others, len(own))) is None:
+        if (table := builder.with_others(others, len(own))) is None:
             break
-        tables.append((rows[_CELL], builder.other_columns(rows, others)))
+        tables.append(table)
     if tables:
         own += _nobody(*tables[0], len(examples))
-    base = _table(own, len(examples), task.symmetric)
+    inexact = frozenset(own.name for own in RELATIONS.values() if task.assumptions.tolerance(own) != own.tolerance)
+    base = replace(_table(own, len(examples), task.symmetric), inexact=inexact)
     return [base] + [
         replace(
             _table([*zip(base.columns, base.levels[:, cell], strict=True), *columns], len(cell), task.symmetric),
             cell=cell,
             others=others,
+            inexact=inexact,
         )
         for others, (cell, columns) in enumerate(tables, start=1)
     ]
@@ -98,68 +123,97 @@ class _Builder:
         )
 
     def own_columns(self) -> list[Binned]:
-        """Each run of cells is padded with the times around it, so that neighbours in time are adjacent."""
-        language, examples = self._language, self._examples
-        atoms = language.atoms(self._task.objects)
-        reach = max(map(abs, (0, *language.shifts, *(step for window in language.windows for step in window))))
-        variants = 1 + len(language.shifts) + 2 * len(language.windows)
-        first = np.flatnonzero(changes(examples.binding, examples.time - np.arange(len(examples))))
-        lengths = np.diff(first, append=len(examples))
-        if (size := 2 * len(atoms) * (variants * len(examples) + 2 * reach * len(first))) > 2 * MAX_BYTES:
+        atoms = self._language.atoms(self._task.objects)
+        if (size := _bytes_for_a_row(self._language, atoms) * len(self._examples)) > 2 * MAX_BYTES:
             raise HysterError(
                 f"These modes need a table of {size / 1e6:,.0f} MB, past the limit. Use fewer modes or scenes."
             )
-        run, time = ranges(examples.time[first] - reach, lengths + 2 * reach)
-        rows = {name: column[first][run] for name, column in self._cells.items()} | {T: time}
-        cells = np.arange(len(examples)) + np.repeat(2 * reach * np.arange(len(first)) + reach, lengths)
-        in_scene = (time >= 0) & (time < self._samples.steps[rows[SCENE]])
+        examples = self._examples
+        return self._columns(self._language, atoms, self._cells, [examples.binding], examples.label >= 0, EVENLY)
+
+    def _columns(
+        self, language: Language, atoms: list[Fn], rows: Table, keys: list[Ints], positive: Bools, shares: Floats
+    ) -> list[Binned]:
+        """Rows are in the order of their keys, then of time. Each run of them is padded with the times around it."""
+        reach = max(map(abs, (0, *language.shifts, *(step for window in language.windows for step in window))))
+        first = np.flatnonzero(changes(*keys, rows[T] - np.arange(len(positive))))
+        lengths = np.diff(first, append=len(positive))
+        run, time = ranges(rows[T][first] - reach, lengths + 2 * reach)
+        padded = {name: column[first][run] for name, column in rows.items()} | {T: time}
+        cells = np.arange(len(positive)) + np.repeat(2 * reach * np.arange(len(first)) + reach, lengths)
+        in_scene = (time >= 0) & (time < self._samples.steps[padded[SCENE]])
         columns = []
-        found = self._extensions.of(atoms, rows)
-        values = {item.atom: item.greatest.take(cells) for item in found if is_measure(item.atom)}
-        for column, levels in binned(found, cells[examples.label >= 0], in_scene, self._attributes, EVENLY):
+        found = self._extensions.of(atoms, padded)
+        ranked = rows is self._cells
+        values = {item.atom: item.greatest.take(cells) for item in found if ranked and is_measure(item.atom)}
+        for column, levels in binned(found, cells[positive], in_scene, self._attributes, shares):
             columns.append((replace(column, values=values.get(column.condition.atom)), levels.take(cells)))
             if T in variables(atom := column.condition.atom) and not (is_measure(atom) and MEASURES[atom.name].steady):
                 columns += [
                     (replace(column, condition=condition), shifted)
-                    for condition, shifted in self._in_time(column.condition, levels, cells)
+                    for condition, shifted in _in_time(language, column.condition, levels, cells)
                 ]
         return columns
 
-    def _in_time(self, condition: Condition, levels: Levels, cells: Ints) -> Iterator[tuple[Condition, Levels]]:
-        for shift in self._language.shifts:
-            yield replace(condition, steps=(shift, shift)), levels.take(cells + shift)
-        for first, last in self._language.windows:
-            for scope, combine in _OVER_A_WINDOW.items():
-                combined, width = levels, 1
-                while width <= last - first:  # the window doubles each time
-                    step = min(width, last - first + 1 - width)
-                    combined, width = combine(combined[:-step], combined[step:]), width + step
-                yield replace(condition, steps=(first, last), scope=scope), combined.take(cells + first)
+    def with_others(self, others: int, own_columns: int) -> tuple[Ints, list[Binned]] | None:
+        """Each row's cell, and the columns about the others. Where there is little room, there are fewer."""
+        _, _, in_view = self._samples.in_view(self._examples.scene, self._examples.time)
+        choices = [np.maximum(in_view - len(self._task.objects) - number, 0) for number in range(others)]
+        if not (count := np.prod(choices, axis=0, dtype=float).sum()):
+            return None
+        at_one_time = replace(self._language, shifts=(), windows=())
+        for language in (self._language, at_one_time, self._language.leaner, at_one_time.leaner):
+            atoms = language.atoms(self._task.objects, others)
+            if (
+                size := count
+                * (own_columns + _bytes_for_a_row(language, atoms) + 4 * len(atoms) + _BYTES_TO_BUILD_A_ROW)
+            ) <= MAX_BYTES:
+                break
+        else:
+            warn(
+                f"Clauses with {others} other objects were left out: they need a table of {size / 1e6:,.0f} MB, "
+                f"and the limit is {MAX_BYTES / 1e6:.0f} MB. Use fewer modes or scenes."
+            )
+            return None
+        rows = self._rows_with(others)
+        cell = rows.pop(_CELL)
+        keys = [self._examples.binding[cell], *(rows[other] for other in OTHERS[:others])]
+        order = np.lexsort(keys[::-1])
+        rows, keys = {name: column[order] for name, column in rows.items()}, [key[order] for key in keys]
+        columns = self._columns(language, atoms, rows, keys, self._examples.label[cell[order]] >= 0, IN_THE_TAILS)
+        back = np.argsort(order)
+        return cell, [(column, levels.take(back)) for column, levels in columns]
 
-    def rows_with(self, others: int, own_columns: int) -> Table | None:
+    def _rows_with(self, others: int) -> Table:
         rows = self._cells | {_CELL: np.arange(len(self._examples))}
-        width = own_columns + 2 * len(self._language.atoms(self._task.objects, others)) + _BYTES_TO_BUILD_A_ROW
         for number, other in enumerate(OTHERS[:others]):
             tracks, starts, lengths = self._samples.in_view(rows[SCENE], rows[T])
-            if (size := int(lengths.sum()) * width) > MAX_BYTES:
-                warn(
-                    f"Clauses with {others} other objects were left out: they need a table of {size / 1e6:,.0f} MB, "
-                    f"and the limit is {MAX_BYTES / 1e6:.0f} MB. Use fewer modes or scenes."
-                )
-                return None
             source, position = ranges(starts, lengths)
             rows = {name: column[source] for name, column in rows.items()} | {other: tracks[position]}
             distinct = np.ones(len(source), dtype=bool)
             for name in (*self._task.objects, *OTHERS[:number]):
                 distinct &= rows[name] != rows[other]
             rows = {name: column[distinct] for name, column in rows.items()}
-        return rows if len(rows[T]) else None
+        return rows
 
-    def other_columns(self, rows: Table, others: int) -> list[Binned]:
-        atoms = self._language.atoms(self._task.objects, others)
-        found = self._extensions.of(atoms, {name: column for name, column in rows.items() if name != _CELL})
-        positive = np.flatnonzero(self._examples.label[rows[_CELL]] >= 0)
-        return list(binned(found, positive, np.ones(len(rows[T]), dtype=bool), self._attributes, IN_THE_TAILS))
+
+def _bytes_for_a_row(language: Language, atoms: list[Fn]) -> int:
+    columns = sum(1 if atom.signature in RELATIONAL else 2 for atom in atoms)
+    return columns * (1 + len(language.shifts) + 2 * len(language.windows))
+
+
+def _in_time(
+    language: Language, condition: Condition, levels: Levels, cells: Ints
+) -> Iterator[tuple[Condition, Levels]]:
+    for shift in language.shifts:
+        yield replace(condition, steps=(shift, shift)), levels.take(cells + shift)
+    for first, last in language.windows:
+        for scope, combine in _OVER_A_WINDOW.items():
+            combined, width = levels, 1
+            while width <= last - first:  # the window doubles each time
+                step = min(width, last - first + 1 - width)
+                combined, width = combine(combined[:-step], combined[step:]), width + step
+            yield replace(condition, steps=(first, last), scope=scope), combined.take(cells + first)
 
 
 def _nobody(cell: Ints, columns: list[Binned], cells: int) -> list[Binned]:
@@ -167,6 +221,8 @@ def _nobody(cell: Ints, columns: list[Binned], cells: int) -> list[Binned]:
     first = np.flatnonzero(changes(cell))
     negated = []
     for column, levels in columns:
+        if column.condition.steps != (0, 0) or column.condition.atom.signature in RELATIONAL:
+            continue  # that no relation is known would be taken for none holding
         highest = np.zeros(cells, dtype=np.uint8)
         highest[cell[first]] = np.maximum.reduceat(levels, first)
         negated.append(

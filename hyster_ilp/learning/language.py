@@ -1,13 +1,15 @@
 """The atoms that mode declarations allow in a task."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
 
 from hyster_ilp.base.errors import HysterError, suggest
+from hyster_ilp.learning.choices import Choices
 from hyster_ilp.learning.hypothesis import OTHERS, A, B, T, V
-from hyster_ilp.learning.modes import EARLIER, LATER, NEW_OBJECT, OBJECT, TIME, VALUE, WINDOW, Mode, Modes
+from hyster_ilp.learning.modes import EARLIER, LATER, NEW_OBJECT, OBJECT, PART, TIME, VALUE, WINDOW, Mode, Modes
 from hyster_ilp.learning.task import Task
+from hyster_ilp.reasoning.relations import HOLDS_IN, RelationAtom, as_relation
 from hyster_ilp.reasoning.statements import HAPPENS, HOLDS
 from hyster_ilp.reasoning.terms import Fn, Op, Term, Var, rewrite_arguments, subterms, variables
 from hyster_ilp.reasoning.vocabulary import attribute_predicates, scene_layouts
@@ -25,6 +27,11 @@ class Language:
     windows: tuple[tuple[int, int], ...]
     others: int  # how many objects a clause may name that its head does not
 
+    @property
+    def leaner(self) -> "Language":
+        """With only the modes that bring in other objects."""
+        return replace(self, modes=tuple(mode for mode in self.modes if NEW_OBJECT in mode.places))
+
     def atoms(self, head: tuple[Var, ...], others: int = 0) -> list[Fn]:
         """With no others, the atoms about the head's objects. Otherwise those that name one of the others."""
         extra = OTHERS[:others]
@@ -36,29 +43,54 @@ def language_of(task: Task, modes: Modes) -> Language:
     _check_head(task, modes)
     conditions, shifts, windows = [], set(), []
     for mode in modes.body:
-        if mode.atom in (LATER, EARLIER):
-            steps = range(1, _reach(mode, mode.recall or 1) + 1)
-            shifts |= {step if mode.atom == LATER else -step for step in steps}
+        if ways := _ways_in_time(mode):
+            shifts |= {way * step for way in ways for step in range(1, _reach(mode, mode.recall or 1) + 1)}
         elif mode.atom.signature == WINDOW and WINDOW not in task.background.defines:
             windows.append(_window(mode))
         else:
             _check_condition(task, mode)
             conditions.append(mode)
     others = sum((mode.recall or len(OTHERS)) * mode.places.count(NEW_OBJECT) for mode in conditions)
-    language = Language(tuple(conditions), tuple(sorted(shifts)), tuple(windows), min(others, len(OTHERS)))
+    choices = Choices(task)
+    chosen = tuple(own for mode in conditions for own in choices.of(mode))
+    language = Language(chosen, tuple(sorted(shifts)), tuple(windows), min(others, len(OTHERS)))
     if not language.atoms(task.objects) and not language.atoms(task.objects, language.others):
         raise HysterError(
             f"{modes.body[0].where}: no modeb fits an event with {len(task.objects)} objects. "
-            "Write -object for an object that the event does not name."
+            "Write -object for an object that the event does not name, and check that the tracks have what it needs."
         )
     return language
 
 
+def _ways_in_time(mode: Mode) -> list[int]:
+    """1 if the mode allows conditions after T, and -1 if before."""
+    if mode.atom.signature != ("time", 3):
+        return {LATER: [1], EARLIER: [-1]}.get(mode.atom, [])
+    relation, *times = mode.atom.args
+    ways = {LATER.args: [1], EARLIER.args: [-1]}.get(tuple(times), [1, -1])
+    return [-way for way in ways] if relation == Fn("after") else ways
+
+
 def canonical(atom: Fn) -> Fn:
-    """A symmetric measure has its objects in order."""
-    if atom.signature in scene_layouts() and atom.name in MEASURES and MEASURES[atom.name].symmetric:
-        return Fn(atom.name, (*sorted(atom.args[:2], key=str), *atom.args[2:]))
+    """A symmetric measure has its objects in order, and so has a relation whose converse has a name."""
+    if asked := as_relation(atom):
+        return _in_order(asked).atom
+    measure = MEASURES.get(atom.name)
+    if measure and atom.signature in scene_layouts() and measure.symmetric:
+        if measure.objects == 1:
+            return Fn(atom.name, (atom.args[0], *sorted(atom.args[1:3], key=str), *atom.args[3:]))
+        if str(atom.args[0]) > str(atom.args[1]):
+            return Fn(atom.name, (*atom.args[1::-1], *atom.args[2:-2][::-1], *atom.args[-2:]))
     return atom
+
+
+def _in_order(asked: RelationAtom) -> RelationAtom:
+    family, last = asked.family, asked.objects[-2:]
+    if family.converses is None or len(variables(*last)) < 2 or any(asked.centres) or str(last[0]) < str(last[1]):
+        return asked
+    converse = family.converse(family.masks[str(asked.relation)])
+    name = next((name for name, mask in family.masks.items() if mask == converse), None)
+    return asked._replace(relation=Fn(name), objects=(*asked.objects[:-2], *last[::-1])) if name else asked
 
 
 def mirrored(atom: Fn) -> Fn:
@@ -113,7 +145,7 @@ def _check_head(task: Task, modes: Modes) -> None:
 
 def _check_condition(task: Task, mode: Mode) -> None:
     layouts, predicate = scene_layouts(), mode.atom.signature
-    known = {*layouts, HAPPENS, HOLDS, *attribute_predicates(task.scenes), *task.background.defines}
+    known = {*layouts, HOLDS_IN, HAPPENS, HOLDS, *attribute_predicates(task.scenes), *task.background.defines}
     if predicate not in known:
         raise HysterError(f"{mode.where}: nothing defines {predicate}.{suggest(str(predicate), map(str, known))}")
     for argument in mode.places:
@@ -124,7 +156,7 @@ def _check_condition(task: Task, mode: Mode) -> None:
             )
     if mode.places.count(VALUE) > 1:
         raise HysterError(f"{mode.where}: a condition has at most one -value.")
-    expected = {"o": (OBJECT, NEW_OBJECT), "t": (TIME,), "v": (VALUE,)}
+    expected = {"o": (OBJECT, NEW_OBJECT), "t": (TIME,), "v": (VALUE,), "c": (PART,)}
     for role, given in zip(layouts.get(predicate, ""), mode.atom.args, strict=False):
         if isinstance(given, Op) and given not in expected[role]:
             form = ",".join(f"{expected[role][0].operator}{expected[role][0].args[0]}" for role in layouts[predicate])

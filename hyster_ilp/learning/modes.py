@@ -34,7 +34,7 @@ def place(sign: str, kind: str) -> Op:
 
 
 OBJECT, TIME, VALUE = place("+", "object"), place("+", "time"), place("-", "value")
-NEW_OBJECT = place("-", "object")
+NEW_OBJECT, PART = place("-", "object"), place("#", "part")
 LATER, EARLIER = Fn("next_time", (TIME, place("-", "time"))), Fn("next_time", (place("-", "time"), TIME))
 WINDOW = Signature("window", 2)
 
@@ -93,4 +93,7 @@ def _compound(tree: Any) -> Fn:
 def _argument(tree: Any) -> Term:
     if tree.data == "number":
         return int(tree.children[0])
-    return place(*map(str, tree.children)) if tree.data == "place" else _compound(tree)
+    if tree.data != "place":
+        return _compound(tree)
+    sign, kind = map(str, tree.children)
+    return place(sign, "object" if kind in ("ent", "entity") else kind)  # the second paper's word

@@ -40,6 +40,8 @@ class Native(SearchSettings):
         remarks = ("The time limit ended the search: this is the best rule so far.",) * search.out_of_time
         checked = self._cross_validate(problem, search)
         if checked and checked.f1 < fit.f1 / 2:
+            if len(problem.task.positives) < _FEW and not checked.hits:
+                raise HysterError(_why_nothing(problem, search))
             warn(
                 f"The rule for {problem.task.event} has F1 {fit.f1:.2f} on its own labels, but {checked.f1:.2f} "
                 "cross-validated. It may not carry over: label more events."

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from hyster_ilp.learning.features import Features
 
 _SMOOTHING = 50  # levels, for one label
 _MANY_LABELS = 400
+_MOST_TYPINGS, _NEARLY_ALL = 6, 0.95
+_COMMON = 0.15  # of the examples
 _MOST_TO_TRY = 20_000
 _REACHES, _RANKED_REACHES = (0, 1, 2, 4, 8, 16, 32, math.inf), (1, 2, 4, 8, 32)
 _GROWTH_ROWS = 12_000  # past this, growth sees a sample of the unlabelled cells
@@ -66,11 +68,31 @@ class Search(Coverage):
         return sharp if sharp.cost - self._price(sharp) < (best.cost - self._price(best)) / 3 else best
 
     def _clause_by_clause(self) -> Theory:
+        best = self._by_cost()
+        if self._labels_are_common:
+            best = min(best, self.improve(self._by_precision(range(len(self.tables)))), key=_cost)
+        return best
+
+    @property
+    def _labels_are_common(self) -> bool:
+        """Then one loose clause scores better than the first of several exact ones, and would keep the others out."""
+        return bool(self.examples.labels > _COMMON * self.examples.weight.sum())
+
+    def _by_precision(self, tables: Sequence[int]) -> Theory:
+        """Cover the labels with the most informative clauses, and keep as many of those as is best."""
+        steps = [self.costed(Theory((), Way()))]
+        while len((last := steps[-1]).clauses) < self._settings.max_clauses and not self.out_of_time:
+            if not (grown := list(self._grow(last, tables))):
+                break
+            steps.append(self.costed(Theory((*last.clauses, max(grown)[1]), last.way)))
+        return min(steps, key=_cost)
+
+    def _by_cost(self) -> Theory:
         best = self.costed(Theory((), Way() if self._lasting else Way(1)))
         while len(best.clauses) < self._settings.max_clauses and not (best.clauses and self.out_of_time):
             grown = [
                 self.costed(replace(best, clauses=(*best.clauses, clause)))
-                for clause in self._grow(best, range(len(self.tables)))
+                for _, clause in self._grow(best, range(len(self.tables)))
             ]
             if not best.clauses:
                 grown = [self._best_way(theory, ranked=False) for theory in grown]
@@ -105,13 +127,15 @@ class Search(Coverage):
     def sketch(self, table: int, columns: int) -> list[Conjunction]:
         """Clauses grown until they use that many columns or find no more labels. Only the first is polished."""
         theory = Theory((), Way() if self._lasting else Way(1))
+        if self._labels_are_common:
+            theory = self._polish(self._by_precision([table]), swap=True)
         while (
             len({test.column for clause in theory.clauses for test in clause.tests}) < columns
             and len(theory.clauses) < columns
         ):
             if not (grown := list(self._grow(theory, [table]))):
                 break
-            theory = min((self.costed(Theory((*theory.clauses, clause), theory.way)) for clause in grown), key=_cost)
+            theory = min((self.costed(Theory((*theory.clauses, clause), theory.way)) for _, clause in grown), key=_cost)
             if len(theory.clauses) == 1:
                 theory = self._polish(self._best_way(theory, ranked=False), swap=True)
         return list(theory.clauses)
@@ -176,30 +200,46 @@ class Search(Coverage):
 
     # ---- Growing a clause
 
-    def _grow(self, theory: Theory, tables: Iterable[int]) -> Iterator[Conjunction]:
-        """The clauses in the beam at each depth. They are for the labels that the theory misses."""
+    def _grow(self, theory: Theory, tables: Iterable[int]) -> Iterator[tuple[float, Conjunction]]:
+        """The beam at each depth, with each clause's gain. They are for the labels that the theory misses."""
         examples, fired = self.examples, self.fired(theory.clauses)
         remaining = examples.without_labels(examples.label[self.events(theory)])
         remaining.weight[fired] = 0
         for table in tables:
-            beam = [Conjunction(table, ())] if self.tables[table].columns else []
+            beam = [Conjunction(table, ()), *self._typed(table, remaining)] if self.tables[table].columns else []
             for _ in range(self._settings.max_conditions):
-                offers = [offer for clause in beam for offer in self._offers(clause, remaining)]
+                offers = [
+                    offer
+                    for clause in beam
+                    if len(clause.tests) < self._settings.max_conditions
+                    for offer in self._offers(clause, remaining)
+                ]
                 distinct = {
                     frozenset(test.column for test in clause.tests): (gain, clause) for gain, clause in sorted(offers)
                 }
-                beam = [clause for _, clause in sorted(distinct.values(), reverse=True)[: self._settings.beam]]
-                yield from beam
+                best = sorted(distinct.values(), reverse=True)[: self._settings.beam]
+                beam = [clause for _, clause in best]
+                yield from best
                 if self.out_of_time:
                     break
+
+    def _typed(self, table: int, remaining: Examples) -> list[Conjunction]:
+        """Starts that say what the other objects are. Such a test gains nothing until another is added to it."""
+        starts = [Conjunction(table, tuple(Test(column, 1) for column in own)) for own in self.tables[table].typings]
+        labels = count_labels(remaining.label)
+        fitting = (
+            start for start in starts if count_labels(remaining.label[self.fired((start,))]) >= _NEARLY_ALL * labels
+        )
+        return list(islice(fitting, _MOST_TYPINGS))
 
     def _offers(self, clause: Conjunction, remaining: Examples) -> Iterator[tuple[float, Conjunction]]:
         """The best few ways to add a test, by the information in the labels that the longer clause keeps."""
         stride = 2 * (len(self.sides(clause)[0]) // (2 * _GROWTH_ROWS)) + 1
-        cells, levels = self.levels(clause, np.empty(0, dtype=np.int64), None, stride)
+        columns = self._worth_trying(clause)
+        cells, levels = self.levels(clause, np.empty(0, dtype=np.int64), columns, stride)
         hits, alarms = self._count(
             clause.table,
-            None,
+            columns,
             replace(remaining, weight=remaining.weight * (remaining.label < 0), mistimed_reach=0),
             cells,
             levels,
@@ -211,11 +251,16 @@ class Search(Coverage):
         gains = _information(hits, alarms, prior)
         gains[:, 0] = 0
         floor = _information(np.array(float(before[0])), np.array(before[1]), prior)
-        best = gains.max(axis=1) - self._cost.of_test[clause.table] / 100
+        columns = np.arange(len(gains)) if columns is None else columns
+        best = gains.max(axis=1) - self._cost.of_test[clause.table][columns] / 100
         # Columns that differ only in which object is called what have equal gains. One of them is enough.
         for column in np.unique(-best.round(9), return_index=True)[1][: self._settings.beam].tolist():
             if gains[column].max() > floor:
-                yield float(best[column]), clause.plus(Test(column, _middle_of_best(-gains[column])))
+                yield float(best[column]), clause.plus(Test(int(columns[column]), _middle_of_best(-gains[column])))
+
+    def _worth_trying(self, clause: Conjunction) -> Ints | None:
+        columns = self.tables[clause.table].meaning.worth_trying([test.column for test in clause.tests])
+        return columns if columns is not None and len(columns) else None
 
     # ---- Polishing
 
@@ -231,6 +276,7 @@ class Search(Coverage):
     def _best_test(self, theory: Theory, index: int, clause: Conjunction, columns: Ints | None) -> Theory:
         """The theory with this clause, and the best test added to it, in the given place."""
         fired = self.fired(theory.with_clause(index, None).clauses)
+        columns = self._worth_trying(clause) if columns is None else columns
         cells, levels = self.levels(clause, fired, columns)
         errors = self._errors(clause.table, columns, cells, levels, theory.way)
         columns = np.arange(len(errors)) if columns is None else columns

@@ -8,7 +8,8 @@ from hyster_ilp.learning.extensions import is_measure
 from hyster_ilp.learning.hypothesis import OTHERS, A, B, Clause, Condition, Hypothesis, Repeats, T, V
 from hyster_ilp.learning.language import mirrored
 from hyster_ilp.learning.task import Task
-from hyster_ilp.reasoning.terms import Fn, Var, rewrite_arguments, variables
+from hyster_ilp.reasoning.relations import as_relation
+from hyster_ilp.reasoning.terms import Fn, Var, identifier, rewrite_arguments, variables
 
 _WIDTH = 100
 _LOWER_BOUNDS, _UPPER_BOUNDS = (">=", ">"), ("<", "<=")
@@ -173,7 +174,7 @@ class _Writer:
             self._helpers.append(_rule(self._at(name), body))
             return f"not {self._at(name)}"
 
-        own = [name for name in objects if name in variables(condition.atom)]
+        own = [name for name in (*objects, *OTHERS) if name in variables(condition.atom)]
         holds = Fn(self._names.new(f"has_{topic}"), (*own, T))
         domain = [*(f"object({name})" for name in own), "time(T)"] if condition.operator == "not" else []
         self._helpers.append(_rule(str(holds), [*domain, self._momentary(now, 0, {})]))
@@ -228,7 +229,9 @@ def _is_symmetric(clause: Clause) -> bool:
 def _in_view(objects: Sequence[Var], now: Sequence[Condition], ordered: bool = False) -> list[str]:
     """That the objects are in view and distinct, where the conditions do not already say so."""
     seen = [
-        item.atom for item in now if item.operator != "not" and (is_measure(item.atom) or item.atom.name == "on_camera")
+        item.atom
+        for item in now
+        if item.operator != "not" and (is_measure(item.atom) or item.atom.name == "on_camera" or as_relation(item.atom))
     ]
     together = [set(variables(atom)) for atom in seen] + [{A, B}] * ordered
     literals = [f"on_camera({name},T)" for name in objects if name not in variables(*seen)]
@@ -247,6 +250,8 @@ def _topic(condition: Condition) -> str:
         **dict.fromkeys(_LOWER_BOUNDS, "high_"),
         **dict.fromkeys(_UPPER_BOUNDS, "low_"),
     }
+    if asked := as_relation(condition.atom):
+        return "no_" * asked.negated + identifier(f"{asked.family.name}_{asked.relation}", "relation")
     subject = condition.atom.args[0] if condition.atom.name in ("holdsAt", "happens") else condition.atom
     return prefixes.get(condition.operator, "") + (subject.name if isinstance(subject, Fn) else condition.atom.name)
 

@@ -13,7 +13,8 @@ from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.reasoning.terms import Fn, Term, as_text
 from hyster_ilp.scene.resampling import resample
 from hyster_ilp.scene.scene import SPACES, Scene
-from hyster_ilp.space import MEASURES
+from hyster_ilp.space import MEASURES, RELATIONS
+from hyster_ilp.space.families import Family
 
 POSITION = "position"
 _SAME_STEP = 0.02  # frame rates such as 29.97 and 30 count as one
@@ -23,6 +24,7 @@ _KEYS = {
     "step": "a number of frames",
     "step_microseconds": "a whole number",
     "scale": "a power of ten",
+    "tolerance": "a whole number of thousandths",
     "symmetric": "true or false",
     "name": "a string",
     "fitted_on": "a string of scene names",
@@ -55,13 +57,17 @@ def read_assumption(key: Term, value: Term, where: str) -> Assumption:
             if subject not in (known := [POSITION, *MEASURES]):
                 raise HysterError(f"{where}: there is no measure {subject}.{suggest(subject, known)}")
             return Assumption(key.name, subject, scale, where)
+        case "tolerance", 1, int(thousandths) if thousandths >= 0:
+            if subject not in (known := [own.tolerance_name for own in RELATIONS.values() if own.tolerance_unit]):
+                raise HysterError(f"{where}: there is no tolerance for {subject}.{suggest(subject, known)}")
+            return Assumption(key.name, subject, thousandths, where)
         case (("step" | "step_microseconds"), 0, int(step)) if step > 0:
             return Assumption(key.name, subject, step, where)
         case ("space", 0, str(text)) if text in SPACES:
             return Assumption(key.name, subject, text, where)
         case ("symmetric", 1, "true" | "false" as text) | ("name", 1, str(text)) | ("fitted_on", 0, str(text)):
             return Assumption(key.name, subject, text, where)
-    form = f"{key.name}(Name)" if key.name in ("scale", "symmetric", "name") else key.name
+    form = f"{key.name}(Name)" if key.name in ("scale", "tolerance", "symmetric", "name") else key.name
     raise HysterError(f"{where}: write assumes({form},Value), where Value is {_KEYS[key.name]}.")
 
 
@@ -98,6 +104,10 @@ class Assumptions:
         # In thousandths of a pixel, squared distances would not fit clingo's integers.
         usual = (10 if space == "2d" else 1000) if measure == POSITION else MEASURES[measure].scale
         return int(self._value("scale", measure) or usual)
+
+    def tolerance(self, family: Family) -> float:
+        stated = self._value("tolerance", family.tolerance_name)
+        return family.tolerance if stated is None else int(stated) / 1000
 
     def is_symmetric(self, event: str) -> bool | None:
         value = self._value("symmetric", event)

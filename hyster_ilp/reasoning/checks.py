@@ -1,11 +1,13 @@
 """Mistakes that clingo would run without complaint, deriving nothing or the wrong thing."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache, partial
 
 from hyster_ilp.base.errors import HysterError, suggest
+from hyster_ilp.reasoning.relation_checks import Cast, check_applies, spelt_relation
 from hyster_ilp.reasoning.rule_set import RuleSet
 from hyster_ilp.reasoning.statements import HAPPENS, HOLDS, INITIALLY, INITIATES, Statement, lasting_part
-from hyster_ilp.reasoning.terms import Compare, Fn, Op, Signature, Term, Var, is_identifier, subterms, variables
+from hyster_ilp.reasoning.terms import Compare, Fn, Op, Signature, Term, Var, subterms, variables
 from hyster_ilp.reasoning.vocabulary import (
     NUMBER,
     attribute_columns,
@@ -14,7 +16,8 @@ from hyster_ilp.reasoning.vocabulary import (
     physics,
     scene_layouts,
 )
-from hyster_ilp.scene.scene import Scene
+from hyster_ilp.scene.names import as_logic, is_identifier
+from hyster_ilp.scene.scene import Scene, body_parts
 from hyster_ilp.space import MEASURES
 
 
@@ -22,7 +25,13 @@ def check_rules(rules: RuleSet, scenes: Sequence[Scene]) -> None:
     """The scenes say which attributes there are."""
     attributes = attribute_predicates(scenes)
     defined = rules.declared.union(*(statement.defines for statement in rules.statements))
+    cast = cache(partial(Cast, scenes))
     for statement in rules.statements:
+        for atom in (rules.resolve(atom) for atom in statement.atoms if atom.args and atom.signature not in defined):
+            assert isinstance(atom, Fn)
+            _check_choices(atom, statement.where, scenes)
+            if asked := spelt_relation(atom, statement.where):
+                check_applies(asked, cast(), rules.assumptions, statement.where)
         _check_predicates(statement, built_in() | attributes | defined)
         _check_attributes(statement, attributes - defined, scenes)
         _check_constants(statement, rules)
@@ -38,6 +47,21 @@ def thresholds(statement: Statement) -> list[Term]:
 def _check_predicates(statement: Statement, known: set[Signature]) -> None:
     for predicate in sorted(statement.uses - known):
         raise HysterError(f"{statement.where}: nothing defines {predicate}.{_nearest(predicate, known)}")
+
+
+def _check_choices(atom: Fn, where: str, scenes: Sequence[Scene]) -> None:
+    """A body part, or a relation between times."""
+    if atom.signature == ("time", 3):
+        known = [str(rule.heads[0].args[0]) for rule in physics() if atom.signature in rule.defines]
+        chosen, what = [atom.args[0]], "relation between times"
+    elif atom.name in MEASURES and "c" in (layout := scene_layouts().get(atom.signature, "")):
+        known = list(map(as_logic, body_parts(scenes)))
+        chosen, what = [own for role, own in zip(layout, atom.args, strict=True) if role == "c"], "body part"
+    else:
+        return
+    for name in (str(term) for term in chosen if not variables(term)):
+        if name not in known:
+            raise HysterError(f"{where}: there is no {what} {name}.{suggest(name, known)}")
 
 
 def _check_attributes(statement: Statement, attributes: set[Signature], scenes: Sequence[Scene]) -> None:

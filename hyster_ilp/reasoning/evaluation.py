@@ -10,8 +10,9 @@ from hyster_ilp.base.arrays import Bools, Ints, changes, ranges
 from hyster_ilp.base.errors import HysterError, warn
 from hyster_ilp.reasoning.planning import Assign, Exclude, Join, Plan, Step
 from hyster_ilp.reasoning.scene_facts import SceneFacts
-from hyster_ilp.reasoning.terms import LARGEST, Compare, Fn, Op, Parameter, Term, Var
+from hyster_ilp.reasoning.terms import Compare, Fn, Op, Parameter, Term, Var
 from hyster_ilp.reasoning.unfolding import Lookup
+from hyster_ilp.scene.names import LARGEST
 
 Table = dict[Var, Ints]  # a variable for an object holds tracks; any other holds codes
 SCENE, ROW = Var("#scene"), Var("#row")  # every table has a scene column; a row column is carried along
@@ -70,9 +71,10 @@ class _Evaluation:
                 holds.append(_COMPARE[relation](self._column(left, table, holds), self._value(right, table, holds)))
             case Assign(variable, term):
                 return table | {variable: self._column(term, table, holds)}
-            case Lookup(predicate, objects, time, outputs):
+            case Lookup(predicate, objects, time, outputs, about):
                 times = None if time is None else self._column(time, table, holds)
-                found, values = self.facts.look_up(predicate, table[SCENE], [table[name] for name in objects], times)
+                tracks = [table[name] for name in objects]
+                found, values = self.facts.look_up(predicate, table[SCENE], tracks, times, about)
                 holds.append(found)
                 return table | dict(zip(outputs, values, strict=True))
             case Exclude(plans, needs):

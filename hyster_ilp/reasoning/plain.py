@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 
 import clingo
 
@@ -10,13 +11,15 @@ from hyster_ilp.reasoning.evaluation import SCENE, evaluate
 from hyster_ilp.reasoning.history import Ground, History
 from hyster_ilp.reasoning.planning import plan
 from hyster_ilp.reasoning.program import completed
+from hyster_ilp.reasoning.relations import RELATIONAL, as_relation, name_apart, with_centres_apart
 from hyster_ilp.reasoning.rule_file import background_text
 from hyster_ilp.reasoning.rule_set import RuleSet
 from hyster_ilp.reasoning.scene_facts import SceneFacts
 from hyster_ilp.reasoning.solver import solve
-from hyster_ilp.reasoning.terms import Signature, Var, as_text
+from hyster_ilp.reasoning.terms import Fn, Signature, Var, as_text, rewrite_arguments, variables
 from hyster_ilp.reasoning.unfolding import Lookup
 from hyster_ilp.reasoning.vocabulary import SHARED, layout_of
+from hyster_ilp.scene.names import as_logic
 from hyster_ilp.scene.scene import Scene
 
 MAX_FACTS = 3_000_000  # about 1 GB in clingo
@@ -38,10 +41,11 @@ class PlainProgram:
                 SHARED, rules.declared, *(rule.defines for rule in self._statements)
             )
         )
+        self._atoms = [rewrite_arguments(atom, rules.resolve) for rule in self._statements for atom in rule.atoms]
         # A statement to a line, so that clingo's messages can be traced to the user's file.
         self._logic = "\n".join(
             [
-                *map(rules.resolved_text, self._statements),
+                *(with_centres_apart(rules.resolved_text(statement)) for statement in self._statements),
                 "",
                 background_text("event_calculus.lp"),
                 *([background_text("durations.lp")] if rules.lasting else []),
@@ -52,7 +56,7 @@ class PlainProgram:
 
     def text(self, scene: Scene, show: str = "#show happens/2.\n") -> str:
         """A program that stock clingo runs as it is."""
-        facts = "".join(scene_facts(SceneFacts([scene], self._rules.assumptions), self._predicates))
+        facts = "".join(scene_facts(SceneFacts([scene], self._rules.assumptions), self._predicates, self._atoms))
         return f"{self._logic}\n{facts}\n{show}"
 
     def solve(self, scene: Scene, show: str) -> Sequence[clingo.Symbol]:
@@ -89,22 +93,45 @@ def _ground(term: clingo.Symbol) -> Ground:
     return (as_text(term),)
 
 
-def scene_facts(facts: SceneFacts, predicates: Iterable[Signature]) -> Iterator[str]:
-    """Every true instance of these predicates in one scene, as text."""
+def scene_facts(facts: SceneFacts, predicates: Iterable[Signature], asked: Sequence[Fn] = ()) -> Iterator[str]:
+    """Every true instance of these predicates in one scene, as text.
+
+    Relations and body parts are too many for that. Of those, there are the ones that the atoms in `asked` name.
+    """
     scene, written = facts.samples.scenes[0], 0
-    for predicate in predicates:
-        layout = layout_of(predicate)
-        arguments = [Var(f"{role}{index}") for index, role in enumerate(layout)]
-        objects, times, values = (tuple(var for var in arguments if var.name[0] == role) for role in "otv")
+    forms = dict(form for predicate in predicates for form in _forms(predicate, asked, facts.samples.part_names))
+    for template, lookup in forms.items():
+        times = variables(lookup.time) if lookup.time else []
+        arguments = sorted([*lookup.objects, *times, *lookup.values], key=str)
         scenes, moments = facts.samples.times(stop=scene.clock.count if times else 1)
-        steps = plan((Lookup(predicate, objects, times[0] if times else None, values),), times, (), arguments)
-        for table in evaluate(steps, {SCENE: scenes} | dict.fromkeys(times, moments), facts, predicate.name):
+        start = {SCENE: scenes} | dict.fromkeys(times, moments)
+        for table in evaluate(plan((lookup,), times, (), arguments), start, facts, lookup.predicate.name):
             written += len(table[SCENE])
             if written > MAX_FACTS:
                 raise HysterError(
                     f"Scene {scene.name} needs more than {MAX_FACTS:,} facts, the limit for running rules a sample "
                     "at a time. Split the scene, or keep to the rules that docs/rules.md lists as fast."
                 )
-            codes = [facts.object_codes[table[var]] if var in objects else table[var] for var in arguments]
-            columns = [map(str, map(facts.term, column.tolist())) for column in codes]
-            yield "".join(f"{predicate.name}({','.join(row)}).\n" for row in zip(*columns, strict=True))
+            codes = [facts.object_codes[table[var]] if var in lookup.objects else table[var] for var in arguments]
+            columns = [map(facts.term, column.tolist()) for column in codes]
+            yield "".join(template % row for row in zip(*columns, strict=True))
+
+
+def _forms(predicate: Signature, asked: Sequence[Fn], parts: Sequence[str]) -> Iterator[tuple[str, Lookup]]:
+    """A fact with %s for each variable, and the look-up that fills those in. A variable's name is its place."""
+    atoms = [atom for atom in asked if atom.signature == predicate]
+    if predicate in RELATIONAL:
+        for option in (option for atom in atoms if (own := as_relation(atom)) for option in own.options):
+            *objects, time = (Var(str(place)) for place in range(len(option.centres) + 1))
+            entities = ",".join("center(%s)" if flag else "%s" for flag in option.centres)
+            relation = f"{name_apart(option.family.name, option.centres)}({option.relation},{entities})"
+            yield f"{predicate.name}({relation},%s).\n", Lookup(predicate, tuple(objects), time, (), option)
+        return
+    layout = layout_of(predicate)
+    subjects, times, values = (tuple(Var(str(at)) for at, own in enumerate(layout) if own == role) for role in "otv")
+    places = [at for at, role in enumerate(layout) if role == "c"]
+    for named in [[atom.args[at] for at in places] for atom in atoms] if places else [[]]:
+        for chosen in product(*(map(as_logic, parts) if variables(term) else [str(term)] for term in named)):
+            constants = (part.replace("%", "%%") for part in chosen)
+            filled = ",".join(next(constants) if role == "c" else "%s" for role in layout)
+            yield f"{predicate.name}({filled}).\n", Lookup(predicate, subjects, next(iter(times), None), values, chosen)

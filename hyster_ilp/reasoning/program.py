@@ -8,11 +8,19 @@ from hyster_ilp.reasoning.statements import Statement, parse_statement
 from hyster_ilp.reasoning.terms import Fn, Op, Parameter, Signature, Term, subterms, variables
 from hyster_ilp.reasoning.vocabulary import NUMBER, physics
 
+_TIMES = Signature("time", 3)
+
 
 def completed(rules: RuleSet) -> list[Statement]:
     statements = [*rules.statements, *(rule for event in sorted(rules.lasting) for rule in _closing(event))]
     needed = depended_on(statements, physics())
-    return [*(rule for rule in physics() if rule.defines & needed), *_numbers(rules), *statements]
+    asked = {atom.args[0] for rule in statements for atom in rule.atoms if atom.signature == _TIMES}
+
+    def is_needed(rule: Statement) -> bool:  # most relations between times have a quadratic number of instances
+        is_asked = _TIMES not in rule.defines or variables(*asked) or rule.heads[0].args[0] in asked
+        return bool(rule.defines & needed and is_asked)
+
+    return [*filter(is_needed, physics()), *_numbers(rules), *statements]
 
 
 @lru_cache(maxsize=256)

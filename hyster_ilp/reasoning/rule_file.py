@@ -13,7 +13,8 @@ from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.files import read_text, shipped
 from hyster_ilp.reasoning.assumptions import Assumption, read_assumption
 from hyster_ilp.reasoning.statements import Statement, statement_of, term_of
-from hyster_ilp.reasoning.terms import LARGEST, Signature, Term
+from hyster_ilp.reasoning.terms import Signature, Term
+from hyster_ilp.scene.names import LARGEST
 
 ASSUMES = Signature("assumes", 2)
 _IGNORED = {ASTType.Comment, ASTType.ShowSignature, ASTType.ShowTerm}

@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.reasoning.assumptions import POSITION, Assumption, Assumptions, provenance
+from hyster_ilp.reasoning.relations import RELATIONAL, RelationAtom, as_relation
 from hyster_ilp.reasoning.rule_file import ASSUMES, Constant, RuleFile
 from hyster_ilp.reasoning.statements import HAPPENS, INITIALLY, INITIATES, TERMINATES, Statement, lasting_part, renamed
-from hyster_ilp.reasoning.terms import Fn, Signature, Term, Var, rewrite, symbols
+from hyster_ilp.reasoning.terms import Fn, Signature, Term, Var, rewrite, symbols, variables
 from hyster_ilp.reasoning.vocabulary import EVENT_CALCULUS, SHARED, built_in, physics
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.space import MEASURES
@@ -60,7 +61,13 @@ class RuleSet:
     def symbols(self) -> set[str]:
         """The names and strings that the rules mention."""
         terms = symbols(*(self.resolve(term) for statement in self.statements for term in statement.terms))
-        return {name for name in terms if name[:1] not in ("", "@")}
+        relations = {name for asked in self.relations for name in asked.family.masks if variables(asked.relation)}
+        return {name for name in terms | relations if name[:1] not in ("", "@")}
+
+    @property
+    def relations(self) -> list[RelationAtom]:
+        """The conditions that ask about a built-in relation."""
+        return _relations_in(self.statements)
 
     def resolve(self, term: Term) -> Term:
         """The term with each constant's value in its place."""
@@ -198,6 +205,8 @@ def _layered(files: Iterable[RuleFile]) -> list[Statement]:
 def _check_heads(file: RuleFile) -> None:
     """A misspelt head would pass for a helper that nothing uses, and be dropped."""
     for statement in file.statements:
+        if statement.defines & RELATIONAL and _relations_in(file.statements):
+            raise HysterError(f"{statement.where}: holds_in is built in. Give your own relations another predicate.")
         for predicate in statement.defines - SHARED - file.uses:
             for reserved in (*EVENT_CALCULUS, ASSUMES):
                 if SequenceMatcher(None, predicate.name.lower(), reserved.name.lower()).ratio() > 0.85:
@@ -278,10 +287,23 @@ def depended_on(roots: Iterable[Statement], definitions: Sequence[Statement]) ->
 
 
 def _scales_in_use(file: RuleFile, kept: list[Statement], space: str | None) -> list[Assumption]:
-    """A file that states no scale relies on the usual one, which another layer must not change under it."""
+    """A file that states no scale or tolerance relies on the usual one, which no other layer may change."""
     own = Assumptions(file.assumptions)
     still_there = [statement for statement in file.statements if statement in kept]
     used = {predicate.name for predicate in depended_on(still_there, physics()) & built_in()}
+    families = dict.fromkeys(asked.family for asked in _relations_in(still_there) if asked.family.tolerance_unit)
     return [
-        Assumption("scale", name, own.scale(name, space), file.name) for name in (POSITION, *MEASURES) if name in used
+        *(
+            Assumption("scale", name, own.scale(name, space), file.name)
+            for name in (POSITION, *MEASURES)
+            if name in used
+        ),
+        *(
+            Assumption("tolerance", family.tolerance_name, round(1000 * own.tolerance(family)), file.name)
+            for family in families
+        ),
     ]
+
+
+def _relations_in(statements: Iterable[Statement]) -> list[RelationAtom]:
+    return [asked for statement in statements for atom in statement.atoms if (asked := as_relation(atom))]

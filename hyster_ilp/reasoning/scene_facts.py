@@ -9,10 +9,12 @@ import numpy as np
 from hyster_ilp.base.arrays import Bools, Floats, Ints
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.reasoning.assumptions import POSITION, Assumptions
-from hyster_ilp.reasoning.terms import LARGEST, Fn, Signature, as_term
+from hyster_ilp.reasoning.terms import Fn, Signature, as_term
 from hyster_ilp.reasoning.vocabulary import attribute_columns
+from hyster_ilp.scene.names import LARGEST, as_logic
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.space import MEASURES, Samples, Track
+from hyster_ilp.space.geometry import Asked, Geometry
 
 _FIRST_SYMBOL = 2**40
 
@@ -50,7 +52,12 @@ class SceneFacts:
         return np.array([self.code(as_term(name)) for name in self.samples.names], dtype=np.int64)
 
     def look_up(
-        self, predicate: Signature, scene: Ints, tracks: list[Ints], time: Ints | None
+        self,
+        predicate: Signature,
+        scene: Ints,
+        tracks: list[Ints],
+        time: Ints | None,
+        about: Asked | tuple[str, ...] = (),
     ) -> tuple[Bools, list[Ints]]:
         """For each row, whether the predicate holds and, if so, its values."""
         name, samples = predicate.name, self.samples
@@ -58,23 +65,35 @@ class SceneFacts:
             if predicate == ("object", 1):
                 return np.ones(len(scene), dtype=bool), []
             return _defined(self._for_each_track(name)[tracks[0]])
+        if isinstance(about, Asked):
+            return self.related([about], tracks, time)[0], []
         if predicate == ("time", 1):
             return (time >= 0) & (time < samples.steps[scene]), []
         if name in MEASURES:
-            values = self.measured(name, [Track(samples, track, time) for track in tracks])
+            values = self.measured(name, [Track(samples, track, time) for track in tracks], about)
             if len(tracks) == 2:
                 values[tracks[0] == tracks[1]] = np.nan
             return _defined(values)
         slot = samples.slot(tracks[0], time)
         if name == POSITION:
-            return samples.seen[slot], [axis[slot] for axis in self._positions]
+            return ~np.isnan(samples.position[0, slot]), [axis[slot] for axis in self._positions]
         if name == "on_camera":
             return samples.seen[slot], []
         return _defined(self._for_each_slot(name)[slot])
 
-    def measured(self, name: str, tracks: list[Track]) -> Floats:
+    def related(self, questions: Sequence[Asked], tracks: list[Ints], time: Ints) -> list[Bools]:
+        """For relations of one family, between the same objects."""
+        return self._geometry.hold(questions, tracks, time, self._assumptions.tolerance(questions[0].family))
+
+    @cached_property
+    def _geometry(self) -> Geometry:
+        return Geometry(self.samples)
+
+    def measured(self, name: str, tracks: list[Track], parts: Sequence[str] = ()) -> Floats:
+        """`parts` are written as in logic."""
+        columns = {as_logic(part): part for part in self.samples.part_names} if parts else {}
         scale = self._assumptions.scale(name, None)
-        values = MEASURES[name].scaled(tracks, scale)
+        values = MEASURES[name].scaled(tracks, scale, [columns.get(part, part) for part in parts])
         if (np.abs(values) > LARGEST).any():
             raise HysterError(
                 f"{name} reaches {np.nanmax(np.abs(values)) / scale:g}, which at the scale {scale} is past "
@@ -89,9 +108,9 @@ class SceneFacts:
         for scene in self.samples.scenes:
             scale = self._assumptions.scale(POSITION, scene.space)
             position = np.zeros((len(scene.time), 3))
-            if len(position):
-                origin = np.floor(scene.position.min(axis=0))
-                position[:, : len(origin)] = np.rint((scene.position - origin) * scale)
+            if not np.isnan(scene.position).all():
+                origin = np.floor(np.nanmin(scene.position, axis=0))
+                position[:, : len(origin)] = np.nan_to_num(np.rint((scene.position - origin) * scale))
                 if (np.ptp(position, axis=0) ** 2).sum() > LARGEST:
                     raise HysterError(
                         f"Scene {scene.name} is {np.ptp(position, axis=0).max() / scale:g} units wide, so at the "

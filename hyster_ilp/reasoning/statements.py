@@ -150,8 +150,8 @@ class _Reader:
 
     def _atom(self, node: AST) -> Fn:
         if node.ast_type == ASTType.UnaryOperation:  # classical negation
-            self._normal = False
             atom = self._atom(node.argument)
+            self._normal &= atom.name == "holds_in"  # the scene supplies that like any other predicate
             return Fn(f"-{atom.name}", atom.args)
         return Fn(node.name, tuple(map(self.term, node.arguments)))
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import clingo
 
-LARGEST = 2**31 - 1  # clingo's integers wrap silently past this
+from hyster_ilp.scene.names import as_logic, is_identifier, is_integer
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,13 @@ def variables(*terms: Term) -> list[Var]:
 
 def symbols(*terms: Term) -> set[str]:
     """The constants and strings."""
-    return {term.name for term in subterms(*terms) if isinstance(term, Fn) and not term.args}
+    return {term.name for term in map(as_name, subterms(*terms)) if isinstance(term, Fn) and not term.args}
+
+
+def as_name(term: Term) -> Term:
+    """A numbered name, such as `person(1)`, is one constant. Any other term stays as it is."""
+    is_numbered = isinstance(term, Fn) and len(term.args) == 1 and isinstance(term.args[0], int)
+    return Fn(str(term)) if is_numbered and as_logic(str(term)) == str(term) else term
 
 
 def rewrite(term: Term, leaf: Callable[[Var | Fn], Term]) -> Term:
@@ -120,10 +126,6 @@ def rewrite_arguments(atom: Fn, leaf: Callable[[Var | Fn], Term]) -> Fn:
     return Fn(atom.name, tuple(rewrite(arg, leaf) for arg in atom.args))
 
 
-def is_identifier(text: str) -> bool:
-    return re.fullmatch(r"[a-z][A-Za-z0-9_]*", text) is not None and text != "not"
-
-
 def identifier(text: str, fallback: str) -> str:
     """A name that logic accepts for a user's column or event, as near to theirs as it can be."""
     if is_identifier(text):
@@ -135,9 +137,7 @@ def identifier(text: str, fallback: str) -> str:
 @lru_cache(maxsize=4096)
 def as_term(text: str) -> int | Fn:
     """A name from the user's data: a number or a constant where it reads as one, and otherwise a string."""
-    if re.fullmatch(r"0|-?[1-9][0-9]{0,9}", text) and abs(int(text)) <= LARGEST:
-        return int(text)
-    return Fn(text if is_identifier(text) else str(clingo.String(text)))
+    return int(text) if is_integer(text) else Fn(as_logic(text))
 
 
 def as_text(symbol: clingo.Symbol) -> str:

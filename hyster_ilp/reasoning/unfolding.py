@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import count, islice
 
 from hyster_ilp.reasoning.program import completed
+from hyster_ilp.reasoning.relations import RelationAtom, as_relation
 from hyster_ilp.reasoning.rule_set import RuleSet
 from hyster_ilp.reasoning.statements import HAPPENS, HOLDS, Statement
 from hyster_ilp.reasoning.terms import (
@@ -15,12 +16,15 @@ from hyster_ilp.reasoning.terms import (
     Signature,
     Term,
     Var,
+    as_name,
     rewrite,
     rewrite_arguments,
     subterms,
     variables,
 )
 from hyster_ilp.reasoning.vocabulary import EVENT_CALCULUS, NUMBER, layout_of
+from hyster_ilp.scene.names import is_identifier
+from hyster_ilp.space.geometry import Asked
 
 _MOST_ALTERNATIVES = 256
 _ARITHMETIC = {"+", "-", "*", "/", "\\", "**", "abs"}
@@ -38,6 +42,7 @@ class Lookup:
     objects: tuple[Var, ...]
     time: Term | None
     values: tuple[Var, ...]
+    about: Asked | tuple[str, ...] = ()  # a relation, or the body parts of a measure
 
 
 @dataclass(frozen=True)
@@ -78,7 +83,9 @@ class Unfolder:
 
     def _item(self, item: Literal | Compare, within: tuple[Signature, ...]) -> list[Conjunction]:
         if isinstance(item, Compare):
-            return _comparison(self._rules.resolve(item.left), item.operator, self._rules.resolve(item.right))
+            return _comparison(
+                as_name(self._rules.resolve(item.left)), item.operator, as_name(self._rules.resolve(item.right))
+            )
         atom = Fn(item.atom.name, tuple(map(self._rules.resolve, item.atom.args)))
         if atom.signature in (HAPPENS, HOLDS):
             return [(Literal(atom, item.negated),)]
@@ -99,8 +106,19 @@ class Unfolder:
         if atom.signature in self._definitions:
             for clause in self._definitions[atom.signature]:
                 yield from self.unfold(self._instance(clause, atom), (*within, atom.signature))
+        elif asked := as_relation(atom):
+            yield from self._relations(asked)
         elif atom.signature not in self._rules.declared and atom.signature != NUMBER:
-            yield self._lookup(atom)
+            yield self._lookup(atom.signature, layout_of(atom.signature), atom.args)
+
+    def _relations(self, asked: RelationAtom) -> Iterator[Conjunction]:
+        is_open = isinstance(asked.relation, Var)
+        if variables(asked.relation) and not (is_open and all(map(is_identifier, asked.family.masks))):
+            raise DoesNotSplit
+        layout, arguments = "o" * len(asked.objects) + "t", (*asked.objects, asked.time)
+        for option in asked.options:
+            binding = (Compare(asked.relation, "=", Fn(option.relation)),) * is_open
+            yield binding + self._lookup(asked.atom.signature, layout, arguments, option)
 
     def _instance(self, clause: Statement, call: Fn) -> list[Literal | Compare]:
         """The clause's body, for this call of its head."""
@@ -125,12 +143,18 @@ class Unfolder:
             for item in clause.body
         ]
 
-    def _lookup(self, atom: Fn) -> Conjunction:
+    def _lookup(
+        self, predicate: Signature, layout: str, arguments: Sequence[Term], relation: Asked | None = None
+    ) -> Conjunction:
         roles: dict[str, list[Var]] = {"o": [], "v": []}
-        time, equalities = None, []
-        for role, argument in zip(layout_of(atom.signature), atom.args, strict=True):
+        time, equalities, parts = None, [], []
+        for role, argument in zip(layout, map(as_name, arguments), strict=True):
             if role == "t":
                 time = argument
+            elif role == "c":
+                if variables(argument):
+                    raise DoesNotSplit
+                parts.append(str(argument))
             elif role == "o" and isinstance(argument, Var):
                 roles[role].append(argument)
             else:
@@ -138,11 +162,14 @@ class Unfolder:
                 equalities.append(Compare(argument, "=", roles[role][-1]))
         if isinstance(time, Fn):
             raise DoesNotSplit
-        return (Lookup(atom.signature, tuple(roles["o"]), time, tuple(roles["v"])), *_checked(equalities))
+        lookup = Lookup(predicate, tuple(roles["o"]), time, tuple(roles["v"]), relation or tuple(parts))
+        return (lookup, *_checked(equalities))
 
 
 def _comparison(left: Term, operator: str, right: Term) -> list[Conjunction]:
-    if operator == "=" and isinstance(left, int) and isinstance(right, int):
+    if operator == "=" and all(
+        isinstance(side, int) or (isinstance(side, Fn) and is_identifier(str(side))) for side in (left, right)
+    ):
         return [()] if left == right else []
     return [_checked([Compare(left, operator, right)])]
 

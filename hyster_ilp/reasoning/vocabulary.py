@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from hyster_ilp.reasoning.relations import RELATIONAL
 from hyster_ilp.reasoning.rule_file import background_file
 from hyster_ilp.reasoning.statements import HAPPENS, HOLDS, INITIALLY, INITIATES, TERMINATES, Statement
 from hyster_ilp.reasoning.terms import Signature, identifier
@@ -12,18 +13,19 @@ NUMBER = Signature("number", 1)
 EVENT_CALCULUS = {HAPPENS, HOLDS, INITIALLY, INITIATES, TERMINATES, Signature("clipped", 2)}
 SHARED = EVENT_CALCULUS | {NUMBER}  # every file adds to these; other predicates are private to their file
 
-# A layout has a letter for each argument: an Object, the Time, or a Value.
+# A layout has a letter for each argument: an Object, the Time, a Value, or the Constant for a body part.
 _SCENE = {"object": "o", "time": "t", "on_camera": "ot", "position": "ovvvt"}
 _ATTRIBUTE = {2: "ov", 3: "otv"}
 
 
 def physics() -> list[Statement]:
-    return background_file("physics.lp").statements
+    """The built-in predicates that are written in logic."""
+    return [*background_file("physics.lp").statements, *background_file("time.lp").statements]
 
 
 def scene_layouts() -> dict[Signature, str]:
     """The predicates that every scene supplies."""
-    layouts = _SCENE | {name: "o" * measure.objects + "tv" for name, measure in MEASURES.items()}
+    layouts = _SCENE | {name: "o" * measure.objects + "c" * measure.parts + "tv" for name, measure in MEASURES.items()}
     return {Signature(name, len(layout)): layout for name, layout in layouts.items()}
 
 
@@ -33,7 +35,7 @@ def layout_of(predicate: Signature) -> str:
 
 
 def built_in() -> set[Signature]:
-    return SHARED.union(scene_layouts(), *(rule.defines for rule in physics()))
+    return SHARED.union(RELATIONAL, scene_layouts(), *(rule.defines for rule in physics()))
 
 
 def attribute_columns(scenes: Iterable[Scene]) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """A scene: where each object is at the moments when it is seen."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -54,3 +54,14 @@ class Scene:
 
     def __repr__(self) -> str:
         return f"<Scene {self.name}: {len(self.objects)} objects, frames {self.clock.first}-{self.clock.last}>"
+
+
+def body_parts(scenes: Iterable[Scene]) -> list[str]:
+    """Those that have both coordinates, as `nose` has `nose_x` and `nose_y`."""
+    names = (
+        name[:-2]
+        for scene in scenes
+        for name in scene.numbers
+        if name.endswith("_x") and f"{name[:-1]}y" in scene.numbers
+    )
+    return list(dict.fromkeys(names))

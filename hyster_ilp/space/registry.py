@@ -1,21 +1,25 @@
-"""The registry of measures, which rules, learners and the reference page all draw on."""
+"""The registry of measures and relations, which rules, learners and the reference page all draw on."""
 
 import inspect
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats
+from hyster_ilp.space.families import Family, Margins
 from hyster_ilp.space.samples import Track
+from hyster_ilp.space.shapes import Kind
 
 Function = TypeVar("Function", bound=Callable[..., Floats])
+Definition = TypeVar("Definition", bound=Callable[..., Margins | None])
 
 
 @dataclass(frozen=True)
 class Measure:
-    """In rules it is `name(Objects..., T, Value)`."""
+    """In rules it is `name(Objects..., Parts..., T, Value)`."""
 
     name: str
     objects: int
@@ -25,11 +29,12 @@ class Measure:
     scale: int
     meaning: str
     function: Callable[..., Floats]
+    parts: int = 0  # how many names of body parts it takes
 
-    def scaled(self, tracks: list[Track], scale: int) -> Floats:
+    def scaled(self, tracks: list[Track], scale: int, parts: Sequence[str] = ()) -> Floats:
         """The whole numbers that rules compare. This is the one place where a measure is rounded."""
         with np.errstate(invalid="ignore", divide="ignore"):
-            values = np.rint(self.function(*tracks) * scale)
+            values = np.rint(self.function(*tracks, *parts) * scale)
         for track in tracks:
             values[np.isnan(track.position()[0])] = np.nan
         return values
@@ -41,12 +46,43 @@ MEASURES: dict[str, Measure] = {}
 def measure(
     unit: str, *, scale: int = 1000, symmetric: bool = False, steady: bool = False
 ) -> Callable[[Function], Function]:
-    """Register a function of one or two `Track`s under its own name. It returns NaN where it has no value."""
+    """Register a function of one or two `Track`s under its own name. It returns NaN where it has no value.
+
+    Further parameters of the type `str` are names of body parts.
+    """
 
     def register(function: Function) -> Function:
-        name, objects = function.__name__, len(inspect.signature(function).parameters)
+        name, parameters = function.__name__, inspect.signature(function).parameters.values()
+        parts = sum(parameter.annotation in (str, "str") for parameter in parameters)
         meaning = inspect.getdoc(function) or name
-        MEASURES[name] = Measure(name, objects, symmetric, steady, unit, scale, meaning, function)
+        MEASURES[name] = Measure(
+            name, len(parameters) - parts, symmetric, steady, unit, scale, meaning, function, parts
+        )
         return function
 
     return register
+
+
+RELATIONS: dict[tuple[str, int], Family] = {}  # by name and number of entities
+
+
+def relation(
+    takes: tuple[frozenset[Kind], ...], patterns: Mapping[str, str], *, name: str = "", **more: Any
+) -> Callable[[Definition], Definition]:
+    """Register a function that gives a family's margins. `Family` explains the arguments."""
+
+    def register(function: Definition) -> Definition:
+        meaning = " ".join((inspect.getdoc(function) or "").split())
+        family = Family(name or function.__name__, meaning, function, takes, patterns, **more)
+        RELATIONS[family.name, family.arity] = family
+        return function
+
+    return register
+
+
+def family_named(name: str, entities: int) -> Family | None:
+    from hyster_ilp.space.relations.orientation import FINEST_OPRA, opra
+
+    if (granularity := re.fullmatch(r"opra([1-9][0-9]?)", name)) and entities == 2:
+        return opra(int(granularity[1])) if int(granularity[1]) <= FINEST_OPRA else None
+    return RELATIONS.get((name, entities))

@@ -7,7 +7,7 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints, ranges
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.scene.scene import Scene
+from hyster_ilp.scene.scene import Scene, body_parts
 
 MAX_STEPS = 20_000_000
 MAX_SLOTS = 50_000_000
@@ -76,6 +76,10 @@ class Samples:
         return first, np.maximum(np.min([self._last[track] for track in tracks], axis=0) - first + 1, 0)
 
     @cached_property
+    def part_names(self) -> list[str]:
+        return body_parts(self.scenes)
+
+    @cached_property
     def times_seen(self) -> Ints:
         return np.bincount(self.row_track, minlength=len(self.names))
 
@@ -111,6 +115,7 @@ class Track:
     def __init__(self, samples: Samples, track: Ints, time: Ints) -> None:
         self._samples, self._track, self._time = samples, track, time
         self._positions: dict[int, Floats] = {}
+        self._parts: dict[tuple[str, int], Floats] = {}
 
     def position(self, offset: int = 0) -> Floats:
         if offset not in self._positions:
@@ -125,6 +130,16 @@ class Track:
     def number(self, column: str, offset: int = 0) -> Floats:
         """A numeric column of the tracks, such as `width`."""
         return self._samples.numbers(column)[self._samples.slot(self._track, self._time + offset)]
+
+    def part(self, name: str, offset: int = 0) -> Floats:
+        """Where a body part is."""
+        if (name, offset) not in self._parts:
+            self._parts[name, offset] = np.stack([self.number(f"{name}_{axis}", offset) for axis in "xy"])
+        return self._parts[name, offset]
+
+    @property
+    def part_names(self) -> list[str]:
+        return self._samples.part_names
 
     def times_seen(self) -> Ints:
         return self._samples.times_seen[self._track]

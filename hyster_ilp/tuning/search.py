@@ -9,7 +9,7 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Ints
 from hyster_ilp.base.errors import HysterError, suggest
-from hyster_ilp.reasoning.terms import LARGEST
+from hyster_ilp.scene.names import LARGEST
 
 if TYPE_CHECKING:
     from hyster_ilp.tuning.study import Grid, Trials, Values

@@ -10,7 +10,7 @@ from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, Jou
 
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.progress import reporting
-from hyster_ilp.reasoning.terms import LARGEST
+from hyster_ilp.scene.names import LARGEST
 
 Values = dict[str, int]
 Grid = Mapping[str, Sequence[int]]

@@ -34,6 +34,7 @@ class ExperimentSettings:
     sizes: list[int] = field(default_factory=list)  # of labelled scenes
     repeats: int = 3  # of each size, on other scenes
     noises: list[float] = field(default_factory=list)
+    examples: list[str] = field(default_factory=lambda: ["csv", "numeric", "mixed", "qualitative"])
 
 
 @dataclass

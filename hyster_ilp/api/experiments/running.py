@@ -9,7 +9,7 @@ from importlib.metadata import requires, version
 from itertools import count
 from pathlib import Path
 
-from hyster_ilp.api.experiments import studies
+from hyster_ilp.api.experiments import spatial, studies
 from hyster_ilp.api.experiments.bench import Bench, Result
 from hyster_ilp.api.experiments.config import compose_jobs
 from hyster_ilp.api.experiments.paper import paper
@@ -19,7 +19,15 @@ from hyster_ilp.base.progress import reporting
 
 KINDS: dict[str, Callable[[Bench], Result]] = {
     kind.__name__: kind
-    for kind in (paper, studies.learn, studies.learned_vs_handwritten, studies.data_efficiency, studies.noise)
+    for kind in (
+        paper,
+        studies.learn,
+        studies.learned_vs_handwritten,
+        studies.data_efficiency,
+        studies.noise,
+        spatial.symmetry,
+        spatial.attention,
+    )
 }
 
 

@@ -6,6 +6,7 @@ their bounds.
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,9 +57,19 @@ class _Rows:
         self.label = np.tile(examples.label[cell], self.orders)
         self.weight = np.tile(_weights(examples)[cell], self.orders) / np.where(self.label < 0, self.orders, 1)
 
-    def at(self, rows: Ints) -> Levels:
-        levels = self._table.levels.take(rows % self._size, axis=1)
-        return np.asarray(np.where(rows < self._size, levels, levels[self._table.mirror]))
+    def at(self, rows: Ints, columns: Sequence[int] | None = None) -> Levels:
+        chosen = np.arange(len(self._table.columns)) if columns is None else np.array(columns)
+        own, mirrored = (
+            self._table.levels[np.ix_(each, rows % self._size)] for each in (chosen, self._table.mirror[chosen])
+        )
+        return np.asarray(np.where(rows < self._size, own, mirrored))
+
+    def pattern(self, clauses: list[tuple[Test, ...]], rows: Ints) -> Ints | None:
+        """Which of the tests each row meets. None if one has a threshold, and so a margin that says more."""
+        columns = sorted({column for tests in clauses for column, _ in tests})
+        if not columns or any(len(self._table.columns[column].bounds) > 1 for column in columns):
+            return None
+        return np.asarray(2 ** np.arange(len(columns)) @ self.at(rows, columns))
 
     def margin(self, clauses: list[tuple[Test, ...]]) -> Ints:
         """By how many levels each row meets the clause that suits it best."""
@@ -116,6 +127,11 @@ def _choose_rows(rows: _Rows, sketch: list[tuple[Test, ...]], settings: Thinning
     # Aleph generalises the first positive that is left, so the clearest come first.
     positive = positive[np.argsort(-margin[positive], kind="stable")]
 
+    if (pattern := rows.pattern(sketch, negative)) is not None:
+        # As many of one pattern as there are positives are enough to rule out any clause that covers it.
+        kept = negative[_turns(pattern, random) < len(positive) * rows.orders]
+        return positive, kept, rows.weight[np.append(positive, kept)]
+
     # A negative is hard if it nearly meets a whole clause, or a clause's first condition alone.
     places = [_places(own[negative]) for own in (margin, rows.margin([tests[:1] for tests in sketch]))]
     wanted = min(
@@ -137,6 +153,14 @@ def _weights(examples: Examples) -> Floats:
 def _places(margin: Ints) -> Ints:
     """How many have at least as great a margin."""
     return np.asarray(np.cumsum(np.bincount(LEVELS - margin))[LEVELS - margin])
+
+
+def _turns(group: Ints, random: np.random.Generator) -> Ints:
+    """Each row's place in its own group, at random."""
+    order = np.lexsort([random.random(len(group)), group])
+    turns = np.empty(len(group), dtype=np.int64)
+    turns[order] = np.arange(len(group)) - np.searchsorted(group[order], group[order])
+    return turns
 
 
 def _share_reaching(levels: Levels) -> Floats:

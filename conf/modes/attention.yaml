@@ -1,0 +1,2 @@
+# mode_declarations/attention.pl.
+file: attention

@@ -1,0 +1,2 @@
+# mode_declarations/symmetry.pl.
+file: symmetry

@@ -1,0 +1,66 @@
+"""Filling in the constants that decide what is measured: a mode's relation, body parts and named objects."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice, product
+
+from hyster_ilp.learning.modes import Mode, place
+from hyster_ilp.learning.task import Task
+from hyster_ilp.reasoning.relation_checks import Cast, check_applies, spelt_relation
+from hyster_ilp.reasoning.relations import RelationAtom
+from hyster_ilp.reasoning.terms import Fn, Op, Term, as_term
+from hyster_ilp.reasoning.vocabulary import scene_layouts
+from hyster_ilp.scene.scene import body_parts
+
+_NAMED_OBJECT = place("#", "object")
+_MOST_NAMED = 8
+
+
+class Choices:
+    def __init__(self, task: Task) -> None:
+        self._task = task
+
+    @cached_property
+    def cast(self) -> Cast:
+        return Cast(self._task.scenes)
+
+    @cached_property
+    def parts(self) -> list[Term]:
+        return list(map(as_term, body_parts(self._task.scenes)))
+
+    @cached_property
+    def _named(self) -> list[Term]:
+        """Objects that are in most scenes under one name. A bare number is a tracker's id, and means nothing."""
+        counts = Counter(as_term(name) for scene in self._task.scenes for name in scene.objects)
+        usual = [name for name, count in counts.most_common() if 2 * count > len(self._task.scenes)]
+        return [*islice((name for name in usual if isinstance(name, Fn)), _MOST_NAMED)]
+
+    def of(self, mode: Mode) -> list[Mode]:
+        if mode.atom.signature not in self._task.background.defines and (
+            asked := spelt_relation(mode.atom, mode.where)
+        ):
+            return [replace(mode, atom=own.atom) for own in self._relations(asked, mode.where)]
+        layout = scene_layouts().get(mode.atom.signature, "")
+        if "c" not in layout:
+            return [mode]
+        options = [
+            self.parts if role == "c" and isinstance(own, Op) else [own]
+            for role, own in zip(layout, mode.atom.args, strict=True)
+        ]
+        return [replace(mode, atom=Fn(mode.atom.name, chosen)) for chosen in product(*options)]
+
+    def _relations(self, asked: RelationAtom, where: str) -> Iterator[RelationAtom]:
+        """Each thing that there is to say, once: a relation, or else that it is known to fail."""
+        family, is_open = asked.family, isinstance(asked.relation, Op)
+        if not is_open:
+            check_applies(asked, self.cast, self._task.assumptions, where)
+        for objects in product(*(self._named if own == _NAMED_OBJECT else [own] for own in asked.objects)):
+            possible = self.cast.possible(asked._replace(objects=objects), self._task.assumptions)
+            said = {0, possible}
+            for negated, name in product((False, True), family.masks if is_open else [str(asked.relation)]):
+                mask = possible & (~family.masks[name] if negated else family.masks[name])
+                if mask not in said:
+                    said.add(mask)
+                    yield asked._replace(relation=Fn(name), objects=objects, negated=negated)

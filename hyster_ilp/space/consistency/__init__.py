@@ -1,0 +1,1 @@
+"""Whether spatial facts can all hold."""
