@@ -7,18 +7,21 @@
 %   diverges(R,V,M)          V keeps its observed path until the moment M, and is simulated from then on
 %   touches(R,E)             the simulation had the collision E
 %   glimpsed(V)              V's velocity is a guess
-% likely(Set,Percent) is the least share of the runs in which an event must happen.
+
+own(R,S) :- roll_out(S,_,R,_), not given(R).
+passage(R,E,T) :- own(R,_), foreseen(R,E,T), E = (entry(V); exit(V)).
 
 % What happened before the change reached its objects still happens.
-kept(R,E,T) :- roll_out(S,without(_),R,_), not given(R), occurs(S,E,T,M),
-    M < Then : involves(E,V), diverges(R,V,Then).
+kept(R,collision(A,B),T) :- own(R,S), occurs(S,collision(A,B),T,M), diverges(R,A,ThenA), diverges(R,B,ThenB),
+    M < ThenA, M < ThenB.
+kept(R,E,T) :- own(R,S), passage(R,E,T), occurs(S,E,T,_).
 
 % After that the rules decide, but simulated objects that only pass close by do not collide.
-simulated(R,collision(A,B),T) :- foreseen(R,collision(A,B),T), touches(R,collision(A,B)).
-simulated(R,E,T) :- foreseen(R,E,T), E = (entry(V); exit(V)), diverges(R,V,M), M <= 100*T, not kept(R,E,_).
-simulated(R,E,T) :- foreseen(R,E,T), E = entry(V), diverges(R,V,M), roll_out(S,without(_),R,_), occurs(S,E,T,_).
+simulated(R,E,T) :- foreseen(R,E,T), touches(R,E).
+simulated(R,exit(V),T) :- passage(R,exit(V),T), not kept(R,exit(V),T).
+simulated(R,E,T) :- own(R,S), passage(R,E,T), end(S,End), T >= End.
 
-outcome(R,E,T) :- kept(R,E,T).
+outcome(R,E,T) :- roll_out(_,without(_),R,_), kept(R,E,T).
 outcome(R,E,T) :- roll_out(_,without(_),R,_), simulated(R,E,T).
 outcome(R,E,T) :- roll_out(S,future,R,_), simulated(R,E,T), not occurs(S,E,_,_).
 outcome(R,E,T) :- roll_out(_,without(_),R,_), given(R), foreseen(R,E,T).
@@ -37,8 +40,9 @@ chance(S,W,E,100*Some/All) :- possible(S,W,E), runs(S,W,All),
 
 member(S,Set,E,T) :- world(S,Set,W), chance(S,W,E,Percent), likely(Set,Least), Percent >= Least, earliest(S,W,E,T).
 
-likely(next,10) :- asked(_,next).
-likely(without(D),30) :- asked(_,without(D)).
+% The least share of the runs. Few pairs will collide next, so even a small share marks one out.
+likely(next,15) :- asked(_,next).
+likely(without(D),40) :- asked(_,without(D)).
 
 % To offer choices of what happens next is to take for granted that something does. If no collision is likely, the
 % likeliest is assumed. With the option choices, the likeliest of those that are offered is.

@@ -5,3 +5,7 @@ defaults:
 
 experiment:
   kind: paper
+
+# Simulated scenes come with their true roll-outs, which would give the answers away.
+answers:
+  given_roll_outs: false

@@ -10,9 +10,10 @@ from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.executor import run_all
 from hyster_ilp.clevrer.queries import kind_of, parse
 from hyster_ilp.clevrer.settings import AnswerSettings
-from hyster_ilp.clevrer.solving import FORESEEING, Asked, Query, replies_to
+from hyster_ilp.clevrer.solving import Asked, Query, replies_to
 from hyster_ilp.clevrer.solving import Reply as Reply
-from hyster_ilp.clevrer.world import RollOut, World
+from hyster_ilp.clevrer.vocabulary import FORESEEING
+from hyster_ilp.clevrer.world import MOST_FRAMES, RollOut, World
 from hyster_ilp.formats.clevrer_questions import Question
 from hyster_ilp.formats.clevrer_tracks import ATTRIBUTES, scene_name
 from hyster_ilp.reasoning.detection import Engine
@@ -71,11 +72,13 @@ def _check(query: Query, scene: Scene, defined: set[str]) -> None:
     terms = [term for term in subterms(query.term, *query.choices) if isinstance(term, Fn)]
     words = {term.name for term in terms}
     if missing := sorted(set().union(*(_EVENTS_BEHIND.get(word, ()) for word in words)) - defined):
-        raise HysterError(f"The rules do not define {' or '.join(missing)}. Put --rules hyster2 before them.")
+        raise HysterError(f"The rules do not define {' or '.join(missing)}. Put --rules refined before them.")
     things = [term.args for term in terms if term.name == "thing"]
     for index, key in enumerate(ATTRIBUTES):
         if key not in scene.attributes and (key in words or any(str(thing[index]) != "any" for thing in things)):
             raise HysterError(f"The tracks do not give each object one {key}.")
+    if scene.clock.last - scene.clock.first > MOST_FRAMES:
+        raise HysterError(f"Questions take scenes of up to {MOST_FRAMES:,} frames. Check its frame numbers.")
     if query.term.name == "not_among" and not query.choices:
         raise HysterError('A question with "not" needs choices.')
     if query.choices and kind_of(query.term) == "descriptive":

@@ -4,6 +4,7 @@ A step is believed when it agrees with a neighbour, as free motion would. That l
 jumps alike, with no need to tell them apart, and with no rule or label.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from hyster_ilp.base.arrays import Bools, Floats, Ints
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.clevrer.physics import FRAME, FRICTION, RADII, RESTITUTION, Points, as_points, coasted
-from hyster_ilp.clevrer.view import depths, inwards
+from hyster_ilp.clevrer.view import depths
 from hyster_ilp.clevrer.vocabulary import look_of
 from hyster_ilp.formats.clevrer_tracks import CAMERA, FPS
 from hyster_ilp.scene.scene import Scene
@@ -19,13 +20,16 @@ from hyster_ilp.scene.scene import Scene
 MOST_OBJECTS, MOST_FRAMES = 12, 1000
 STRIDE = 5  # frames between states, where the tracks are that fine
 _COARSEST, _FEWEST_STATES = 12, 4
-_MOVING, _USUAL_SPEED, _FASTEST = 0.2, 1.5, 8.0
-_TOLERANCE, _TOLERANCE_PER_NOISE, _MOST_NOISE = 0.02, 3.0, 0.6  # of speed
+_MOVING, _FASTEST = 0.2, 8.0
+_LAUNCH_SPEED, _LATEST_ENTRY, _MIDDLE = 2.85, 125, -0.8  # CLEVRER launches its objects together, towards the middle
+_TOLERANCE, _TOLERANCE_PER_NOISE = 0.02, 3.0  # of speed
+_GROWTH_OF_NOISE = (20 / 6) ** 0.5  # from the second differences of positions to the third
+_MOST_NOISE, _MOST_FORCE, _LEAST_FRICTION, _MOST_FAULTY = 0.8, 0.05, -0.025, 0.2  # past these, a scene is refused
 _EXACT, _LOOSE = 0.001, 0.003  # mean misfits of speed: of our own physics, and of any other
 _FRICTION_SPREAD = 0.002
 _NEAR, _FAR_OUTSIDE = 0.8, 1.5
 # Fitted by `python -m experiments.dynamics constants`: restitution and liveliness, and a blow's scatter about them.
-BOUNCE, _BOUNCE_SCATTER = np.array([0.0, 0.15]), 0.2
+BOUNCE, _BOUNCE_SCATTER = np.array([0.0, 0.13]), 0.25
 _BOUNCE_SPREAD = np.array([0.1, 0.02])  # between scenes
 
 
@@ -36,10 +40,11 @@ class Fit:
     frames: Ints  # of the states
     position: Points
     velocity: Points  # NaN also just after a blow, which only the physics can follow
-    radius: Floats  # by object
+    radius: Floats  # this and the next three are by object
     friction: Floats
     angular: Bools  # whether it has faces and corners, whose bearing the tracks do not give
-    glimpsed: Bools  # seen, but never twice in a row, so that its velocity is a guess
+    glimpsed: Bools  # seen too briefly to measure, so that its velocity is a guess
+    blows: Floats  # rows of a closing speed and a restitution
     restitution: float
     liveliness: float
     noise: float  # of a speed measured over one step
@@ -58,41 +63,51 @@ def fit(scene: Scene) -> Fit:
     """Raises an error for a scene that this physics does not describe."""
     frames, position = _states(scene)
     shapes = _shapes(scene)
-    radius, friction = (np.array([table[shape] for shape in shapes]) for table in (RADII, FRICTION))
+    radius, usual = (np.array([table[shape] for shape in shapes]) for table in (RADII, FRICTION))
     span = float(np.diff(frames).mean())
-    steps = np.diff(position, axis=0) / (span * FRAME)  # each is the velocity in the middle of its step
-    distance = np.abs(position[:, :, None] - position[:, None]) + np.diag(np.full(len(shapes), np.nan))
+    _check_layout(position, span)
+    position, steps = _without_strays(position, span)
+    distance = _distances(position)
     crowded = np.asarray((distance < _NEAR).any(axis=2))
-
-    misfit = steps[1:] - coasted(steps[:-1], friction, span)
     moving = np.minimum(np.abs(steps[1:]), np.abs(steps[:-1])) > _MOVING
-    telling = np.abs(misfit[moving & ~crowded[1:-1]])
-    noise = float(np.median(telling)) if len(telling) > 2 else _TOLERANCE
-    looseness = np.interp(np.minimum(telling, 0.1).mean(), [_EXACT, _LOOSE], [0, 1]) if len(telling) > 2 else 1
-    _check_motion(position, steps, distance, noise)
+    free = moving & ~(crowded[:-2] | crowded[1:-1] | crowded[2:])
 
-    agrees = np.abs(misfit) < _TOLERANCE + _TOLERANCE_PER_NOISE * noise
-    friction = _own_friction(friction, steps, misfit, agrees & moving, span, noise)
-    arriving, leaving = _velocities(steps, agrees, friction, span)
+    def misfits(friction: Floats) -> Points:
+        """How far each step's velocity is from what the step before it leads to."""
+        return steps[1:] - coasted(steps[:-1], friction, span)
+
+    # A wrong friction, or a force, gives the same misfit twice in a row. Noise does not.
+    misfit = misfits(usual)
+    change = np.abs(np.diff(misfit, axis=0)) / _GROWTH_OF_NOISE
+    jitter = _typical(change[free[1:] & free[:-1]], np.median, _TOLERANCE)
+    looseness = np.interp(_typical(np.abs(misfit[free]).clip(max=0.1), np.mean, _LOOSE), [_EXACT, _LOOSE], [0, 1])
+    steady = (change < _TOLERANCE / 2 + _TOLERANCE_PER_NOISE * jitter) & free[1:] & free[:-1]
+    friction = usual + _extra_friction(steps[:-2], misfit[:-1], steady, span, jitter)
+    misfit = misfits(friction)
+    noise = _typical(np.abs(misfit[free]), np.median, _TOLERANCE)
+    forced = (np.abs(misfit[:-1]) > _MOST_FORCE + _TOLERANCE_PER_NOISE * jitter) & steady
+    is_steered = forced.sum() > max(_FEWEST_STATES, steady.sum() / 2)
+    if is_steered or (noise > _MOST_NOISE and free.sum() > 2 * _FEWEST_STATES) or friction.min() < _LEAST_FRICTION:
+        raise _unlike("do not slide as CLEVRER's do")
+
+    noise = min(noise, 2 * jitter + _TOLERANCE)  # in a short track, the median may be a jump
+    arriving, leaving = _velocities(steps, np.abs(misfit) < _TOLERANCE + _TOLERANCE_PER_NOISE * noise, friction, span)
     velocity = _believed(position, steps, arriving, leaving, crowded, friction, span)
     velocity[np.abs(velocity) < noise] = 0
-    glimpsed = np.asarray(np.isfinite(position).any(axis=0) & ~np.isfinite(steps).any(axis=0))
-    velocity[:, glimpsed] = _guessed(position[:, glimpsed])
-    restitution, liveliness = _bounce(blows(arriving, leaving, distance, friction, span), float(looseness))
+    glimpsed = np.isin(np.arange(len(shapes)), scene.owner) & ~np.isfinite(steps).any(axis=0)
+    velocity[:, glimpsed] = _guessed(position[:, glimpsed], frames, friction[glimpsed])
+    blows = _blows(arriving, leaving, distance, friction, span)
+    bounce = _bounce(blows, float(looseness))
     angular = np.array(shapes) == "cube"
-    return Fit(
-        frames,
-        position,
-        velocity,
-        radius,
-        friction,
-        angular,
-        glimpsed,
-        restitution,
-        liveliness,
-        noise,
-        float(looseness),
-    )
+    return Fit(frames, position, velocity, radius, friction, angular, glimpsed, blows, *bounce, noise, float(looseness))
+
+
+def _typical(values: Floats, average: Callable[[Floats], np.floating], otherwise: float) -> float:
+    return float(average(values)) if len(values) > 2 else otherwise
+
+
+def _distances(position: Points) -> Floats:
+    return np.asarray(np.abs(position[:, :, None] - position[:, None]) + np.diag(np.full(position.shape[1], np.nan)))
 
 
 def _states(scene: Scene) -> tuple[Ints, Points]:
@@ -119,23 +134,36 @@ def _shapes(scene: Scene) -> list[str]:
     return shapes
 
 
-def _check_motion(position: Points, steps: Points, distance: Floats, noise: float) -> None:
-    seen, speeds = np.isfinite(position), np.abs(steps[np.isfinite(steps)])
-    if not len(speeds):
+def _check_layout(position: Points, span: float) -> None:
+    seen, speeds = np.isfinite(position), np.abs(np.diff(position, axis=0)) / (span * FRAME)
+    if not np.isfinite(speeds).any():
         raise HysterError("The scene has too few samples to fit its motion: no object is seen twice in a row.")
     faults = {
-        "lie outside CLEVRER's view": (depths(position[seen]).min(axis=1) < -_FAR_OUTSIDE).mean() > 0.2,
-        "pass through one another": (distance[seen] < RADII["sphere"]).any(axis=1).mean() > 0.2,
-        "do not slide as CLEVRER's do": noise > _MOST_NOISE or (speeds > _FASTEST).mean() > 0.2,
+        "lie outside CLEVRER's view": depths(position[seen]).min(axis=1) < -_FAR_OUTSIDE,
+        "pass through one another": (_distances(position)[seen] < RADII["sphere"]).any(axis=1),
+        "move faster than CLEVRER's do": speeds[np.isfinite(speeds)] > _FASTEST,
     }
-    if found := [fault for fault, is_so in faults.items() if is_so]:
-        raise HysterError(f"The physics does not fit this scene: its objects {found[0]}. Check its units and space.")
+    for fault, samples in faults.items():
+        if np.mean(samples) > _MOST_FAULTY:
+            raise _unlike(fault)
 
 
-def _own_friction(usual: Floats, steps: Points, misfit: Points, used: Bools, span: float, noise: float) -> Floats:
-    """Each object's friction, drawn towards that of its shape as far as its tracks are short or noisy."""
-    loss = np.where(used, -(misfit * np.exp(-1j * np.angle(steps[:-1]))).real / span, 0)
-    return np.asarray(usual + loss.sum(axis=0) / (used.sum(axis=0) + 1 + (noise / span / _FRICTION_SPREAD) ** 2))
+def _unlike(fault: str) -> HysterError:
+    return HysterError(f"The physics does not fit this scene: its objects {fault}. Roll-outs need CLEVRER-like tracks.")
+
+
+def _without_strays(position: Points, span: float) -> tuple[Points, Points]:
+    """The positions, less those that are far from the rest of their track; and the velocity in each step."""
+    steps = np.diff(position, axis=0) / (span * FRAME)
+    steps[np.abs(steps) > _FASTEST] = np.nan
+    joined = np.pad(np.isfinite(steps), [(1, 1), (0, 0)])
+    return np.where(joined[1:] | joined[:-1] | ~joined.any(axis=0), position, np.nan), steps
+
+
+def _extra_friction(steps: Points, misfit: Points, used: Bools, span: float, jitter: float) -> Floats:
+    """Each object's, beyond that of its shape. It is drawn towards none as far as the track is short or noisy."""
+    loss = np.where(used, -(misfit * np.exp(-1j * np.angle(steps))).real / span, 0)
+    return np.asarray(loss.sum(axis=0) / (used.sum(axis=0) + 0.1 + (jitter / span / _FRICTION_SPREAD) ** 2))
 
 
 def _velocities(steps: Points, agrees: Bools, friction: Floats, span: float) -> tuple[Points, Points]:
@@ -157,7 +185,7 @@ def _believed(
 ) -> Points:
     velocity = np.where(np.isfinite(arriving), arriving, leaving)
     # A track begins with its first step, for want of a better.
-    begins = np.isnan(velocity[:-1]) & np.isnan(np.pad(position[:-2], [(1, 0), (0, 0)], constant_values=np.nan))
+    begins = np.isnan(velocity[:-1]) & np.isnan(np.pad(steps[:-1], [(1, 0), (0, 0)], constant_values=np.nan))
     velocity[:-1][begins] = coasted(steps, friction, -(span + 1) / 2)[begins]
     # With nothing near to strike it, an object keeps its course through a jump.
     alone = np.isfinite(position[1:]) & ~crowded[1:] & ~crowded[:-1]
@@ -167,13 +195,15 @@ def _believed(
     return velocity
 
 
-def _guessed(position: Points) -> Points:
+def _guessed(position: Points, frames: Ints, friction: Floats) -> Points:
     """An object that appears at the edge is coming in, and any other is at rest."""
     entering = (depths(position).min(axis=-1) < _NEAR / 2) & (np.arange(len(position)) > 0)[:, None]
-    return np.where(np.isfinite(position), entering * _USUAL_SPEED * inwards(position), np.nan)
+    launched = _LAUNCH_SPEED * np.exp(1j * np.angle(_MIDDLE - position))
+    velocity = coasted(launched, friction, np.minimum(frames, _LATEST_ENTRY)[:, None])
+    return np.where(np.isfinite(position), entering * velocity, np.nan)
 
 
-def blows(arriving: Points, leaving: Points, distance: Floats, friction: Floats, span: float) -> Floats:
+def _blows(arriving: Points, leaving: Points, distance: Floats, friction: Floats, span: float) -> Floats:
     """Rows of a closing speed and a restitution, for each step in which just two near objects trade momentum."""
     before, after = coasted(arriving[:-1], friction, span / 2), coasted(leaving[1:], friction, -span / 2)
     kick = after - before

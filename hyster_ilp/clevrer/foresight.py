@@ -38,7 +38,7 @@ def with_roll_outs(asked: Sequence[Asked], rules: RuleSet, engine: Engine, runs:
             worlds[index] = replace(world, unfit=str(error))
             continue
         worlds[index] = replace(world, glimpsed=np.flatnonzero(fitted.glimpsed).tolist())
-        table = _as_table(reaches[index], fitted, _pace(world))
+        table = as_table(reaches[index], fitted, _pace(world))
         requests += [Request(scene, fitted, overhang[index], removed, table) for removed in lacking]
         owners += [(index, names[removed]) for removed in lacking]
 
@@ -78,7 +78,7 @@ def _influence(asked: Sequence[Asked]) -> tuple[dict[int, list[int | None]], dic
     return wanted, reaches
 
 
-def _as_table(reaches: Sequence[Reach], fitted: Fit, pace: float) -> Floats:
+def as_table(reaches: Sequence[Reach], fitted: Fit, pace: float) -> Floats:
     objects = len(fitted.radius)
     table = np.full((objects, len(fitted.frames), objects), np.inf)
     for source, moment, target, then in reaches:

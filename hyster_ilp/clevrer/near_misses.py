@@ -16,8 +16,8 @@ from hyster_ilp.space import Samples, Track
 from hyster_ilp.space.measures import closest_approach, distance, hidden_approach, push, speed
 
 # The log-odds of a collision, from 1 and `collision_signs`. Fitted by `python -m experiments.dynamics constants`.
-COLLISION_ODDS = np.array([7.2, -9.3, -7.6, 7.0])
-_LONGEST_ODDS, _SUREST_ODDS = -11, 5  # past these a collision is not assumed, or not doubted
+COLLISION_ODDS = np.array([11.7, -10.8, -12.6, 2.0])
+_LONGEST_ODDS, _SUREST_ODDS = -15, 5  # past these a collision is not assumed, or not doubted
 _STEPS_TO_THE_EDGE = 3  # an object that is further from it did not nearly enter or exit
 _GLIMPSE = 2  # samples
 _COST = 10  # of a factor e in probability

@@ -55,7 +55,7 @@ def loss_of_speed(speed: Floats, friction: Floats | float) -> Floats:
     return DRAG * speed + SQUARE_DRAG * speed**2 + friction
 
 
-def coasted(velocity: Points, friction: Floats, frames: float) -> Points:
+def coasted(velocity: Points, friction: Floats, frames: float | Ints) -> Points:
     """The velocity some frames later, or earlier, if nothing is in the way."""
     speed = np.abs(velocity)
     halfway = speed - loss_of_speed(speed, friction) * frames / 2

@@ -116,6 +116,9 @@ class _Compiler(Transformer[Token, Fn]):
     def what_if(self, negation: Fn | None, removed: Fn) -> Fn:
         return self._among(negation, _term("without", removed))
 
+    def what_if_only(self, removed: Fn) -> Fn:
+        return self.what_if(None, removed)
+
     def if_what(self, removed: Fn, negation: Fn | None) -> Fn:
         return self.what_if(negation, removed)
 

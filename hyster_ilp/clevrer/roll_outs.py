@@ -26,13 +26,13 @@ _CELLS_AT_ONCE = 2_000_000  # runs × frames × objects
 class Spread:
     """Standard deviations for tracks that only resemble our physics. `experiments.dynamics constants` fits them."""
 
-    position: float = 0.03
-    heading: float = 0.03  # radians, and the same share of the speed
+    position: float = 0.045
+    heading: float = 0.045  # radians, and the same share of the speed
     velocity: float = 0.03
     radius: float = 0.015  # of a cube
-    skew: float = 0.15  # radians, for a cube
+    skew: float = 0.1  # radians, for a cube
     restitution: float = 0.15
-    guess: float = 0.5  # as `heading`, for an object that was only glimpsed
+    guess: float = 0.3  # as `heading`, for an object that was only glimpsed
 
 
 SPREAD = Spread()
@@ -105,7 +105,7 @@ class _Batch:
         draws = np.tile(_draws(runs, objects), (1, len(requests), 1))
         scatter, loose, noise = draws[:3] + 1j * draws[3:6], fitted("looseness")[:, None], fitted("noise")[:, None]
         self._shift = scatter[0] * (loose * spread.position + noise * FRAME)
-        self._turn = np.exp(scatter[1] * np.maximum(loose * spread.heading, fitted("glimpsed") * spread.guess).clip(0))
+        self._turn = np.exp(scatter[1] * np.maximum(loose * spread.heading, fitted("glimpsed") * spread.guess))
         self._nudge = scatter[2] * (loose * spread.velocity + noise / 3)
         self._bodies = Bodies(
             np.zeros((worlds, objects), dtype=complex),

@@ -10,15 +10,14 @@ from clingo import Symbol, SymbolType
 from hyster_ilp.clevrer import wording
 from hyster_ilp.clevrer.queries import kind_of
 from hyster_ilp.clevrer.settings import AnswerSettings
-from hyster_ilp.clevrer.vocabulary import name_of
+from hyster_ilp.clevrer.vocabulary import FORESEEING, name_of
 from hyster_ilp.clevrer.world import World, world_facts
 from hyster_ilp.formats.clevrer_questions import Answer, Question
 from hyster_ilp.reasoning.rule_file import background_text
 from hyster_ilp.reasoning.solver import solve
 from hyster_ilp.reasoning.terms import Fn, as_text, subterms
 
-FORESEEING = ("predictive", "counterfactual")
-MOST_REPAIRED = 24  # objects in a scene: the repairs grow with their pairs
+_MOST_OBJECTS, _MOST_ROWS = 24, 5000  # in a scene that is repaired
 _REPAIRS_IN_A_CALL = 16
 
 
@@ -72,7 +71,9 @@ def replies_to(asked: Sequence[Asked], settings: AnswerSettings) -> dict[int, Re
         (world if query.kind in FORESEEING else replace(world, roll_outs={}), [query])
         for world, own in (asked if settings.abduction else ())
         for query in own
-        if found.wants_repair(query) and len(world.scene.objects) <= MOST_REPAIRED
+        if found.wants_repair(query)
+        and len(world.scene.objects) <= _MOST_OBJECTS
+        and len(world.scene.time) <= _MOST_ROWS
     ]
     for start in range(0, len(wanting), _REPAIRS_IN_A_CALL):
         replies |= _repaired(wanting[start : start + _REPAIRS_IN_A_CALL], options)

@@ -18,11 +18,6 @@ def depths(points: Points) -> Floats:
     return np.asarray(((points[..., None] - _CORNERS) / _INWARDS).real)
 
 
-def inwards(points: Points) -> Points:
-    """The direction away from the nearest edge."""
-    return np.asarray(_INWARDS[depths(points).argmin(axis=-1)])
-
-
 def crossing(samples: Samples, track: Ints, time: Ints, inner: Ints | int) -> tuple[Floats, Floats]:
     """Each object's depths, and how much greater they are at its next sample on the `inner` side, 1 or -1."""
     points = np.stack([Track(samples, track, time + step).position()[:2].T for step in (0, inner)])

@@ -7,6 +7,7 @@ COLORS = ("gray", "red", "blue", "green", "brown", "purple", "cyan", "yellow")
 MATERIALS = ("metal", "rubber")
 SHAPES = ("cube", "sphere", "cylinder")
 KINDS = ("descriptive", "explanatory", "predictive", "counterfactual")
+FORESEEING = KINDS[2:]  # those that need roll-outs
 
 _OTHER_FORMS = {
     "a": "an",
@@ -27,6 +28,7 @@ _OTHER_FORMS = {
     "are": "were",
     "metal": "metallic shiny",
     "object": "objects thing things",
+    "removed": "remove",
     "rubber": "matte matt",
     "sphere": "spheres ball balls",
     "stationary": "still static",

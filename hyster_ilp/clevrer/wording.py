@@ -69,7 +69,7 @@ def expectation(event: Symbol, names: Sequence[str]) -> str:
 
 
 def guess(number: Symbol, names: Sequence[str]) -> str:
-    return f"a velocity for the {names[number.number]}, which is never seen twice in a row"
+    return f"a velocity for the {names[number.number]}, which is seen too briefly to measure one"
 
 
 def _phrase(event: Symbol, name: Callable[[Symbol], str]) -> str:

@@ -16,6 +16,7 @@ from hyster_ilp.scene.scene import Scene
 from hyster_ilp.space import Samples
 
 MOMENTS = 100  # in a frame
+MOST_FRAMES = 20_000_000  # so that moments fit clingo's integers
 _VIDEO_ENDS = 125  # the frame that CLEVRER's questions mean
 _OBJECTS_OF = {"collision": 2, "entry": 1, "exit": 1}
 

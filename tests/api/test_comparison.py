@@ -14,6 +14,8 @@ def test_a_poor_rule_is_clearly_worse_only_where_it_differs(hyster, simulated, t
     arguments = [
         "compare",
         simulated / "tracks",
+        "--rules",
+        "hyster2",
         "--labels",
         simulated / "events.csv",
         "--questions",

@@ -22,10 +22,12 @@ def test_the_papers_tables(run):
     assert "not directly comparable" in result["notes"][0]
 
 
-def test_real_data_has_no_table_9(run, clevrer):
+def test_real_data_fills_table_9(run, clevrer):
     result, _ = run("paper", "data=clevrer", "space=3d", "rules=hyster2")
     assert result["tables"]["Tables 7 and 8"][0]["descriptive"] > 85
-    assert "needs roll-outs" in result["notes"][1]
+    ours = result["tables"]["Table 9"][0]
+    assert ours["source"] == "measured"
+    assert min(ours["predictive per option"], ours["counterfactual per option"]) > 80
 
 
 def test_a_rerun_has_its_own_folder_and_the_seed_decides_its_result(run):

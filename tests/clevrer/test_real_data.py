@@ -1,4 +1,4 @@
-"""Floors under the figures in docs/results.md."""
+"""Floors under the figures in docs/results.md and docs/questions.md."""
 
 import json
 
@@ -33,9 +33,14 @@ def test_accuracy_on_dev(clevrer, collision_rule):
         read_tracks([clevrer / "dev" / "tracks"]).scenes,
         read_questions(clevrer / "dev" / "questions.json"),
     )
-    for layers, explanatory in ((["hyster2"], 0.92), (["hyster2", collision_rule], 0.90)):
-        accuracy = accuracy_by_kind(answering.answer(scenes, questions, load_rules(layers)))
-        assert accuracy["descriptive"].per_question >= 0.94
+    accuracy = accuracy_by_kind(answering.answer(scenes, questions, load_rules(["refined"])))
+    floors = {"descriptive": 0.96, "explanatory": 0.96, "predictive": 0.91, "counterfactual": 0.86}
+    assert not {kind: accuracy[kind] for kind, floor in floors.items() if accuracy[kind].per_question < floor}
+
+    observed = [question for question in questions if question.kind in ("descriptive", "explanatory")]
+    for layers, explanatory in ((["hyster2"], 0.94), (["hyster2", collision_rule], 0.92)):
+        accuracy = accuracy_by_kind(answering.answer(scenes, observed, load_rules(layers)))
+        assert accuracy["descriptive"].per_question >= 0.95
         assert accuracy["explanatory"].per_question >= explanatory
 
 

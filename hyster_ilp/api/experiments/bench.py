@@ -15,6 +15,7 @@ from hyster_ilp.api.tuning import tune
 from hyster_ilp.base.errors import warn
 from hyster_ilp.base.files import write_text
 from hyster_ilp.clevrer.accuracy import Accuracy, accuracy_by_kind
+from hyster_ilp.clevrer.vocabulary import FORESEEING
 from hyster_ilp.formats.clevrer_questions import write_answers
 from hyster_ilp.formats.events_csv import write_events
 from hyster_ilp.learning.induction import with_direction
@@ -85,9 +86,10 @@ class Bench:
         write_events(self._path("predictions", name, ".csv"), detected)
         return jobs.score_events(detected, split.labels, split.scenes, rules, self.settings)
 
-    def answers(self, rules: RuleSet, split: Split, name: str) -> dict[str, Accuracy]:
-        """Only the types of question of which some could be answered."""
-        replies = answering.answer(split.scenes, split.questions, rules, self.settings)
+    def answers(self, rules: RuleSet, split: Split, name: str, foreseeing: bool = False) -> dict[str, Accuracy]:
+        """Only the types of question of which some could be answered. Those that need roll-outs are `foreseeing`."""
+        questions = [question for question in split.questions if foreseeing or question.kind not in FORESEEING]
+        replies = answering.answer(split.scenes, questions, rules, self.settings)
         write_answers(self._path("predictions", name, ".json"), [(reply.question, reply.answer) for reply in replies])
         return {kind: tally for kind, tally in accuracy_by_kind(replies).items() if tally.unanswered < tally.questions}
 

@@ -31,7 +31,7 @@ def paper(bench: Bench) -> Result:
         split = own.split("dev")
         for source in bench.settings.rules.sets:
             name = f"{source} ({space})"
-            ours[name] = own.answers(own.hand_written(source, name), split, name)
+            ours[name] = own.answers(own.hand_written(source, name), split, name, foreseeing=True)
 
     real = bench.settings.data.root is not None
     tables = {}
@@ -46,8 +46,10 @@ def paper(bench: Bench) -> Result:
         f"The published figures are for CLEVRER's test split, and ours for {tracks}, "
         "so the two are not directly comparable."
     ]
-    if all(row["source"] == "published" for row in tables["Table 9"]):
-        notes.append("Table 9 needs roll-outs, and these tracks have none. Simulated scenes fill it.")
+    if not bench.settings.answers.given_roll_outs:
+        notes.append("The paper's Table 9 uses NS-DR's roll-outs, and ours are simulated from the tracks.")
+    if bench.settings.answers.abduction:
+        notes.append("Our answers use abduction, which the paper lacks. answers.abduction=false turns it off.")
     return Result(tables, notes)
 
 

@@ -1,0 +1,15 @@
+% The refined rules in pixels. Thresholds are in thousandths of a pixel.
+
+#include "../refined.lp".
+#include "../refined_tuned_on.lp".
+
+assumes(space,"2d").
+assumes(step,5).
+assumes(step_microseconds,200000).
+
+#const contact = 19000.
+#const close = 67000.
+#const jolt = 1300.
+#const stirring = 1600.
+#const starting = 2400.
+#const resting = 700.
