@@ -12,7 +12,7 @@ from hyster_ilp.reasoning.program import completed
 from hyster_ilp.reasoning.rule_set import RuleSet, depended_on
 from hyster_ilp.reasoning.statements import HAPPENS, Statement, lasting_part, parse_node, parse_statement
 from hyster_ilp.reasoning.terms import Compare, Fn, Literal, Op, Signature, Term, Var, rewrite, variables
-from hyster_ilp.reasoning.vocabulary import SHARED
+from hyster_ilp.reasoning.vocabulary import SHARED, built_in
 
 Item = Literal | Compare
 Body = tuple[Item, ...]
@@ -63,7 +63,7 @@ class Clauses:
         self.statements = completed(rules)
         self.aggregates: dict[str, str] = {}  # as they were written, by the predicate that stands for them
         self.aggregate_rules: list[Statement] = []  # which define those predicates
-        self._serial = count()
+        self._serial, self._built_in = count(), built_in()
         self.all = [clause for statement in self.statements for clause in self._clauses(statement)]
         self.by_head: dict[Signature, list[Clause]] = {}
         for clause in self.all:
@@ -91,7 +91,7 @@ class Clauses:
 
     def repeats(self, atom: Fn, body: Body) -> bool:
         """Whether the atom is about other times at which a helper that the body needs holds."""
-        needed = {own.signature for own in positive_atoms(body) if self.is_helper(own) and own.name != "next_time"}
+        needed = {own.signature for own in positive_atoms(body) if self.is_helper(own)} - self._built_in
         return not needed.isdisjoint({atom.signature, *self.dependencies.get(atom.signature, ())})
 
     def instances(self, call: Fn) -> Iterator[Body]:

@@ -1,6 +1,6 @@
 """A proof as lines for a person: each condition, with its measured value against its threshold."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from hyster_ilp.reasoning.clauses import Binding, bound, substituted
@@ -14,6 +14,7 @@ from hyster_ilp.reasoning.quantities import (
     quantities_in,
     values_in,
 )
+from hyster_ilp.reasoning.relations import as_relation
 from hyster_ilp.reasoning.sentences import RELATION_WORDS, Words, is_bookkeeping
 from hyster_ilp.reasoning.statements import HAPPENS, HOLDS
 from hyster_ilp.reasoning.terms import Compare, Fn, Literal, Term, Var, variables
@@ -42,6 +43,7 @@ class Lines:
 
     program: Program
     words: Words
+    actual_relation: Callable[[Fn], str]
 
     def of(self, step: Step, constants: Binding) -> Iterator[Condition]:
         """`constants` has the names of the thresholds that the step's clause was given as arguments."""
@@ -75,6 +77,9 @@ class Lines:
         elif gives_values:
             if not step.holds:
                 yield Condition(False, words.atom(atom, False))
+        elif not step.holds and (asked := as_relation(atom)) and (actual := self.actual_relation(atom)):
+            wanted = f"{'not ' * asked.negated}be {words.term(asked.relation)}"
+            yield Condition(False, f"{words.relation(atom)}{words.when(asked.time)} is {actual}, but must {wanted}")
         elif step.clause and step.clause.body and clauses.is_helper(atom):
             if step.clause.is_choice:
                 yield Condition(step.holds, f"{words.term(atom)} is {'' if step.holds else 'not '}chosen")
@@ -93,6 +98,11 @@ class Lines:
         inner = step.because[0] if step.because else None
         if not self.program.clauses.is_helper(atom):
             yield Condition(step.holds, words.atom(atom, not step.holds) + (self._since(inner) if inner else ""))
+            return
+        written = step.written.atom if isinstance(step.written, Literal) else atom
+        if inner and (meaning := comparison_in(Literal(written), {})):
+            given = {var: own for var, own in zip(written.args, atom.args, strict=True) if isinstance(var, Var)}
+            yield self._compared(inner, bound(meaning, {**given, **constants}), flipped=True)
             return
         repeats = self.program.clauses.repeats(atom, words.context)
         if not repeats and (decisive := self._decisive(step, constants, False)):

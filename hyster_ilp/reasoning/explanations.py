@@ -9,7 +9,7 @@ from pathlib import PurePath
 from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.reasoning.clauses import Clauses
 from hyster_ilp.reasoning.conditions import Condition, Lines
-from hyster_ilp.reasoning.ground import atom_of
+from hyster_ilp.reasoning.ground import atom_of, object_term
 from hyster_ilp.reasoning.history import History
 from hyster_ilp.reasoning.proofs import Program, Prover, Step
 from hyster_ilp.reasoning.quantities import (
@@ -18,7 +18,7 @@ from hyster_ilp.reasoning.quantities import (
 from hyster_ilp.reasoning.rule_set import RuleSet
 from hyster_ilp.reasoning.sentences import Words
 from hyster_ilp.reasoning.statements import HAPPENS
-from hyster_ilp.reasoning.terms import Fn, Signature, Var, as_term
+from hyster_ilp.reasoning.terms import Fn, Signature, Var
 from hyster_ilp.reasoning.vicinity import Course, Vicinity
 from hyster_ilp.scene.events import Event
 from hyster_ilp.scene.scene import Clock, Scene
@@ -144,7 +144,7 @@ class Explainer:
         course, signature = self.course(event.scene), self._signature(event)
         atoms = self._vicinity(signature).answer_set(course, event.objects, times)
         prover = Prover(self._program, atoms, course.origin)
-        objects = tuple(map(as_term, event.objects))
+        objects = tuple(map(object_term, event.objects))
         orders = [objects, objects[::-1]] if self.rules.assumptions.is_symmetric(signature.name) else [objects]
         goals = [(self._goal(Fn(signature.name, own), part, time), time) for time in times for own in orders]
         true = [(goal, time) for goal, time in goals if atoms.like(goal)][:1]
@@ -156,7 +156,7 @@ class Explainer:
             self.clauses, Units.of(self.rules.assumptions, course.scene), clock, time, names, frozenset(objects)
         )
         verb = _VERBS[part if signature in self.rules.lasting else "instant"][not step.holds]
-        conditions = list(dict.fromkeys(Lines(self._program, words).of(step, {})))
+        conditions = list(dict.fromkeys(Lines(self._program, words, course.actual_relation).of(step, {})))
         if len(conditions) > _MOST_LINES:
             conditions.sort(key=lambda condition: condition.holds)
             rest = conditions[_MOST_LINES:]

@@ -10,7 +10,8 @@ from typing import Any
 import clingo
 
 from hyster_ilp.reasoning.clauses import Binding
-from hyster_ilp.reasoning.terms import Fn, Op, Term, Var, as_text, variables
+from hyster_ilp.reasoning.relations import as_relation, name_apart
+from hyster_ilp.reasoning.terms import Fn, Op, Term, Var, as_term, as_text, variables
 
 COMPARE: dict[str, Callable[[Any, Any], Any]] = {
     "=": operator.eq,
@@ -104,6 +105,12 @@ def plain_text(term: Term) -> str:
     return as_text(clingo.parse_term(term.name)) if isinstance(term, Fn) and term.name[:1] == '"' else str(term)
 
 
+@lru_cache(maxsize=4096)
+def object_term(name: str) -> Term:
+    """The inverse of `plain_text`. A numbered name, such as `person(1)`, is compound, as it is in a rule."""
+    return _term(clingo.parse_term(str(as_term(name))))
+
+
 class AnswerSet:
     """A predicate's atoms are parsed and indexed only when it is first asked about."""
 
@@ -116,6 +123,9 @@ class AnswerSet:
 
     def like(self, pattern: Fn) -> list[Fn]:
         """The atoms that the pattern may stand for. Its sums with unknowns are not checked."""
+        if (asked := as_relation(pattern)) and any(asked.centres):
+            apart = _with_family(pattern, name_apart(asked.family.name, asked.centres))
+            return [_with_family(atom, asked.family.name) for atom in self.like(apart)]
         places = [place for place, arg in enumerate(pattern.args) if is_ground(arg)]
         if (key := (pattern.signature, *places)) not in self._indices:
             if pattern.name not in self._atoms:
@@ -126,6 +136,11 @@ class AnswerSet:
                     index.setdefault(tuple(atom.args[place] for place in places), []).append(atom)
         found = self._indices[key].get(tuple(pattern.args[place] for place in places), [])
         return found if len(places) == len(pattern.args) else [own for own in found if matched(pattern, own, {}, [])]
+
+
+def _with_family(atom: Fn, name: str) -> Fn:
+    relation, time = atom.args
+    return Fn(atom.name, (Fn(name, relation.args) if isinstance(relation, Fn) else relation, time))
 
 
 def _parsed(text: str) -> Fn:

@@ -6,6 +6,7 @@ from functools import cache
 from itertools import islice
 from math import inf
 
+from hyster_ilp.reasoning.assumptions import POSITION
 from hyster_ilp.reasoning.clauses import (
     Binding,
     Body,
@@ -22,9 +23,10 @@ from hyster_ilp.reasoning.ground import AnswerSet, atom_of, is_ground, is_true, 
 from hyster_ilp.reasoning.quantities import ORDERINGS, comparison_in, meanings, shortfall
 from hyster_ilp.reasoning.statements import HOLDS
 from hyster_ilp.reasoning.terms import Compare, Fn, Literal, Op, Term, Var, variables
+from hyster_ilp.space import MEASURES
 
 FAILS = 1.2  # the margin of a condition that no threshold decides: more than any `shortfall`
-_UNSEEN = 3.0  # of a fact that the scene lacks, so that a miss with values to show is preferred
+_UNSEEN = 3.0  # of a value that the scene lacks, so that a miss with values to show is preferred
 _OUT_OF_ORDER = 100.0  # of `A < B` and the like, which the other order of the objects satisfies
 _MOST_INSTANCES = 2000
 _DEEPEST = 24
@@ -113,7 +115,7 @@ class Prover:
         return firmest or (None if self._clauses.is_recursive(atom) else Step(Literal(atom), True, FAILS))
 
     def _nearest_miss(self, atom: Fn) -> Step:
-        leaf = Step(Literal(atom), False, FAILS if atom.signature in (HOLDS, *self._clauses.by_head) else _UNSEEN)
+        leaf = Step(Literal(atom), False, _UNSEEN if atom.name in MEASURES or atom.name == POSITION else FAILS)
         within_itself = self._clauses.is_recursive(atom) and any(own.name == atom.name for own in self._path[:-1])
         if within_itself or len(self._path) > _DEEPEST:
             return leaf

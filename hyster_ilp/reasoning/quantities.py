@@ -42,7 +42,7 @@ def quantities_in(*terms: Term) -> list[Fn]:
 
 
 def is_attribute(atom: Fn, clauses: Clauses) -> bool:
-    reserved = atom.signature in built_in() or atom.name in MEASURES or atom.name.lstrip("-") in ("holds_in", "time")
+    reserved = atom.signature in built_in()
     defined = atom.signature in clauses.by_head or atom.signature in clauses.rules.declared
     return len(atom.args) in (2, 3) and not (reserved or defined or atom.name in clauses.aggregates)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from hyster_ilp.reasoning.clauses import Body, Clause, Clauses, Item, is_interval, positive_atoms, terms_of
 from hyster_ilp.reasoning.ground import plain_text, value_of
 from hyster_ilp.reasoning.quantities import (
+    OPPOSITE,
     ORDERINGS,
     Unit,
     Units,
@@ -16,6 +17,7 @@ from hyster_ilp.reasoning.quantities import (
     quantities_in,
     values_in,
 )
+from hyster_ilp.reasoning.relations import as_relation
 from hyster_ilp.reasoning.spans import THE_EVENTS_TIME, Span, span_of, spread
 from hyster_ilp.reasoning.statements import HAPPENS, HOLDS, INITIALLY, INITIATES, TERMINATES, Statement, lasting_part
 from hyster_ilp.reasoning.terms import Compare, Fn, Literal, Op, Term, Var, variables
@@ -23,7 +25,8 @@ from hyster_ilp.scene.scene import Clock
 from hyster_ilp.space import MEASURES
 
 RELATION_WORDS = {"<": "under ", "<=": "at most ", ">": "over ", ">=": "at least ", "=": "", "!=": "not "}
-_BOOKKEEPING = {("time", 1), ("next_time", 2), ("object", 1), ("number", 1)}
+_BOOKKEEPING = {("time", 1), ("object", 1), ("number", 1)}
+_TIMES, _CONSECUTIVE = ("time", 3), Fn("consecutive")
 _ROOTS = {"squared speed": "speed", "squared distance": "distance"}
 
 
@@ -94,7 +97,7 @@ class Words:
     def inside(self, body: Body) -> "Words":
         context, spans = (*self.context, *body), dict(self.spans)
         equalities = [(item.left, item.right) for item in body if isinstance(item, Compare) and item.operator == "="]
-        steps = [atom.args for atom in positive_atoms(body) if atom.signature == ("next_time", 2)]
+        steps = [atom.args[-2:] for atom in positive_atoms(body) if _is_next(atom)]
         equalities += [(later, Op("+", (earlier, 1))) for earlier, later in steps]
         for one, other in equalities * len(equalities):
             for term, known in ((one, other), (other, one)):
@@ -114,13 +117,15 @@ class Words:
         if isinstance(item, Compare):
             return [] if self._goes_unsaid(item) else [self.comparison(item)]
         atom = item.atom
-        if atom.signature in _BOOKKEEPING:
+        if is_bookkeeping(Literal(atom)):
             return [f"there is no {self.term(atom)}"] * item.negated
+        if item.negated and (comparison := comparison_in(Literal(atom), {})):
+            return [self.comparison(replace(comparison, operator=OPPOSITE[comparison.operator]))]
         given = list(values_in(atom, self.clauses))
         if given and not item.negated and all(isinstance(value, Var) for value, _ in given):
             known = ((meaning, self.values.get(value, meaning)) for value, meaning in given if isinstance(value, Var))
             return [self.comparison(Compare(own, "=", first)) for own, first in known if own != first]
-        if not given and self.clauses.is_definition(atom):
+        if not given and self.clauses.is_definition(atom) and atom.signature != _TIMES:
             options = list(self.clauses.instances(atom))
             return self._none_of(atom, options) if item.negated else self._one_of(options)
         return [self.atom(atom, not item.negated)]
@@ -169,13 +174,11 @@ class Words:
             if past := self.only_cause(args[0]):
                 return f"{self.event(past)} has {no}happened before{self.when(args[1])}"
             return f"{self.event(args[0])} {'holds' if true else 'does not hold'}{self.when(args[1])}"
-        if name.lstrip("-") == "holds_in" and len(args) == 2 and isinstance(about := args[0], Fn) and about.args[1:]:
-            relation, first, *others = about.args
-            whose = self.object(first) + f" to {' and '.join(map(self.object, others))}" * bool(others)
-            verb = ("is " if true else "is not known to be ") + "other than " * (name[0] == "-")
-            return f"the {about.name.replace('_', ' ')} of {whose} {verb}{self._relation(relation)}{self.when(args[1])}"
-        if atom.signature == ("time", 3):
-            return f"in time, {self.object(args[1])} is {no}{self._relation(args[0])} to {self.object(args[2])}"
+        if asked := as_relation(atom):
+            verb = ("is " if true else "is not known to be ") + "other than " * asked.negated
+            return f"{self.relation(atom)} {verb}{self.term(asked.relation)}{self.when(asked.time)}"
+        if atom.signature == _TIMES:
+            return f"{self.quantity(args[1])} is {no}{self.term(args[0])} {self.quantity(args[2])}"
         if name in self.clauses.aggregates:
             return f"{'' if true else 'it is not so that '}{self.clauses.aggregates[name]}"
         for value, meaning in values_in(atom, self.clauses):
@@ -183,6 +186,12 @@ class Words:
                 return f"{self.quantity(meaning)} is {no}known"
             return self.comparison(Compare(meaning, "=" if true else "!=", value))
         return f"{self.term(atom)} {'holds' if true else 'does not hold'}"
+
+    def relation(self, atom: Fn) -> str:
+        """What a `holds_in` is about."""
+        family = atom.args[0] if isinstance(atom.args[0], Fn) else atom
+        first, *others = map(self.object, family.args[1:])
+        return f"the {family.name.replace('_', ' ')} of {first}" + f" to {' and '.join(others)}" * bool(others)
 
     def when(self, time: Term) -> str:
         """With a space before it, or empty."""
@@ -258,7 +267,7 @@ class Words:
         known = variables(*(term for item in self.context for term in terms_of(item)))
         subjects = [own for value in quantities_in(*meanings(body, self.clauses).values()) for own in value.args[1:]]
         subjects += [atom.args[0] for atom in positive_atoms(body) if atom.name in ("on_camera", "object")]
-        subjects += [atom.args[0] for atom in positive_atoms(body) if atom.name.lstrip("-") == "holds_in"]
+        subjects += [own for atom in positive_atoms(body) if (asked := as_relation(atom)) for own in asked.objects]
         return [var for var in variables(*subjects) if var not in known or var.anonymous]
 
     def among(self, atom: Fn) -> str:
@@ -319,10 +328,6 @@ class Words:
         measure = MEASURES.get(quantity.name[1:])
         return "" if measure and measure.steady else self.when(quantity.args[0])
 
-    def _relation(self, term: Term) -> str:
-        is_choice = isinstance(term, Fn) and term.name == "any"
-        return " or ".join(map(self.term, term.args if is_choice and isinstance(term, Fn) else [term]))
-
     def _happening(self, event: Term, happens: str, starts: str, ends: str) -> str:
         if isinstance(event, Fn) and (part := lasting_part(event)):
             return f"{self.event(part)} {starts if event.name == 'start' else ends}"
@@ -373,7 +378,7 @@ class Words:
 def is_bookkeeping(item: Item) -> bool:
     """Whether it only gives a time its range, or tells objects apart."""
     if isinstance(item, Literal):
-        return item.atom.signature in _BOOKKEEPING and not item.negated
+        return (item.atom.signature in _BOOKKEEPING or _is_next(item.atom)) and not item.negated
     both_variables = isinstance(item.left, Var) and isinstance(item.right, Var)
     is_sum = any(isinstance(side, Op) and side.operator in ("+", "-", "..") for side in (item.left, item.right))
     return both_variables or (item.operator == "=" and is_sum)
@@ -383,6 +388,10 @@ def _core(body: Body) -> Body:
     compared = {side for item in body if isinstance(item, Compare) for side in (item.left, item.right)}
     measured = {atom.args[-1] for atom in positive_atoms(body) if atom.name in MEASURES} & compared
     return tuple(item for item in body if not is_bookkeeping(item) or measured.intersection(terms_of(item)))
+
+
+def _is_next(atom: Fn) -> bool:
+    return atom.signature == ("next_time", 2) or (atom.signature == _TIMES and atom.args[0] == _CONSECUTIVE)
 
 
 def _is_view(item: Item) -> bool:

@@ -1,29 +1,32 @@
 """Running the rules for one event as they were written, on the facts around a moment."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 
 from hyster_ilp.base.arrays import Ints
 from hyster_ilp.reasoning.clauses import Clauses
-from hyster_ilp.reasoning.ground import AnswerSet, atom_of, is_ground, matched, plain_text
+from hyster_ilp.reasoning.ground import AnswerSet, atom_of, is_ground, matched, object_term, plain_text
 from hyster_ilp.reasoning.history import Ground, History
-from hyster_ilp.reasoning.plain import PlainProgram
+from hyster_ilp.reasoning.plain import PlainProgram, _forms
 from hyster_ilp.reasoning.planning import Assign, Exclude, Plan
 from hyster_ilp.reasoning.program import completed
+from hyster_ilp.reasoning.relations import as_relation, with_centres_apart
 from hyster_ilp.reasoning.rule_set import RuleSet
 from hyster_ilp.reasoning.scene_facts import SceneFacts
 from hyster_ilp.reasoning.solver import NotOneAnswerSet, solve
 from hyster_ilp.reasoning.spans import THE_EVENTS_TIME, Span, span_of
 from hyster_ilp.reasoning.splitting import NOW, split
 from hyster_ilp.reasoning.statements import HAPPENS, HOLDS, INITIALLY, INITIATES, Statement, lasting_part
-from hyster_ilp.reasoning.terms import Fn, Literal, Signature, Term, Var, as_term, variables
+from hyster_ilp.reasoning.terms import Fn, Literal, Signature, Term, Var, rewrite_arguments, variables
 from hyster_ilp.reasoning.unfolding import Conjunction, Lookup, Negation, Unfolder
-from hyster_ilp.reasoning.vocabulary import SHARED, layout_of
+from hyster_ilp.reasoning.vocabulary import SHARED
 from hyster_ilp.scene.scene import Scene
+from hyster_ilp.space.geometry import Asked
 
 
 class Course:
@@ -39,7 +42,7 @@ class Course:
     @cached_property
     def whole(self) -> AnswerSet:
         rules = self.clauses.rules
-        aggregates = "\n".join(map(rules.resolved_text, self.clauses.aggregate_rules))
+        aggregates = "\n".join(with_centres_apart(rules.resolved_text(rule)) for rule in self.clauses.aggregate_rules)
         return AnswerSet(PlainProgram(rules).solve(self.scene, aggregates))
 
     @cached_property
@@ -76,6 +79,17 @@ class Course:
         lasts = fluent.signature in self.clauses.rules.lasting
         return Fn(HAPPENS.name, (Fn("start", (fluent,)), since)) if lasts else None
 
+    def actual_relation(self, atom: Fn) -> str:
+        """For a ground `holds_in`, the base relation of its family that does hold. Empty if that is not known."""
+        asked = as_relation(atom)
+        names = list(map(plain_text, asked.objects)) if asked else []
+        if not (asked and isinstance(asked.time, int) and set(names) <= set(self.scene.objects)):
+            return ""
+        tracks = [np.array([self.scene.objects.index(name)]) for name in names]
+        bases = [Asked(asked.family, name, asked.centres) for name in asked.family.bases]
+        holding = zip(bases, self.facts.related(bases, tracks, np.array([asked.time])), strict=True)
+        return next((own.relation for own, holds in holding if holds[0]), "")
+
     def _initiators(self, fluent: Fn) -> Iterator[Fn]:
         for clause in self.clauses.by_head.get(INITIATES, ()):
             binding: dict[Var, Term] = {}
@@ -89,7 +103,7 @@ def ground_of(term: Fn) -> Ground:
 
 
 def term_of(ground: Ground) -> Fn:
-    return Fn(ground[0], tuple(map(as_term, ground[1:])))
+    return Fn(ground[0], tuple(map(object_term, ground[1:])))
 
 
 class Vicinity:
@@ -107,7 +121,8 @@ class Vicinity:
         if self._reach is None:
             return
         statements = completed(own)
-        self._logic = "\n".join(map(own.resolved_text, statements))
+        self._logic = "\n".join(with_centres_apart(own.resolved_text(rule)) for rule in statements)
+        self._atoms = [rewrite_arguments(atom, own.resolve) for rule in statements for atom in rule.atoms]
         used = set().union(*(rule.uses for rule in statements))
         self._needs_fluents = HOLDS in used
         self._predicates = sorted(used.difference(SHARED, own.declared, *(rule.defines for rule in statements)))
@@ -132,29 +147,30 @@ class Vicinity:
             near.update(range(max(nows * times.start + low, 0), min(nows * times[-1] + high + 1, scene.clock.count)))
         names = scene.objects if self._involves_others else objects
         tracks = np.array([place for place, name in enumerate(scene.objects) if name in names], dtype=np.int64)
-        yield from facts_at(course.facts, self._predicates, tracks, np.array(sorted(near), dtype=np.int64))
+        parts = course.facts.samples.part_names
+        forms = dict(form for predicate in self._predicates for form in _forms(predicate, self._atoms, parts))
+        yield from facts_at(course.facts, forms, tracks, np.array(sorted(near), dtype=np.int64))
         if self._needs_fluents:
             yield from course.holding(names, times)
 
 
-def facts_at(facts: SceneFacts, predicates: Sequence[Signature], tracks: Ints, times: Ints) -> Iterator[str]:
+def facts_at(facts: SceneFacts, forms: Mapping[str, Lookup], tracks: Ints, times: Ints) -> Iterator[str]:
+    """What `scene_facts` gives, but only for these objects and times."""
     samples = facts.samples
     seen = tracks[samples.seen[samples.slot(tracks[:, None], times)].any(axis=1)]
-    for predicate in predicates:
-        layout = layout_of(predicate)
-        axes = [seen if "t" in layout else tracks] * layout.count("o") + [times] * layout.count("t")
+    for template, lookup in forms.items():
+        when = variables(lookup.time) if lookup.time else []
+        axes = [seen if when else tracks] * len(lookup.objects) + [times] * len(when)
         columns = [grid.ravel() for grid in np.meshgrid(*axes, copy=False)]
-        if not len(columns[0]):
-            continue
-        own, time = columns[: layout.count("o")], columns[-1] if "t" in layout else None
-        holds, values = facts.look_up(predicate, np.zeros_like(columns[0]), own, time)
-        by_role = {
-            "o": iter([facts.object_codes[column] for column in own]),
-            "t": iter(columns[-1:]),
-            "v": iter(values),
-        }
-        arguments = [map(str, map(facts.term, next(by_role[role])[holds].tolist())) for role in layout]
-        yield "".join(f"{predicate.name}({','.join(row)})." for row in zip(*arguments, strict=True))
+        if len(columns[0]):
+            own, time = columns[: len(lookup.objects)], columns[-1] if when else None
+            holds, values = facts.look_up(lookup.predicate, np.zeros_like(columns[0]), own, time, lookup.about)
+            codes = [*(facts.object_codes[column] for column in own), *columns[len(own) :], *values]
+            named = sorted(
+                zip(map(str, [*lookup.objects, *when, *lookup.values]), codes, strict=True), key=itemgetter(0)
+            )
+            arguments = [map(facts.term, column[holds].tolist()) for _, column in named]
+            yield "".join(template % row for row in zip(*arguments, strict=True))
 
 
 def rules_for(rules: RuleSet, event: Signature) -> RuleSet:

@@ -5,21 +5,15 @@ from base64 import b64encode
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats
-from hyster_ilp.scene.scene import Scene
+from hyster_ilp.scene.scene import Scene, body_parts
 
 UNKNOWN = 2**16 - 1  # lengths are 16-bit shares of the scene's extent, and this one is not known
 _MOST_PARTS = 12
 
 
-def body_parts(scene: Scene) -> list[str]:
-    return [name[:-2] for name in scene.numbers if name.endswith("_x") and f"{name[:-2]}_y" in scene.numbers][
-        :_MOST_PARTS
-    ]
-
-
 def packed_size(scene: Scene) -> int:
     """In bytes, at most."""
-    return len(scene.time) * (16 + 4 * len(body_parts(scene))) * 4 // 3
+    return len(scene.time) * (16 + 4 * len(body_parts([scene])[:_MOST_PARTS])) * 4 // 3
 
 
 def packed(scene: Scene, stride: int = 1) -> dict[str, object]:
@@ -28,7 +22,10 @@ def packed(scene: Scene, stride: int = 1) -> dict[str, object]:
     rows = rows[np.argsort(scene.time[rows], kind="stable")]
     centres = scene.position[rows, :2]
     sizes = [scene.numbers[name][rows] for name in ("width", "height") if {"width", "height"} <= scene.numbers.keys()]
-    parts = [np.column_stack([scene.numbers[f"{name}_{axis}"][rows] for axis in "xy"]) for name in body_parts(scene)]
+    parts = [
+        np.column_stack([scene.numbers[f"{name}_{axis}"][rows] for axis in "xy"])
+        for name in body_parts([scene])[:_MOST_PARTS]
+    ]
     halves = np.nan_to_num(np.column_stack(sizes)) / 2 if sizes else 0
     points = np.concatenate([centres - halves, centres + halves, *parts]) if len(rows) else np.zeros((1, 2))
     low, high = np.nanmin(points, axis=0), np.nanmax(points, axis=0)

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from hyster_ilp import describe
 from hyster_ilp.api.explaining import Detection
 from hyster_ilp.api.loading import load_rules
 from hyster_ilp.api.settings import Settings
@@ -18,6 +19,7 @@ from hyster_ilp.reasoning.terms import Compare
 from hyster_ilp.scene.events import Event
 from tests.helpers import random_scene, rules_of, scene_of
 from tests.reasoning.test_equivalence import DEFINITIONS, EFFECTS, HELPERS, clauses
+from tests.space.strategies import scene_from
 
 EXACT = Settings(tolerance=0)
 UNSPLIT = [
@@ -178,6 +180,42 @@ def test_a_miss_that_a_better_moment_would_beat_says_so():
         "  NO  their distance is 0.6 units, but must be under 0.5 units (near = 500): off by 0.1 units; 601 would pass",
         "  ok  this was not so at any time from frame 4 to frame 6",
     ]
+
+
+FILM = """
+detection(id(1), frame(0), class(person), rectangle(point(10,0),5,5)). gazepoint(frame(0), point(11,1)).
+detection(id(2), frame(0), class(person), rectangle(point(0,0),5,5)).
+detection(id(1), frame(1), class(person), rectangle(point(10,0),5,5)). gazepoint(frame(1), point(1,1)).
+detection(id(2), frame(1), class(person), rectangle(point(0,0),5,5)).
+"""
+
+
+@pytest.mark.parametrize("unsplit", ["", "happens(crowd,0) :- #count { A : object(A) } > 9."])
+def test_relations_are_explained(unsplit):
+    rules = rules_of(
+        "happens(switch(P),B) :- holds_in(topology(inside,gaze,person(1)),A), time(consecutive,A,B),"
+        f"holds_in(topology(inside,gaze,P),B), -holds_in(topology(inside,center(P),person(1)),B). {unsplit}"
+    )
+    assert describe(rules)[0] == (
+        "switch(P) happens when the topology of gaze to person(1) is inside 1 step earlier, the topology of gaze to P "
+        "is inside, and the topology of the centre of P to person(1) is other than inside."
+    )
+    detection = Detection([scene_from(FILM)], rules, EXACT)
+    (proof,) = detection.proofs()
+    assert [str(line) for line in proof.conditions] == [
+        "ok  the topology of gaze to person(1) is inside at frame 0",
+        "ok  the topology of gaze to person(2) is inside",
+        "ok  the topology of the centre of person(2) to person(1) is other than inside",
+    ]
+    miss = detection.why_not("switch", ["person(1)"], 1)
+    assert miss.conditions[1].text == "the topology of gaze to person(1) is outside, but must be inside"
+
+
+def test_a_negated_rule_of_the_paper_shows_its_value():
+    rules = rules_of("#const d = 250000. happens(e(A,B),T) :- distance(A,B,T,_), not euc_distance(d,A,B,T).")
+    assert describe(rules) == ["e(A,B) happens when their distance is over 0.5 units."]
+    (line,) = Detection([scene_of({"a": [0], "b": [0.3]})], rules).why_not("e").conditions
+    assert (line.holds, line.value, line.constant, line.needed) == (False, 0.3, "d", 89_999)
 
 
 def test_a_long_scene_is_run_only_around_the_event(monkeypatch):
