@@ -3,6 +3,8 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from hyster_ilp.api import answering, jobs
 from hyster_ilp.api.loading import load_rules
@@ -16,6 +18,7 @@ from hyster_ilp.clevrer.vocabulary import FORESEEING, name_of
 from hyster_ilp.formats.clevrer_questions import Question
 from hyster_ilp.formats.clevrer_tracks import CAMERA
 from tests.clevrer.scenes import drawn, rolled
+from tests.helpers import random_scene
 
 UNAIDED = Settings(answers=AnswerSettings(given_roll_outs=False))
 # Gray glances off red, which goes on to strike blue. Green waits on gray's first course, and brown out of the way.
@@ -92,10 +95,10 @@ def test_a_scene_that_cannot_be_fitted_still_has_its_other_answers(rules):
 
 def test_roll_outs_in_the_file_are_used_unless_turned_off(rules):
     scene = replace(rolled(*STARTS, frames=76), without={"4": drawn([-3.0] * 16, [None] * 16)})
-    given, own = (
+    filed, own = (
         answering.ask(scene, "Without the brown ball, what happens?", rules, (), how) for how in (None, UNAIDED)
     )
-    assert (given.answer, given.simulated) == ("nothing", {})
+    assert (filed.answer, filed.simulated) == ("nothing", {})
     assert len(collisions(own)) == 2
 
 
@@ -146,3 +149,28 @@ def test_a_scene_is_fitted_once_and_only_when_a_question_needs_it(simulation, ru
 def test_settings_that_make_no_sense_are_refused(options):
     with pytest.raises(HysterError, match="answers"):
         AnswerSettings(**options)
+
+
+ANY_TRACKS = [
+    "What happens next?",
+    "What if the gray object is removed?",
+    "What color is the last object to collide with the gray object?",
+    "What color is the moving object when the gray object exits?",
+    "What is responsible for the gray object's entrance?",
+]
+
+
+@settings(max_examples=40)
+@given(
+    st.integers(0, 10**6),
+    st.integers(1, 4),
+    st.integers(1, 16),
+    st.sampled_from([0.1, 1, 3, 1e4]),
+    st.sampled_from([(5, None), (1, 25), (1, 30), (2, 10)]),
+)
+def test_any_tracks_get_an_answer_or_a_reason(rules, seed, objects, steps, scale, timing):
+    scene, looks = random_scene(seed, "s", objects, steps), drawn(*[[0.0]] * objects).attributes
+    clock = replace(scene.clock, first=7, step=timing[0], fps=timing[1])
+    scene = replace(scene, clock=clock, position=scene.position * min(scale, 10) - scale, space="3d", attributes=looks)
+    for reply in answering.answer([scene], [Question("s", *item) for item in enumerate(ANY_TRACKS)], rules):
+        assert bool(reply.answer) != bool(reply.problem)
