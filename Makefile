@@ -1,6 +1,8 @@
 PYTHON ?= python3
+# With EXTRAS=dev,vision the tests of video run too.
+EXTRAS ?= dev
 BIN := .venv/bin
-INSTALLED := .venv/installed
+INSTALLED := .venv/installed-$(EXTRAS)
 
 .PHONY: demo test lint
 
@@ -18,5 +20,5 @@ lint: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[$(EXTRAS)]"
 	touch $@

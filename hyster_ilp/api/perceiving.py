@@ -1,10 +1,25 @@
 """Videos as tracks."""
 
+import os
+import warnings
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
+from urllib.parse import quote
+
+import numpy as np
 
 from hyster_ilp.api.settings import Settings
-from hyster_ilp.base.errors import HysterError
+from hyster_ilp.api.sources import distinct_names
+from hyster_ilp.base.errors import warn
+from hyster_ilp.base.executor import run_all
+from hyster_ilp.base.files import new_folder
+from hyster_ilp.formats.clevrer_tracks import CAMERA, FPS, scene_name
+from hyster_ilp.perception.extra import require_vision
+from hyster_ilp.perception.labels import relabelled
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 
@@ -12,9 +27,85 @@ VIDEOS = (".avi", ".mkv", ".mov", ".mp4", ".webm")
 
 
 def read_video(path: Path, settings: Settings) -> Scene:
-    raise HysterError(f"{path}: a video cannot be read as tracks.")
+    require_vision()
+
+    from multiprocessing import parent_process
+
+    import torch
+
+    from hyster_ilp.perception.parser import parse_video
+
+    if parent_process() and settings.jobs > 1:  # or each of the pool's processes would use every core
+        torch.set_num_threads(min(torch.get_num_threads(), max((os.cpu_count() or 1) // settings.jobs, 1)))
+    return parse_video(path, settings.perception, settings.space or "3d")
+
+
+def perceive(paths: Sequence[Path], settings: Settings | None = None) -> list[Scene]:
+    """A scene for each video, named after its file."""
+    settings = settings or Settings()
+    names = scene_names(paths)
+    results = run_all(partial(_read_with_remarks, settings), paths, "Perceiving", settings.jobs)
+    scenes = []
+    for name, (scene, remarks) in zip(names, results, strict=True):
+        scenes.append(replace(scene, name=name))
+        for remark in remarks:
+            warn(remark)
+    return scenes
+
+
+def scene_names(paths: Sequence[Path]) -> list[str]:
+    return distinct_names([(path, scene_name(path.stem)) for path in paths])
+
+
+def _read_with_remarks(settings: Settings, path: Path) -> tuple[Scene, list[str]]:
+    """A warning would not get out of another process."""
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        return read_video(path, settings), [str(item.message) for item in caught or ()]
 
 
 def on_perceived_objects(labels: Events, scenes: Sequence[Scene], references: Sequence[Scene]) -> Events:
     """`references` are the tracks that came with the labels, if any did."""
-    return labels
+    by_name, known = ({scene.name: scene for scene in group} for group in (scenes, references))
+    return [
+        label
+        for name, own in groupby(labels, attrgetter("scene"))
+        for label in relabelled(list(own), by_name[name], known.get(name))
+    ]
+
+
+def write_overlay(out: Path, video: Path, scene: Scene, events: Events, settings: Settings | None = None) -> None:
+    """An MP4 of the video, with the scene's tracks and its events drawn on it."""
+    require_vision()
+
+    from hyster_ilp.perception import overlay
+
+    own = [event for event in events if event.scene == scene.name]
+    overlay.write_overlay(out, video, scene, own, (settings or Settings()).perception.detector == "coco")
+
+
+def render(scenes: Sequence[Scene], out: Path, settings: Settings | None = None) -> list[Path]:
+    """A video of each CLEVRER-like scene, in a new folder. Its file is named so that it is read as that scene."""
+    require_vision()
+
+    from hyster_ilp.perception.filming import check_filmable
+
+    settings = settings or Settings()
+    for scene in scenes:
+        check_filmable(scene)
+    new_folder(out)
+    return list(run_all(partial(_render, out, settings.seed), scenes, "Rendering", settings.jobs))
+
+
+def file_name(scene: str) -> str:
+    """Of a scene's video. Whatever the scene is called, it names one file and no folder."""
+    return f"video_{scene}.mp4" if scene.isdecimal() else f"{quote(scene, safe=' ')}.mp4"
+
+
+def _render(out: Path, seed: int, scene: Scene) -> Path:
+    from hyster_ilp.perception.filming import film
+    from hyster_ilp.perception.video import write_video
+
+    path = out / file_name(scene.name)
+    pictures = film(scene, np.random.default_rng([seed, *scene.name.encode()]))
+    write_video(path, pictures, CAMERA.size, scene.clock.fps or FPS)
+    return path
