@@ -16,8 +16,8 @@ from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.space import Samples
 
-_SCENES_FOR_SPREAD, _SCENES_FOR_DRAG = 700, 100
-_LEAST_CHANCE = 0.01
+_SCENES_FOR_SPREAD, _SCENES_FOR_DRAG = 1000, 100
+_LEAST_CHANCE, _LEAST_GAIN = 0.01, 0.004
 
 
 def print_constants(scenes: list[Scene], labels: Events) -> None:
@@ -58,15 +58,21 @@ def _collision_odds(scenes: list[Scene], labels: Events) -> np.ndarray:
 
 
 def _spread(scenes: list[Scene], labels: Events) -> Spread:
-    """One sweep over the standard deviations, for the log-likelihood of the collisions that follow a cut."""
+    """One sweep, for the log-likelihood of the collisions that follow a cut.
+
+    Each scene is simulated from the cut, as for a prediction. It is also simulated from just before its first
+    collision, as for a counterfactual.
+    """
     collisions, (shortened, _) = collisions_by_scene(scenes, labels), cut_short(scenes, labels)
     requests, past, coming = [], [], []
     for scene, margin in zip(shortened, margins(Samples(shortened)), strict=True):
         fitted, hits, cut = fit(scene), collisions[scene.name.split()[0]], scene.clock.last
-        unaffected = np.full((len(scene.objects), len(fitted.frames), len(scene.objects)), np.inf)
-        requests.append(Request(scene, fitted, margin, None, unaffected))
-        past.append({hit.objects for hit in hits if hit.frame <= cut})
-        coming.append({hit.objects for hit in hits if cut < hit.frame <= cut + HORIZON})
+        never = np.full((len(scene.objects), len(fitted.frames), len(scene.objects)), np.inf)
+        first = min(hit.frame for hit in hits)
+        for diverges, known in [(np.inf, cut), *[(first - STRIDE, first)] * (first < cut)]:
+            requests.append(Request(scene, fitted, margin, None, np.full(len(never), float(diverges)), never))
+            past.append({hit.objects for hit in hits if hit.frame <= known})
+            coming.append({hit.objects for hit in hits if known < hit.frame <= cut + HORIZON})
 
     def loss(spread: Spread) -> float:
         total, runs = 0.0, AnswerSettings().runs
@@ -82,7 +88,7 @@ def _spread(scenes: list[Scene], labels: Events) -> Spread:
             start = best
             while (
                 value := loss(tried := replace(best, **{name: round(getattr(best, name) * factor, 3)}))
-            ) < least - 1e-3:
+            ) < least - _LEAST_GAIN:
                 best, least = tried, value
             if best is not start:
                 break

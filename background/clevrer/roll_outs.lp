@@ -42,7 +42,7 @@ member(S,Set,E,T) :- world(S,Set,W), chance(S,W,E,Percent), likely(Set,Least), P
 
 % The least share of the runs. Few pairs will collide next, so even a small share marks one out.
 likely(next,15) :- asked(_,next).
-likely(without(D),40) :- asked(_,without(D)).
+likely(without(D),35) :- asked(_,without(D)).
 
 % To offer choices of what happens next is to take for granted that something does. If no collision is likely, the
 % likeliest is assumed. With the option choices, the likeliest of those that are offered is.

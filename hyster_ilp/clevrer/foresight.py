@@ -39,8 +39,10 @@ def with_roll_outs(asked: Sequence[Asked], rules: RuleSet, engine: Engine, runs:
             continue
         worlds[index] = replace(world, glimpsed=np.flatnonzero(fitted.glimpsed).tolist())
         table = as_table(reaches[index], fitted, _pace(world))
-        requests += [Request(scene, fitted, overhang[index], removed, table) for removed in lacking]
-        owners += [(index, names[removed]) for removed in lacking]
+        for removed in lacking:
+            diverges = np.full(len(table), np.inf) if removed is None else table[removed, 0]
+            requests.append(Request(scene, fitted, overhang[index], removed, diverges, table))
+            owners.append((index, names[removed]))
 
     results = roll_out(requests, runs)
     histories = engine.histories([course.scene for courses in results for course in courses], rules)

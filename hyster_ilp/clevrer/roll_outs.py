@@ -19,18 +19,21 @@ from hyster_ilp.scene.scene import Scene
 
 HORIZON = 50  # frames past the last sample: CLEVRER simulates two seconds more than it shows
 _UNSEEN = 2  # a blow this many frames before the last sample leaves no trace in the tracks
+_RESTING = 0.1
 _CELLS_AT_ONCE = 2_000_000  # runs × frames × objects
 
 
 @dataclass(frozen=True)
 class Spread:
-    """Standard deviations for tracks that only resemble our physics. `experiments.dynamics constants` fits them."""
+    """How far off a fit is, for tracks that only resemble our physics. `experiments.dynamics constants` fits it."""
 
+    swell: float = 0.03  # added to each radius. The rest are the scales of random errors.
     position: float = 0.045
-    heading: float = 0.045  # radians, and the same share of the speed
+    resting_position: float = 0.015
+    heading: float = 0.013  # radians, and the same share of the speed
     velocity: float = 0.03
     radius: float = 0.015  # of a cube
-    skew: float = 0.1  # radians, for a cube
+    skew: float = 0.15  # radians, for a cube
     restitution: float = 0.15
     guess: float = 0.3  # as `heading`, for an object that was only glimpsed
 
@@ -44,8 +47,9 @@ class Request:
     fit: Fit
     margin: Floats  # of the view
     removed: int | None
-    # By object, state and object: the frame at which a change to the first, made just after the state, reaches the
-    # second through the observed collisions. Infinite if it never does.
+    diverges: Floats  # for each object, the frame at which the change reaches it through the observed collisions
+    # By object, state and object: the same for a further change to the first, made just after the state.
+    # Both are infinite for an object that is never reached.
     reaches: Floats
 
 
@@ -78,7 +82,7 @@ def roll_out(requests: Sequence[Request], runs: int, spread: Spread = SPREAD) ->
 
 def _first_state(request: Request) -> int:
     """The future needs only a run-up from the last few states."""
-    return max(len(request.fit.frames) - 4, 0) if request.removed is None else 0
+    return max(len(request.fit.frames) - 4, 0) if request.removed is None and np.isinf(request.diverges).all() else 0
 
 
 def _draws(runs: int, objects: int) -> Floats:
@@ -104,13 +108,15 @@ class _Batch:
 
         draws = np.tile(_draws(runs, objects), (1, len(requests), 1))
         scatter, loose, noise = draws[:3] + 1j * draws[3:6], fitted("looseness")[:, None], fitted("noise")[:, None]
-        self._shift = scatter[0] * (loose * spread.position + noise * FRAME)
+        self._shifts = [
+            scatter[0] * (loose * own + noise * FRAME) for own in (spread.position, spread.resting_position)
+        ]
         self._turn = np.exp(scatter[1] * np.maximum(loose * spread.heading, fitted("glimpsed") * spread.guess))
         self._nudge = scatter[2] * (loose * spread.velocity + noise / 3)
         self._bodies = Bodies(
             np.zeros((worlds, objects), dtype=complex),
             np.zeros((worlds, objects), dtype=complex),
-            fitted("radius") + draws[6] * loose * fitted("angular") * spread.radius,
+            fitted("radius") + loose * (spread.swell + draws[6] * fitted("angular") * spread.radius),
             fitted("friction"),
             np.full((worlds, objects), np.inf),
             np.clip(draws[7] * loose * fitted("angular") * spread.skew, -np.pi / 4, np.pi / 4),
@@ -119,7 +125,7 @@ class _Batch:
         )
         removed = np.array([-1 if request.removed is None else request.removed for request in requests])[self._owner]
         self._absent = removed[:, None] == np.arange(objects)
-        self._diverges = np.where(removed[:, None] < 0, np.inf, self._reaches[self._owner, removed, 0])
+        self._diverges = np.stack([request.diverges for request in requests])[self._owner]
         self._diverges[self._absent] = -1
         self._guided_until = np.full((worlds, objects), -1)
         self._touches = np.zeros((worlds, objects, objects), dtype=bool)
@@ -144,11 +150,11 @@ class _Batch:
         under_way = np.isfinite(bodies.launch)
         guided = np.where(under_way, self._diverges > frame + length / 2, np.isfinite(velocity))
         guided &= np.isfinite(position) & ~self._absent
-        moves = np.abs(velocity) > 0
-        position = position + self._shift
+        rests = np.abs(velocity) < _RESTING
+        position = position + np.where(rests, self._shifts[1], self._shifts[0])
         # Just after a blow, the velocity is the simulated one, corrected by how far the simulation has missed.
         steered = bodies.velocity + (position - bodies.position) / (length * FRAME)
-        velocity = np.where(np.isnan(velocity), steered, velocity * self._turn + self._nudge * moves)
+        velocity = np.where(np.isnan(velocity), steered, velocity * self._turn + self._nudge * ~rests)
         bodies.position[guided], bodies.velocity[guided] = position[guided], velocity[guided]
         bodies.launch[guided], self._guided_until[guided] = 0, frame
 
