@@ -16,7 +16,9 @@ initially(moving(V)) :- speed(V,0,S1), S1 > stirring, speed(V,1,S2), S2 > stirri
 
 % In place of Rule 17. Most contacts fall between two samples: either the paths there would touch,
 % or the two come close and each is pushed away.
-happens(collision(A,B),T) :- hidden_approach(A,B,T,H), H <= contact, time(T-1), time(T+1),
-                             A < B, not holdsAt(collided(A,B),T).
-happens(collision(A,B),T) :- closest_approach(A,B,T,C), C <= close, mutual_push(A,B,T,P), P >= jolt,
-                             A < B, not holdsAt(collided(A,B),T).
+meet(A,B,T) :- hidden_approach(A,B,T,H), H <= contact, time(T-1), time(T+1).
+meet(A,B,T) :- closest_approach(A,B,T,C), C <= close, mutual_push(A,B,T,P), P >= jolt.
+
+% A contact shows at the samples on both sides of it. Wait for the second if that is the nearer.
+too_soon(A,B,T) :- imminent_approach(A,B,T,I), I > near, meet(A,B,T+1).
+happens(collision(A,B),T) :- meet(A,B,T), not too_soon(A,B,T), A < B, not holdsAt(collided(A,B),T).

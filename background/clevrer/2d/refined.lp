@@ -10,6 +10,7 @@ assumes(step_microseconds,200000).
 #const contact = 19000.
 #const close = 67000.
 #const jolt = 1300.
+#const near = 32000.
 #const stirring = 1600.
 #const starting = 2400.
 #const resting = 700.

@@ -10,6 +10,7 @@ assumes(step_microseconds,200000).
 #const contact = 425.
 #const close = 555.
 #const jolt = 9.
+#const near = 460.
 #const stirring = 21.
 #const starting = 30.
 #const resting = 9.
