@@ -51,7 +51,10 @@ def revise(
     prepared = settings.engine.prepare(labelled_scenes(scenes, labels), rules)
     declared = load_modes(modes) if modes else None
     problems = [
-        Problem(replace(task, assumptions=rules.assumptions, symmetric=rules.is_symmetric(task.event)), declared)
+        Problem(
+            replace(task, scenes=prepared, assumptions=rules.assumptions, symmetric=rules.is_symmetric(task.event)),
+            declared,
+        )
         for task in _tasks(prepared, labels, events, (), settings)
     ]
     return revision.revise(rules.fitted_on(prepared), problems, settings.learner, settings.engine)
@@ -65,7 +68,16 @@ def _tasks(
         raise HysterError(f"In logic, two of the events {some(events)} would have one name. Learn them apart.")
     given = as_one_file(read_layers(background, scenes[0].space), without=names) if background else RuleFile("")
     return [
-        make_task(event, scenes, labels, given, effects(settings), settings.tolerance, settings.interpolate)
+        make_task(
+            event,
+            scenes,
+            labels,
+            given,
+            effects(settings),
+            settings.tolerance,
+            settings.interpolate,
+            settings.clean.assumptions(),
+        )
         for event in names.values()
     ]
 

@@ -1,6 +1,7 @@
 """Loading the rules and modes that the user names."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from hyster_ilp.api.reading import Source
@@ -24,7 +25,7 @@ def load_rules(sources: Sequence[Source], settings: Settings | None = None) -> R
     rules = merge(layers, effects(settings), settings.space)
     if not any(head.name == "happens" for statement in rules.statements for head in statement.heads):
         raise HysterError(f"{layers[-1].name}: defines no event. A rule for one begins happens(Event,T) :- ...")
-    return rules
+    return replace(rules, assumptions=rules.assumptions.overridden(settings.clean.assumptions()))
 
 
 def read_layers(sources: Sequence[Source], space: str | None) -> list[RuleFile]:

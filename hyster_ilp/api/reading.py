@@ -123,13 +123,6 @@ def _as_asked(scenes: list[Scene], settings: Settings) -> list[Scene]:
     return [scene if scene.space else replace(scene, space=settings.space) for scene in scenes]
 
 
-def with_labels_for(
-    tracks: Tracks, sources: Sequence[Source] | None, rules: RuleSet, settings: Settings | None = None
-) -> tuple[list[Scene], Events]:
-    """To score rules on. An attribute is taken for labels only if there are no others, since a rule may need it."""
-    return with_labels(tracks, sources, [] if sources or tracks.labels else rules.events, settings)
-
-
 def with_labels(
     tracks: Tracks, sources: Sequence[Source] | None, events: Sequence[str], settings: Settings | None = None
 ) -> tuple[list[Scene], Events]:

@@ -1,12 +1,16 @@
 """The settings that all commands share, and Hydra's overrides of them."""
 
+import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, is_dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from hyster_ilp.api.cleaning import CleaningSettings
 from hyster_ilp.base.errors import HysterError, suggest
+from hyster_ilp.base.files import read_text
 from hyster_ilp.clevrer.settings import AnswerSettings
 from hyster_ilp.formats.settings import ReadingSettings
 from hyster_ilp.learning.native import Native
@@ -36,6 +40,7 @@ class Settings:
     seed: int = 0
     tuning: TuningSettings = field(default_factory=TuningSettings)
     read: ReadingSettings = field(default_factory=ReadingSettings)
+    clean: CleaningSettings = field(default_factory=CleaningSettings)
     answers: AnswerSettings = field(default_factory=AnswerSettings)
     perception: PerceptionSettings = field(default_factory=PerceptionSettings)
     learner: Any = field(default_factory=Native)
@@ -73,7 +78,29 @@ def load_settings(overrides: Sequence[str] = ()) -> Settings:
 
     register_schemas()
     with config_errors(), initialize_config_module("hyster_ilp.conf", version_base="1.3"):
-        return as_settings(compose("config", list(overrides)), Settings)
+        files = [override.partition("=")[2] for override in overrides if override.startswith("config=")]
+        given = [line for file in files for line in _as_overrides(Path(file))]
+        given += [override for override in overrides if not override.startswith("config=")]
+        return as_settings(compose("config", [re.sub(r"^(?=clean\.regions\.)", "++", own) for own in given]), Settings)
+
+
+def _as_overrides(path: Path) -> Iterator[str]:
+    """A YAML file of settings."""
+    import yaml
+
+    def flat(key: str, value: object) -> Iterator[str]:
+        if isinstance(value, dict):
+            yield from (line for name, inner in value.items() for line in flat(f"{key}{name}.", inner))
+        else:
+            yield f"{key[:-1]}={json.dumps(value, ensure_ascii=False, default=str)}"
+
+    try:
+        content = yaml.safe_load(read_text(path))
+    except yaml.YAMLError as error:
+        raise HysterError(f"{path}: not YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(content, dict | None):
+        raise HysterError(f"{path}: write each setting on a line, as in tolerance: 3")
+    return flat("", content or {})
 
 
 def as_settings(config: "DictConfig", kind: type[Kind]) -> Kind:

@@ -71,7 +71,9 @@ def tune(
     )
     searched, held_out = hold_out(usable, settings.tuning.holdout, settings.seed)
     objective, start = objective_on(searched), thresholds_of(rules)
-    trials = Trials(objective, storage, _fingerprint(searched, rules, [questions or labels, settings.tolerance]))
+    trials = Trials(
+        objective, storage, _fingerprint(searched, rules, [questions or labels, settings.tolerance, settings.answers])
+    )
     values = plan.run(trials, start, objective.replay.bounded_by)
 
     def change(on: Sequence[Scene], score: Callable[[dict[str, int]], float]) -> Change:
@@ -118,7 +120,7 @@ def _for_questions(
         raise HysterError(f"The questions are about other scenes than the tracks: {some(sorted(asked))}.")
     if unused := len(questions) - len(about(usable)):
         warn(f"Left out {counted(unused, 'question')} with no answer, no tracks or no roll-out.")
-    return usable, lambda chosen: QuestionAccuracy(chosen, about(chosen), rules, settings.engine)
+    return usable, lambda chosen: QuestionAccuracy(chosen, about(chosen), rules, settings.engine, settings.answers)
 
 
 def _for_labels(

@@ -11,7 +11,7 @@ from hyster_ilp.base.errors import HysterError
 if TYPE_CHECKING:
     from hyster_ilp.api.settings import Settings
 
-DEFAULT_RULES = ["hyster2"]
+DEFAULT_RULES = ["refined"]
 
 TracksArgument = Annotated[
     list[str], Argument(metavar="TRACKS... [KEY=VALUE]...", help="Files or folders of tracks, then any settings.")
@@ -22,7 +22,7 @@ Rules = Annotated[
     Option(
         "--rules",
         metavar="RULES",
-        help="A shipped rule set or a file; hyster2 by default. Later ones are layered on top.",
+        help="A shipped rule set or a file; refined by default. Later ones are layered on top.",
     ),
 ]
 Labels = Annotated[

@@ -31,8 +31,9 @@ def tune(
 ) -> None:
     """Search a rule set's thresholds, for question accuracy or event F1."""
     from hyster_ilp.api import tuning
+    from hyster_ilp.api.detecting import labelled_for
     from hyster_ilp.api.loading import load_rules
-    from hyster_ilp.api.reading import files_in, read_tracks, with_labels_for
+    from hyster_ilp.api.reading import files_in, read_tracks
     from hyster_ilp.formats.clevrer_questions import read_questions
 
     if questions and labels:
@@ -43,7 +44,7 @@ def tune(
     storage = Path(settings.tuning.storage or f"{out}.trials")
     for path in (out, storage):
         check_output(path, [*read.paths, *files_in(labels or []), *rule_set.paths, *filter(None, [questions])])
-    scenes, given = with_labels_for(read, labels, rule_set, settings)
+    scenes, given = labelled_for([rule_set], read, labels, settings)
     tuned = tuning.tune(
         scenes,
         rule_set,
@@ -93,7 +94,8 @@ def compare(
 ) -> None:
     """Put rule sets side by side, with an interval for each difference."""
     from hyster_ilp.api import comparison
-    from hyster_ilp.api.reading import read_tracks, with_labels_for
+    from hyster_ilp.api.detecting import labelled_for
+    from hyster_ilp.api.reading import read_tracks
     from hyster_ilp.formats.clevrer_questions import read_questions
 
     sources, settings = split_settings(tracks)
@@ -102,7 +104,7 @@ def compare(
 
     @cache
     def read(space: str) -> "tuple[list[Scene], Events]":
-        return with_labels_for(read_tracks(sources, settings, by_space[space]), labels, by_space[space], settings)
+        return labelled_for(rule_sets.values(), read_tracks(sources, settings, by_space[space]), labels, settings)
 
     result = comparison.compare(
         rule_sets,

@@ -6,13 +6,13 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice, product
 
-from hyster_ilp.learning.modes import Mode, place
+from hyster_ilp.learning.modes import NAMED, Mode, place
 from hyster_ilp.learning.task import Task
 from hyster_ilp.reasoning.relation_checks import Cast, check_applies, spelt_relation
 from hyster_ilp.reasoning.relations import RelationAtom
 from hyster_ilp.reasoning.terms import Fn, Op, Term, as_term
 from hyster_ilp.reasoning.vocabulary import scene_layouts
-from hyster_ilp.scene.scene import body_parts
+from hyster_ilp.space import MEASURES
 
 _NAMED_OBJECT = place("#", "object")
 _MOST_NAMED = 8
@@ -27,10 +27,6 @@ class Choices:
         return Cast(self._task.scenes)
 
     @cached_property
-    def parts(self) -> list[Term]:
-        return list(map(as_term, body_parts(self._task.scenes)))
-
-    @cached_property
     def _named(self) -> list[Term]:
         """Objects that are in most scenes under one name. A bare number is a tracker's id, and means nothing."""
         counts = Counter(as_term(name) for scene in self._task.scenes for name in scene.objects)
@@ -42,14 +38,23 @@ class Choices:
             asked := spelt_relation(mode.atom, mode.where)
         ):
             return [replace(mode, atom=own.atom) for own in self._relations(asked, mode.where)]
+        if mode.atom == NAMED:
+            return [
+                replace(mode, atom=Fn(NAMED.name, (NAMED.args[0], name))) for name in self._named if self._named[1:]
+            ]
         layout = scene_layouts().get(mode.atom.signature, "")
         if "c" not in layout:
             return [mode]
+        names: list[Term] = list(map(as_term, MEASURES[mode.atom.name].names(self._task.scenes)))
         options = [
-            self.parts if role == "c" and isinstance(own, Op) else [own]
+            names if role == "c" and isinstance(own, Op) else [own]
             for role, own in zip(layout, mode.atom.args, strict=True)
         ]
-        return [replace(mode, atom=Fn(mode.atom.name, chosen)) for chosen in product(*options)]
+        return [
+            replace(mode, atom=Fn(mode.atom.name, chosen))
+            for chosen in product(*options)
+            if not _is_trivial(mode.atom.name, chosen)
+        ]
 
     def _relations(self, asked: RelationAtom, where: str) -> Iterator[RelationAtom]:
         """Each thing that there is to say, once: a relation, or else that it is known to fail."""
@@ -64,3 +69,8 @@ class Choices:
                 if mask not in said:
                     said.add(mask)
                     yield asked._replace(relation=Fn(name), objects=objects, negated=negated)
+
+
+def _is_trivial(measure: str, arguments: tuple[Term, ...]) -> bool:
+    """As the distance from a part to itself is."""
+    return (MEASURES[measure].objects, MEASURES[measure].parts) == (1, 2) and arguments[1] == arguments[2]

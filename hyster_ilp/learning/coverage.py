@@ -14,6 +14,7 @@ from hyster_ilp.learning.examples import Examples, count_labels
 from hyster_ilp.learning.extensions import MISSING
 from hyster_ilp.learning.features import Features
 from hyster_ilp.learning.hypothesis import OTHERS, Condition, Hypothesis, Repeats, T
+from hyster_ilp.learning.language import mirror_image
 from hyster_ilp.reasoning.terms import Fn, variables
 from hyster_ilp.scoring.matching import Score
 
@@ -66,6 +67,7 @@ class Coverage:
         for clause in theory.clauses:
             table = self.tables[clause.table]
             conditions = [table.columns[test.column].at(test.level) for test in clause.tests]
+            conditions = list(dict.fromkeys(each for condition in conditions for each in _spelt_out(condition)))
             named = variables(*(condition.atom for condition in conditions if condition.scope != "nobody"))
             unnamed = [other for other in OTHERS[: table.others] if other not in named]
             clauses.append((*conditions, *(Condition(Fn("on_camera", (other, T))) for other in unnamed)))
@@ -157,6 +159,11 @@ class Coverage:
         merged[:, np.searchsorted(cells, rows)] = levels
         merged[:, np.searchsorted(cells, fired)] = _ALWAYS
         return cells, merged
+
+
+def _spelt_out(condition: Condition) -> list[Condition]:
+    single = replace(condition, both=False)
+    return [single, mirror_image(single)] if condition.both else [single]
 
 
 def union(parts: Sequence[Ints]) -> Ints:

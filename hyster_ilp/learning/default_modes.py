@@ -2,7 +2,20 @@
 
 from collections.abc import Iterator
 
-from hyster_ilp.learning.modes import EARLIER, LATER, NEW_OBJECT, OBJECT, PART, TIME, VALUE, WINDOW, Mode, Modes, place
+from hyster_ilp.learning.modes import (
+    EARLIER,
+    LATER,
+    NAMED,
+    NEW_OBJECT,
+    OBJECT,
+    PART,
+    TIME,
+    VALUE,
+    WINDOW,
+    Mode,
+    Modes,
+    place,
+)
 from hyster_ilp.learning.task import Task
 from hyster_ilp.reasoning.relations import HOLDS_IN, as_relation
 from hyster_ilp.reasoning.statements import HAPPENS, HOLDS, Statement, lasting_part
@@ -14,41 +27,44 @@ from hyster_ilp.reasoning.vocabulary import (
     physics,
     scene_layouts,
 )
-from hyster_ilp.scene.scene import body_parts
 from hyster_ilp.space import MEASURES
 
 _COORDINATES = ("x", "y")  # a rule about where things are rarely carries over to another recording
+_ENOUGH_OBJECTS = 20
 _MOST_CHOICES = 64  # of body parts, for one measure
 Roles = dict[Signature, list[Op]]
 
 
 def default_modes(task: Task) -> Modes:
     arity = len(task.objects)
-    parts = len(body_parts(task.scenes))
+    # With few labelled objects, what is fixed for each of them would only serve to tell which it is.
+    few = len({(label.scene, *label.objects) for label in task.positives}) < _ENOUGH_OBJECTS
+    columns = {name for scene in task.scenes for name in scene.numbers}
     atoms = [
         Fn(name, (*[OBJECT] * measure.objects, *[PART] * measure.parts, TIME, VALUE))
         for name, measure in MEASURES.items()
-        if name not in _COORDINATES and parts**measure.parts <= _MOST_CHOICES
+        if name not in _COORDINATES and (task.lasting or not measure.slow) and not (measure.steady and few)
+        if not measure.needs or any(column.endswith(measure.needs) for column in columns)
+        if not measure.parts or len(measure.names(task.scenes)) ** measure.parts <= _MOST_CHOICES
     ]
-    atoms += _relation_atoms(task)
+    atoms += _relation_atoms(task, columns)
     for name, column in attribute_columns(task.scenes).items():
         changes = any(column in scene.states for scene in task.scenes)
         atoms.append(Fn(name, (OBJECT, *[TIME] * changes, place("#", name))))
     if arity < 2:
         atoms.append(Fn("distance", (OBJECT if arity else NEW_OBJECT, NEW_OBJECT, TIME, VALUE)))
     if arity == 1:
-        atoms.append(Fn("on_camera", (OBJECT, TIME)))
+        atoms += [Fn("on_camera", (OBJECT, TIME)), NAMED]
     atoms += [*_background_atoms(task), LATER, EARLIER]
     if task.lasting:
         atoms += [Fn(WINDOW.name, (-reach, reach)) for reach in (2, 8)]
     return Modes([], [Mode(atom) for atom in dict.fromkeys(atoms)])
 
 
-def _relation_atoms(task: Task) -> Iterator[Fn]:
+def _relation_atoms(task: Task, columns: set[str]) -> Iterator[Fn]:
     """What the measures do not already say better: how outlines lie, where things face, and whatever facts give."""
-    columns = {name for scene in task.scenes for name in scene.numbers}
     families = {(name, len(centres)) for scene in task.scenes for name, centres in scene.known}
-    families |= {("topology", 2), ("size", 2)} if columns & {"width", "radius", "outline"} else set()
+    families |= {("topology", 2)} if columns & {"width", "radius", "outline"} else set()
     families |= {("facing", 2), ("direction", 2)} if "heading" in columns else set()
     for name, entities in sorted(families):
         yield Fn(HOLDS_IN.name, (Fn(name, (place("#", "relation"), *[OBJECT] * entities)), TIME))

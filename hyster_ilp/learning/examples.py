@@ -17,6 +17,7 @@ from hyster_ilp.scene.events import coded_stretches
 from hyster_ilp.scoring.matching import within
 
 MAX_CELLS = 1_000_000  # past this, stretches with no label are sampled
+_ENOUGH_CELLS, _CELLS_IN_A_BOUT = 15_000, 4
 _STRETCH = 256  # steps
 _MISTIMED, _MISTIMED_WITHIN = 0.25, 4  # the share of a false alarm, and how many tolerances off it may be
 _ON_CAMERA = Signature("on_camera", 2)
@@ -74,6 +75,15 @@ class Examples:
         return replace(self, label=np.where(gone, -1, self.label), weight=self.weight * ~gone)
 
 
+def spaced_out(examples: Examples, bouts: int) -> Examples:
+    """Every so many cells of an event that lasts, where there are many. Neighbours in a bout say much the same."""
+    stride = int(min(len(examples) / _ENOUGH_CELLS, examples.labels / bouts / _CELLS_IN_A_BOUT))
+    if stride < 2:
+        return examples
+    spaced = examples.only(np.flatnonzero((examples.time + examples.binding) % stride == 0))
+    return spaced if spaced.labels else examples
+
+
 def count_labels(label: Ints) -> int:
     """How many different labels there are among some cells' `label`."""
     return int(changes(np.sort(label[label >= 0])).sum())
@@ -81,7 +91,8 @@ def count_labels(label: Ints) -> int:
 
 def build_examples(task: Task, facts: SceneFacts) -> Examples:
     samples = facts.samples
-    stretches = _stretches(task, facts)
+    if not len(stretches := _stretches(task, facts)):
+        raise HysterError(f"The tracks never show {counted(len(task.objects), 'object')} at once.")
     keys, first, last = stretches[:, :-2], stretches[:, -2], stretches[:, -1]
     binding = np.cumsum(changes(*keys.T)) - 1
     # One number line for all cells, on which labels find theirs by bisection.
@@ -125,6 +136,15 @@ def build_examples(task: Task, facts: SceneFacts) -> Examples:
     )
 
 
+def every_cell(task: Task, facts: SceneFacts) -> Examples:
+    """With no labels, and none left out."""
+    stretches = _stretches(task, facts)
+    source, time = ranges(stretches[:, -2], stretches[:, -1] - stretches[:, -2] + 1)
+    scene, *tracks = stretches[source, :-2].T
+    binding, nothing = np.cumsum(changes(scene, *tracks), dtype=np.int64), np.zeros(len(time))
+    return Examples(scene, tracks, time, binding, np.full(len(time), -1), nothing, 0, nothing > 0, 0)
+
+
 def in_view(task: Task) -> Conjunction:
     seen = tuple(Lookup(_ON_CAMERA, (variable,), NOW, ()) for variable in task.objects)
     if len(task.objects) < 2:
@@ -137,8 +157,6 @@ def _stretches(task: Task, facts: SceneFacts) -> Ints:
     domain = Conditions("", plan(in_view(task), [NOW], (), [NOW, *task.objects]), task.objects, task.name)
     starts = range(0, int(facts.samples.steps.max()), _STRETCH)
     rows = np.concatenate([find_runs(domain, facts, start, start + _STRETCH, _STRETCH) for start in starts])
-    if not len(rows):
-        raise HysterError(f"The tracks never show {counted(len(task.objects), 'object')} at once.")
     rows[:, -2:] += rows[:, :1] * _STRETCH
     return rows[np.lexsort(rows[:, :0:-1].T), 1:]
 

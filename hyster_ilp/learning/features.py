@@ -13,7 +13,7 @@ from hyster_ilp.learning.binning import EVENLY, IN_THE_TAILS, Binned, Column, Le
 from hyster_ilp.learning.examples import Examples
 from hyster_ilp.learning.extensions import Extensions, is_measure
 from hyster_ilp.learning.hypothesis import OTHERS, Condition, Scope, T
-from hyster_ilp.learning.language import Language, mirrored
+from hyster_ilp.learning.language import Language, mirror_image
 from hyster_ilp.learning.meaning import Meaning
 from hyster_ilp.learning.task import Task
 from hyster_ilp.reasoning.evaluation import SCENE, Table
@@ -75,7 +75,7 @@ class Features:
     def mirror(self) -> Ints:
         """For each column, the one with A and B exchanged. A symmetric event may use its objects either way."""
         index = {column.condition: number for number, column in enumerate(self.columns)}
-        swapped = (replace(column.condition, atom=mirrored(column.condition.atom)) for column in self.columns)
+        swapped = (mirror_image(column.condition) for column in self.columns)
         return np.array([index[condition] for condition in swapped] if self.symmetric else range(len(index)), dtype=int)
 
 
@@ -83,12 +83,15 @@ def build_features(task: Task, language: Language, examples: Examples, extension
     """A table for each number of other objects that a clause may name."""
     builder = _Builder(task, language, examples, extensions)
     own = builder.own_columns()
+    if task.symmetric and task.lasting:
+        own += _of_both(own)
     tables: list[tuple[Ints, list[Binned]]] = []
     for others in range(1, language.others + 1):
         if (table := builder.with_others(others, len(own))) is None:
             break
         tables.append(table)
-    if tables:
+    # With just one other object nearly throughout, "no other" would be a double negative.
+    if tables and (np.bincount(tables[0][0], minlength=len(examples)) == 1).mean() < 0.9:
         own += _nobody(*tables[0], len(examples))
     inexact = frozenset(own.name for own in RELATIONS.values() if task.assumptions.tolerance(own) != own.tolerance)
     base = replace(_table(own, len(examples), task.symmetric), inexact=inexact)
@@ -106,9 +109,7 @@ def build_features(task: Task, language: Language, examples: Examples, extension
 def _table(columns: list[Binned], rows: int, symmetric: bool) -> Features:
     if symmetric:  # a constant may be among the commonest for only one of the two objects
         present = {column.condition for column, _ in columns}
-        columns = [
-            pair for pair in columns if replace(pair[0].condition, atom=mirrored(pair[0].condition.atom)) in present
-        ]
+        columns = [pair for pair in columns if mirror_image(pair[0].condition) in present]
     levels = np.stack([levels for _, levels in columns]) if columns else np.empty((0, rows), dtype=np.uint8)
     return Features([column for column, _ in columns], levels, symmetric=symmetric)
 
@@ -136,11 +137,12 @@ class _Builder:
     ) -> list[Binned]:
         """Rows are in the order of their keys, then of time. Each run of them is padded with the times around it."""
         reach = max(map(abs, (0, *language.shifts, *(step for window in language.windows for step in window))))
-        first = np.flatnonzero(changes(*keys, rows[T] - np.arange(len(positive))))
-        lengths = np.diff(first, append=len(positive))
-        run, time = ranges(rows[T][first] - reach, lengths + 2 * reach)
+        opens = changes(*keys) | (np.diff(rows[T], prepend=0) > 2 * reach + 1)
+        first, starts = np.flatnonzero(opens), rows[T][opens] - reach
+        lengths = rows[T][np.roll(opens, -1)] + reach + 1 - starts
+        run, time = ranges(starts, lengths)
         padded = {name: column[first][run] for name, column in rows.items()} | {T: time}
-        cells = np.arange(len(positive)) + np.repeat(2 * reach * np.arange(len(first)) + reach, lengths)
+        cells = rows[T] + (np.cumsum(lengths) - lengths - starts)[np.cumsum(opens) - 1]
         in_scene = (time >= 0) & (time < self._samples.steps[padded[SCENE]])
         columns = []
         found = self._extensions.of(atoms, padded)
@@ -214,6 +216,16 @@ def _in_time(
                 step = min(width, last - first + 1 - width)
                 combined, width = combine(combined[:-step], combined[step:]), width + step
             yield replace(condition, steps=(first, last), scope=scope), combined.take(cells + first)
+
+
+def _of_both(columns: list[Binned]) -> list[Binned]:
+    """What two do together, they often both do. As one condition with one threshold, that is cheaper to state."""
+    levels = {column.condition: own for column, own in columns}
+    return [
+        (Column(replace(column.condition, both=True), column.bounds), np.minimum(own, levels[twin]))
+        for column, own in columns
+        if (twin := mirror_image(column.condition)) in levels and str(column.condition.atom) < str(twin.atom)
+    ]
 
 
 def _nobody(cell: Ints, columns: list[Binned], cells: int) -> list[Binned]:

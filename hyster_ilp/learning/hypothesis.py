@@ -25,6 +25,7 @@ class Condition:
     steps: tuple[int, int] = (0, 0)  # the first and last step from T that it is about
     # It holds at some of those steps, or at all of them, or (at T) for no object in C's place.
     scope: Scope = "sometime"
+    both: bool = False  # whether it stands for itself and its mirror image. Only a table has these
 
     @property
     def is_momentary(self) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from threadpoolctl import threadpool_limits
+
 from hyster_ilp.base.errors import counted
 from hyster_ilp.learning.hypothesis import Hypothesis
 from hyster_ilp.learning.modes import Modes
@@ -34,9 +36,10 @@ class Learned:
 
 def induce(tasks: Sequence[Task], modes: Modes | None, learner: Learner, engine: Engine) -> Learned:
     """The tasks differ only in their event."""
-    problems = [with_direction(task, modes) for task in tasks]
+    with threadpool_limits(1, "blas"):  # on matrices this small, threads only wait for each other
+        problems = [with_direction(task, modes) for task in tasks]
+        hypotheses = {problem.task.event: learner.induce(problem) for problem in problems}
     tasks = [problem.task for problem in problems]
-    hypotheses = {problem.task.event: learner.induce(problem) for problem in problems}
     del problems
 
     names = Names(_names_in_use(tasks, hypotheses))

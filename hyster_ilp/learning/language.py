@@ -6,8 +6,8 @@ from itertools import permutations
 
 from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.learning.choices import Choices
-from hyster_ilp.learning.hypothesis import OTHERS, A, B, T, V
-from hyster_ilp.learning.modes import EARLIER, LATER, NEW_OBJECT, OBJECT, PART, TIME, VALUE, WINDOW, Mode, Modes
+from hyster_ilp.learning.hypothesis import OTHERS, A, B, Condition, T, V
+from hyster_ilp.learning.modes import EARLIER, LATER, NAMED, NEW_OBJECT, OBJECT, PART, TIME, VALUE, WINDOW, Mode, Modes
 from hyster_ilp.learning.task import Task
 from hyster_ilp.reasoning.relations import HOLDS_IN, RelationAtom, as_relation
 from hyster_ilp.reasoning.statements import HAPPENS, HOLDS
@@ -99,6 +99,10 @@ def mirrored(atom: Fn) -> Fn:
     )
 
 
+def mirror_image(condition: Condition) -> Condition:
+    return condition if condition.both else replace(condition, atom=mirrored(condition.atom))
+
+
 def _instances(mode: Mode, head: tuple[Var, ...], others: tuple[Var, ...]) -> Iterator[Fn]:
     wanted = [argument for argument in mode.places if argument in (OBJECT, NEW_OBJECT)]
     for chosen in permutations((*head, *others), len(wanted)):
@@ -145,7 +149,15 @@ def _check_head(task: Task, modes: Modes) -> None:
 
 def _check_condition(task: Task, mode: Mode) -> None:
     layouts, predicate = scene_layouts(), mode.atom.signature
-    known = {*layouts, HOLDS_IN, HAPPENS, HOLDS, *attribute_predicates(task.scenes), *task.background.defines}
+    known = {
+        *layouts,
+        HOLDS_IN,
+        NAMED.signature,
+        HAPPENS,
+        HOLDS,
+        *attribute_predicates(task.scenes),
+        *task.background.defines,
+    }
     if predicate not in known:
         raise HysterError(f"{mode.where}: nothing defines {predicate}.{suggest(str(predicate), map(str, known))}")
     for argument in mode.places:
@@ -158,6 +170,6 @@ def _check_condition(task: Task, mode: Mode) -> None:
         raise HysterError(f"{mode.where}: a condition has at most one -value.")
     expected = {"o": (OBJECT, NEW_OBJECT), "t": (TIME,), "v": (VALUE,), "c": (PART,)}
     for role, given in zip(layouts.get(predicate, ""), mode.atom.args, strict=False):
-        if isinstance(given, Op) and given not in expected[role]:
+        if isinstance(given, Op) and given not in expected[role] and (role, given.operator) != ("c", "#"):
             form = ",".join(f"{expected[role][0].operator}{expected[role][0].args[0]}" for role in layouts[predicate])
             raise HysterError(f"{mode.where}: write it as {predicate.name}({form}).")

@@ -36,6 +36,7 @@ def place(sign: str, kind: str) -> Op:
 OBJECT, TIME, VALUE = place("+", "object"), place("+", "time"), place("-", "value")
 NEW_OBJECT, PART = place("-", "object"), place("#", "part")
 LATER, EARLIER = Fn("next_time", (TIME, place("-", "time"))), Fn("next_time", (place("-", "time"), TIME))
+NAMED = Fn("named", (OBJECT, place("#", "object")))
 WINDOW = Signature("window", 2)
 
 

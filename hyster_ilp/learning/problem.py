@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Protocol
 
 from hyster_ilp.learning.default_modes import default_modes
-from hyster_ilp.learning.examples import Examples, build_examples
+from hyster_ilp.learning.examples import Examples, build_examples, spaced_out
 from hyster_ilp.learning.extensions import Extensions
 from hyster_ilp.learning.features import Features, build_features
 from hyster_ilp.learning.hypothesis import Hypothesis
@@ -30,7 +30,8 @@ class Problem:
 
     @cached_property
     def examples(self) -> Examples:
-        return build_examples(self.task, self.extensions.facts)
+        examples = build_examples(self.task, self.extensions.facts)
+        return spaced_out(examples, self.bouts) if self.bouts else examples
 
     @cached_property
     def tables(self) -> list[Features]:

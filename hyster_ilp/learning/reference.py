@@ -1,75 +1,101 @@
 """The black box that rules are measured against: boosted trees on the same examples and measures."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Floats, Ints, runs
+from hyster_ilp.base.arrays import Floats, Ints, ranges, runs
 from hyster_ilp.learning.counting import Suppression, unsuppressed
-from hyster_ilp.learning.examples import Examples, count_labels
-from hyster_ilp.learning.extensions import MISSING, is_measure
-from hyster_ilp.learning.hypothesis import T
+from hyster_ilp.learning.examples import Examples, count_labels, every_cell
+from hyster_ilp.learning.extensions import MISSING, Extensions, is_measure
+from hyster_ilp.learning.hypothesis import OTHERS, T
+from hyster_ilp.learning.modes import NAMED
 from hyster_ilp.learning.problem import Problem
 from hyster_ilp.learning.task import Task
 from hyster_ilp.reasoning.evaluation import SCENE
+from hyster_ilp.reasoning.terms import Fn, variables
 from hyster_ilp.scene.events import Event, Events
+from hyster_ilp.scene.scene import Scene
 
 _FOLDS = 3
 
 
-def boosted_trees(seen: Problem, unseen: Task, seed: int) -> Events:
-    """The events in the unseen task's scenes. The cut and the reach of peak picking are chosen out of fold."""
+def boosted_trees(seen: Problem, unseen: Sequence[Scene], seed: int) -> Events:
+    """The events in scenes that are on the task's step.
+
+    For instants, the cut and the reach of peak picking are chosen out of fold. What lasts is cut at a half.
+    """
     from sklearn.ensemble import HistGradientBoostingClassifier
     from sklearn.model_selection import GroupKFold, cross_val_predict
 
-    examples, values = seen.examples, _measures(seen, seen)
-    usable = ~np.isnan(values).all(axis=0)
+    task = replace(seen.task, scenes=unseen)
+    extensions = Extensions(task, _atoms(seen, 0) + _atoms(seen, 1))
+    if not len(cells := every_cell(task, extensions.facts)):
+        return []
+    examples, inputs = seen.examples, _inputs(seen, seen.extensions, seen.examples)
+    used = [key for key, values in inputs.items() if not np.isnan(values).all()]
+    values = np.column_stack([inputs[key] for key in used])
     trees = HistGradientBoostingClassifier(
         learning_rate=0.05, max_iter=200, max_features=0.3, l2_regularization=1, early_stopping=False, random_state=seed
     )
-    target, coded = examples.label >= 0, examples.weight > 0
-    groups = examples.scene if examples.scene[-1] >= _FOLDS else np.arange(len(examples)) * _FOLDS // len(examples)
-    out_of_fold = cross_val_predict(
-        trees, values[:, usable], target, groups=groups, cv=GroupKFold(_FOLDS), method="predict_proba"
-    )[:, 1]
+    target, coded, cut, reach = examples.label >= 0, examples.weight > 0, 0.5, 0
+    if not task.lasting:
+        groups = examples.scene if examples.scene[-1] >= _FOLDS else np.arange(len(examples)) * _FOLDS // len(examples)
+        out_of_fold = cross_val_predict(
+            trees, values, target, groups=groups, cv=GroupKFold(_FOLDS), method="predict_proba"
+        )[:, 1]
 
-    def f1(option: tuple[float, int]) -> float:
-        cells = _peaks(examples, out_of_fold, *option)
-        return 2 * count_labels(examples.label[cells]) / (examples.labels + int(coded[cells].sum()))
+        def f1(option: tuple[float, int]) -> float:
+            peaks = _peaks(examples, out_of_fold, *option)
+            return 2 * count_labels(examples.label[peaks]) / (examples.labels + int(coded[peaks].sum()))
 
-    reaches = [0] if seen.task.lasting else [0, 1, 2, 4, 8, 32]
-    cut, reach = max(((cut / 10, reach) for cut in range(1, 10) for reach in reaches), key=f1)
+        cut, reach = max(((tenths / 10, reach) for tenths in range(1, 10) for reach in (0, 1, 2, 4, 8, 32)), key=f1)
 
-    test = Problem(replace(unseen, symmetric=seen.task.symmetric), seen.modes)
-    trees.fit(values[coded][:, usable], target[coded])
-    return _as_events(
-        test, _peaks(test.examples, trees.predict_proba(_measures(test, seen)[:, usable])[:, 1], cut, reach)
-    )
+    trees.fit(values[coded], target[coded])
+    inputs = _inputs(seen, extensions, cells)
+    probability = trees.predict_proba(np.column_stack([inputs.get(key, np.full(len(cells), np.nan)) for key in used]))
+    return _as_events(task, extensions.facts.samples.names, cells, _peaks(cells, probability[:, 1], cut, reach))
 
 
-def _measures(problem: Problem, language_of: Problem) -> Floats:
-    examples, language, objects = problem.examples, language_of.language, problem.task.objects
-    atoms = [atom for atom in language.atoms(objects) if is_measure(atom)]
-    rows = {SCENE: examples.scene} | dict(zip(objects, examples.tracks, strict=True))
-    found = [
-        item.greatest
-        for shift in (0, *language.shifts)
-        for item in problem.extensions.of(atoms, rows | {T: examples.time + shift})
+def _atoms(problem: Problem, others: int) -> list[Fn]:
+    atoms = problem.language.atoms(problem.task.objects, others) if others <= problem.language.others else []
+    return [
+        atom for atom in atoms if is_measure(atom) or (not others and (T in variables(atom) or atom.name == NAMED.name))
     ]
-    values = np.column_stack(found)
-    return np.where(values == MISSING, np.nan, values)
+
+
+def _inputs(problem: Problem, extensions: Extensions, cells: Examples) -> dict[tuple[Fn, int], Floats]:
+    """By atom and step from T. A measure of another object is the least over those in view."""
+    rows = {SCENE: cells.scene} | dict(zip(problem.task.objects, cells.tracks, strict=True))
+    inputs = {
+        (item.atom, shift): np.where(item.greatest == MISSING, np.nan if is_measure(item.atom) else 0, item.greatest)
+        for shift in (0, *(() if problem.task.lasting else problem.language.shifts))
+        for item in extensions.of(_atoms(problem, 0), rows | {T: cells.time + shift})
+    }
+    if atoms := _atoms(problem, 1):
+        tracks, starts, lengths = extensions.facts.samples.in_view(cells.scene, cells.time)
+        cell, position = ranges(starts, lengths)
+        others = {name: column[cell] for name, column in (rows | {T: cells.time}).items()} | {
+            OTHERS[0]: tracks[position]
+        }
+        is_other = np.all([others[name] != others[OTHERS[0]] for name in problem.task.objects], axis=0)
+        for item in extensions.of(atoms, others):
+            inputs[item.atom, 0] = least = np.full(len(cells), np.nan)
+            np.fmin.at(least, cell, np.where((item.least != MISSING) & is_other, item.least, np.nan))
+    return inputs
 
 
 def _peaks(examples: Examples, probability: Floats, cut: float, reach: int) -> Ints:
     return unsuppressed(examples, np.flatnonzero(probability > cut), Suppression(reach, probability.take))
 
 
-def _as_events(problem: Problem, cells: Ints) -> Events:
-    examples, task, names = problem.examples, problem.task, problem.extensions.facts.samples.names
-    keys, first = [column[cells] for column in (examples.scene, *examples.tracks)], examples.time[cells]
+def _as_events(task: Task, names: Sequence[str], cells: Examples, chosen: Ints) -> Events:
+    keys, first = [column[chosen] for column in (cells.scene, *cells.tracks)], cells.time[chosen]
     keys, first, last = runs(keys, first) if task.lasting else (keys, first, first)
     events = []
     for start, end, index, *tracks in zip(first.tolist(), last.tolist(), *keys, strict=True):
         scene, (one, other, *_) = task.scenes[index], [*(names[track] for track in tracks), "", ""]
-        events.append(Event(scene.name, task.event, one, other, scene.clock.frame(start), scene.clock.frame(end)))
+        frames = scene.clock.span(start, end) if task.lasting else (scene.clock.frame(start),) * 2
+        events.append(Event(scene.name, task.event, one, other, *frames))
     return events

@@ -49,8 +49,8 @@ class Search(Coverage):
         super().__init__(examples, tables)
         self._settings, self._lasting = settings, bouts is not None
         self.deadline = time.monotonic() + settings.time_limit
-        self._smoothing = _smoothing(_SMOOTHING / math.sqrt(examples.labels))
         self._cost = Cost(examples, tables, settings.miss_weight, bouts)
+        self._smoothing = _smoothing(_SMOOTHING / math.sqrt(self._cost.observations))
 
     @property
     def out_of_time(self) -> bool:

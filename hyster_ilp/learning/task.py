@@ -1,12 +1,13 @@
 """A learning task: scenes, labels for one event, and background. Every learner starts from this."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from hyster_ilp.base.errors import HysterError, counted, some, suggest, warn
 from hyster_ilp.learning.hypothesis import A, B
+from hyster_ilp.learning.preparation import assumed
 from hyster_ilp.reasoning.assumptions import Assumption, Assumptions
 from hyster_ilp.reasoning.rule_file import RuleFile
 from hyster_ilp.reasoning.terms import Fn, Var, identifier
@@ -75,6 +76,7 @@ def make_task(
     effects: Sequence[RuleFile],
     tolerance: float,
     interpolate: bool,
+    cleaning: Iterable[Assumption] = (),
 ) -> Task:
     """The scenes are those that `labelled_scenes` gives."""
     positives = [label for label in labels if label.event == event]
@@ -85,8 +87,9 @@ def make_task(
     if len(arities) > 1:
         counts = " and ".join(f"{count:,} name {arity}" for arity, count in sorted(arities.items()))
         raise HysterError(f"Of the labels for {event}, {counts} objects. They must all name as many.")
-    assumptions = Assumptions([*background.assumptions, *_facts_about(scenes, background)])
+    assumptions = assumed(scenes, Assumptions(background.assumptions).overridden(cleaning))
     prepared = [assumptions.conform(scene, interpolate) for scene in scenes]
+    background = replace(background, assumptions=[*assumptions])
     return Task(event, prepared, labels, background, effects, assumptions, tolerance_for(prepared, tolerance))
 
 
@@ -114,23 +117,3 @@ def labelled_scenes(scenes: Sequence[Scene], labels: Events) -> list[Scene]:
     if left_out := [scene.name for scene in scenes if scene.name not in coded]:
         warn(f"Left out {counted(len(left_out), 'scene')} that the labels never mention: {some(left_out)}.")
     return [scene for scene in scenes if scene.name in coded]
-
-
-def _facts_about(scenes: Sequence[Scene], background: RuleFile) -> list[Assumption]:
-    """The space and the coarsest step of the scenes, unless the background has a step of its own."""
-    facts = [
-        Assumption("space", "", space, "the tracks")
-        for space in sorted({scene.space or "" for scene in scenes})
-        if space
-    ]
-    if any(stated.key.startswith("step") for stated in background.assumptions):
-        return facts
-    clocks = [scene.clock for scene in scenes]
-    if not all(clock.fps for clock in clocks):
-        return [*facts, Assumption("step", "", round(max(clock.step for clock in clocks)))]
-    seconds, step = max((clock.step / (clock.fps or 1), clock.step) for clock in clocks)
-    return [
-        *facts,
-        Assumption("step", "", round(step)),
-        Assumption("step_microseconds", "", max(round(seconds * 1e6), 1)),
-    ]

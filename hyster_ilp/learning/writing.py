@@ -6,7 +6,7 @@ from itertools import combinations, count
 
 from hyster_ilp.learning.extensions import is_measure
 from hyster_ilp.learning.hypothesis import OTHERS, A, B, Clause, Condition, Hypothesis, Repeats, T, V
-from hyster_ilp.learning.language import mirrored
+from hyster_ilp.learning.language import mirror_image, mirrored
 from hyster_ilp.learning.task import Task
 from hyster_ilp.reasoning.relations import as_relation
 from hyster_ilp.reasoning.terms import Fn, Var, identifier, rewrite_arguments, variables
@@ -223,7 +223,7 @@ class _Writer:
 
 
 def _is_symmetric(clause: Clause) -> bool:
-    return {replace(condition, atom=mirrored(condition.atom)) for condition in clause} == set(clause)
+    return set(map(mirror_image, clause)) == set(clause)
 
 
 def _in_view(objects: Sequence[Var], now: Sequence[Condition], ordered: bool = False) -> list[str]:

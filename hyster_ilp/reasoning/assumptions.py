@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby
 from math import isclose
 from urllib.parse import quote, unquote
@@ -11,7 +12,9 @@ import clingo
 
 from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.reasoning.terms import Fn, Term, as_text
-from hyster_ilp.scene.resampling import resample
+from hyster_ilp.scene.cleaning import Cleaning, clean
+from hyster_ilp.scene.names import LARGEST
+from hyster_ilp.scene.places import homography_problem, region_problem
 from hyster_ilp.scene.scene import SPACES, Scene
 from hyster_ilp.space import MEASURES, RELATIONS
 from hyster_ilp.space.families import Family
@@ -19,12 +22,19 @@ from hyster_ilp.space.families import Family
 POSITION = "position"
 _SAME_STEP = 0.02  # frame rates such as 29.97 and 30 count as one
 _LONGEST_RANGE = 10_000_000
+_FURTHEST = 10_000
+_STRINGS = ("space", "name", "fitted_on", "homography", "region")
 _KEYS = {
     "space": '"3d" or "2d"',
     "step": "a number of frames",
     "step_microseconds": "a whole number",
     "scale": "a power of ten",
     "tolerance": "a whole number of thousandths",
+    "confidence": "thousandths, 0 or more",
+    "bridge": f"from 0 to {_FURTHEST:,} steps",
+    "smooth": f"from 0 to {_FURTHEST:,} steps",
+    "homography": "a string of nine numbers",
+    "region": "a string of numbers",
     "symmetric": "true or false",
     "name": "a string",
     "fitted_on": "a string of scene names",
@@ -43,7 +53,7 @@ class Assumption:
         return f"{self.key}({self.subject})" if self.subject else self.key
 
     def __str__(self) -> str:
-        value = clingo.String(str(self.value)) if self.key in ("space", "name", "fitted_on") else self.value
+        value = clingo.String(str(self.value)) if self.key in _STRINGS else self.value
         return f"assumes({self.about},{value})."
 
 
@@ -61,14 +71,29 @@ def read_assumption(key: Term, value: Term, where: str) -> Assumption:
             if subject not in (known := [own.tolerance_name for own in RELATIONS.values() if own.tolerance_unit]):
                 raise HysterError(f"{where}: there is no tolerance for {subject}.{suggest(subject, known)}")
             return Assumption(key.name, subject, thousandths, where)
+        case (("confidence" | "bridge" | "smooth"), 0, int(number)) if (
+            0 <= number <= (LARGEST if key.name == "confidence" else _FURTHEST)
+        ):
+            return Assumption(key.name, subject, number, where)
+        case ("homography", 0, str(text)) | ("region", 1, str(text)):
+            if problem := (region_problem if subject else homography_problem)(_numbers(text)):
+                raise HysterError(f"{where}: {problem}.")
+            return Assumption(key.name, subject, text, where)
         case (("step" | "step_microseconds"), 0, int(step)) if step > 0:
             return Assumption(key.name, subject, step, where)
         case ("space", 0, str(text)) if text in SPACES:
             return Assumption(key.name, subject, text, where)
         case ("symmetric", 1, "true" | "false" as text) | ("name", 1, str(text)) | ("fitted_on", 0, str(text)):
             return Assumption(key.name, subject, text, where)
-    form = f"{key.name}(Name)" if key.name in ("scale", "tolerance", "symmetric", "name") else key.name
+    form = f"{key.name}(Name)" if key.name in ("scale", "tolerance", "region", "symmetric", "name") else key.name
     raise HysterError(f"{where}: write assumes({form},Value), where Value is {_KEYS[key.name]}.")
+
+
+def _numbers(text: int | str | None) -> tuple[float, ...]:
+    try:
+        return tuple(map(float, str(text or "").split()))
+    except ValueError:
+        return ()
 
 
 class Assumptions:
@@ -117,28 +142,40 @@ class Assumptions:
         """What the user calls an event whose name logic cannot spell."""
         return str(self._value("name", event) or event)
 
+    def overridden(self, stated: Iterable[Assumption]) -> "Assumptions":
+        new = Assumptions((self._stated | Assumptions(stated)._stated).values())
+        new.fitted_on = self.fitted_on
+        return new
+
+    @cached_property
+    def cleaning(self) -> Cleaning:
+        confidence, bridge, smooth = (int(self._value(key) or 0) for key in ("confidence", "bridge", "smooth"))
+        regions = {own.subject: _numbers(own.value) for own in self if own.key == "region"}
+        return Cleaning(confidence / 1000, bridge, smooth, _numbers(self._value("homography")), regions)
+
     def conform(self, scene: Scene, interpolate: bool = False) -> Scene:
         """The scene as the rules expect it, or a refusal."""
-        if self.space and scene.space and self.space != scene.space:
+        if self.space and scene.space and self.space != ("3d" if self.cleaning.homography else scene.space):
             raise HysterError(
                 f"{self._stated['space', ''].where}: these rules are for space={self.space}, "
                 f"but the tracks were read with space={scene.space}."
             )
-        own, wanted = scene.clock.step, self._frames_per_step(scene)
+        own, wanted = scene.usual_step, self.frames_per_step(scene)
         if isclose(wanted / own, multiple := round(wanted / own), rel_tol=_SAME_STEP):
             wanted = multiple * own
-        if wanted < own and not interpolate:
+        # Uneven samples are only about so far apart.
+        if wanted < (own if own == scene.clock.step else own / 1.5) and not interpolate:
             raise HysterError(
                 f"Scene {scene.name} has a sample every {own:g} frames, but the rules need one every {wanted:.3g}. "
                 "Use finer tracks, or add interpolate=true to fill in straight lines."
             )
-        return resample(scene, wanted)
+        return clean(scene, wanted, self.cleaning)
 
-    def _frames_per_step(self, scene: Scene) -> float:
+    def frames_per_step(self, scene: Scene) -> float:
         microseconds = self._value("step_microseconds")
         if microseconds and scene.clock.fps:
             return int(microseconds) * scene.clock.fps / 1e6
-        return float(self._value("step") or scene.clock.step)
+        return float(self._value("step") or scene.usual_step)
 
 
 def provenance(scenes: Iterable[str]) -> str:

@@ -17,7 +17,7 @@ from hyster_ilp.reasoning.vocabulary import (
     scene_layouts,
 )
 from hyster_ilp.scene.names import as_logic, is_identifier
-from hyster_ilp.scene.scene import Scene, body_parts
+from hyster_ilp.scene.scene import Scene
 from hyster_ilp.space import MEASURES
 
 
@@ -50,13 +50,15 @@ def _check_predicates(statement: Statement, known: set[Signature]) -> None:
 
 
 def _check_choices(atom: Fn, where: str, scenes: Sequence[Scene]) -> None:
-    """A body part, or a relation between times."""
+    """A body part, a region, or a relation between times."""
+    if atom.signature == ("in_region", 3):
+        atom = Fn("region_distance", (*atom.args, 0))
     if atom.signature == ("time", 3):
         known = [str(rule.heads[0].args[0]) for rule in physics() if atom.signature in rule.defines]
         chosen, what = [atom.args[0]], "relation between times"
     elif atom.name in MEASURES and "c" in (layout := scene_layouts().get(atom.signature, "")):
-        known = list(map(as_logic, body_parts(scenes)))
-        chosen, what = [own for role, own in zip(layout, atom.args, strict=True) if role == "c"], "body part"
+        known = list(map(as_logic, MEASURES[atom.name].names(scenes)))
+        chosen, what = [own for role, own in zip(layout, atom.args, strict=True) if role == "c"], "body part or region"
     else:
         return
     for name in (str(term) for term in chosen if not variables(term)):

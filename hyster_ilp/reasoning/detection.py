@@ -32,14 +32,15 @@ class Engine:
 
     def prepare(self, scenes: Sequence[Scene], rules: RuleSet) -> list[Scene]:
         """Check the rules against the scenes, and put the scenes on the rules' time step."""
-        check_rules(rules, scenes)
-        if rules.assumptions.space and any(scene.space is None for scene in scenes):
+        prepared = [rules.assumptions.conform(scene, self.interpolate) for scene in scenes]
+        check_rules(rules, prepared)
+        if rules.assumptions.space and any(scene.space is None for scene in prepared):
             units = "pixels" if rules.assumptions.space == "2d" else "units on the floor"
             warn(
                 f"The rules take coordinates to be {units}, and the tracks do not say. "
                 f"Confirm it with space={rules.assumptions.space}."
             )
-        return [rules.assumptions.conform(scene, self.interpolate) for scene in scenes]
+        return prepared
 
     def histories(self, prepared: Sequence[Scene], rules: RuleSet) -> Iterator[History]:
         program = (split(rules) if self.fast else None) or PlainProgram(rules)

@@ -50,7 +50,7 @@ class History:
                 inside = [(max(first - 1, 0), last - 1) for first, last in self.spans(fluent, clock.count) if last]
                 lasting.setdefault(canonical(fluent), []).extend(inside)
         events += [
-            Event(scene.name, *key, clock.frame(first), clock.frame(last))
+            Event(scene.name, *key, *clock.span(first, last))
             for key, spans in lasting.items()
             for first, last in _united(spans)
         ]

@@ -21,6 +21,7 @@ from hyster_ilp.reasoning.unfolding import Lookup
 from hyster_ilp.reasoning.vocabulary import SHARED, layout_of
 from hyster_ilp.scene.names import as_logic
 from hyster_ilp.scene.scene import Scene
+from hyster_ilp.space import MEASURES
 
 MAX_FACTS = 3_000_000  # about 1 GB in clingo
 _TIME = Signature("time", 1)
@@ -99,7 +100,7 @@ def scene_facts(facts: SceneFacts, predicates: Iterable[Signature], asked: Seque
     Relations and body parts are too many for that. Of those, there are the ones that the atoms in `asked` name.
     """
     scene, written = facts.samples.scenes[0], 0
-    forms = dict(form for predicate in predicates for form in _forms(predicate, asked, facts.samples.part_names))
+    forms = dict(form for predicate in predicates for form in fact_forms(predicate, asked, scene))
     for template, lookup in forms.items():
         times = variables(lookup.time) if lookup.time else []
         arguments = sorted([*lookup.objects, *times, *lookup.values], key=str)
@@ -117,7 +118,7 @@ def scene_facts(facts: SceneFacts, predicates: Iterable[Signature], asked: Seque
             yield "".join(template % row for row in zip(*columns, strict=True))
 
 
-def _forms(predicate: Signature, asked: Sequence[Fn], parts: Sequence[str]) -> Iterator[tuple[str, Lookup]]:
+def fact_forms(predicate: Signature, asked: Sequence[Fn], scene: Scene) -> Iterator[tuple[str, Lookup]]:
     """A fact with %s for each variable, and the look-up that fills those in. A variable's name is its place."""
     atoms = [atom for atom in asked if atom.signature == predicate]
     if predicate in RELATIONAL:
@@ -131,7 +132,12 @@ def _forms(predicate: Signature, asked: Sequence[Fn], parts: Sequence[str]) -> I
     subjects, times, values = (tuple(Var(str(at)) for at, own in enumerate(layout) if own == role) for role in "otv")
     places = [at for at, role in enumerate(layout) if role == "c"]
     for named in [[atom.args[at] for at in places] for atom in atoms] if places else [[]]:
-        for chosen in product(*(map(as_logic, parts) if variables(term) else [str(term)] for term in named)):
+        for chosen in product(
+            *(
+                map(as_logic, MEASURES[predicate.name].names([scene])) if variables(term) else [str(term)]
+                for term in named
+            )
+        ):
             constants = (part.replace("%", "%%") for part in chosen)
             filled = ",".join(next(constants) if role == "c" else "%s" for role in layout)
             yield f"{predicate.name}({filled}).\n", Lookup(predicate, subjects, next(iter(times), None), values, chosen)

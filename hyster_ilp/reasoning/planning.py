@@ -164,7 +164,7 @@ class _Planner:
             if not free:
                 return 2, item
             if self.bound.issuperset(_in_time(item.time)):
-                return 6 if item.time is None else 5, Join(free[0], item.time)
+                return 6 if item.time is None else 4, Join(free[0], item.time)
             return None
         if not free:
             return 0, item
@@ -172,7 +172,7 @@ class _Planner:
             return None
         for side, other in ((item.left, item.right), (item.right, item.left)):
             if free[0] not in variables(other) and (solution := _solve(free[0], side, other)) is not None:
-                return 4 if _is_interval(solution) else 1, Assign(free[0], solution)
+                return 5 if _is_interval(solution) else 1, Assign(free[0], solution)
         return None
 
 

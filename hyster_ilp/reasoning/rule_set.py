@@ -37,6 +37,17 @@ class RuleSet:
     declared: frozenset[Signature] = frozenset()
     paths: tuple[Path, ...] = ()
 
+    def __str__(self) -> str:
+        return self.logic()
+
+    def __repr__(self) -> str:
+        return f"<RuleSet for {', '.join(self.events)}>"
+
+    def _repr_html_(self) -> str:
+        from hyster_ilp.reasoning.display import rules_as_html
+
+        return rules_as_html(self)
+
     @cached_property
     def instants(self) -> set[Signature]:
         return {event.signature for event in self._heads() if not lasting_part(event)}

@@ -91,7 +91,9 @@ class SceneFacts:
 
     def measured(self, name: str, tracks: list[Track], parts: Sequence[str] = ()) -> Floats:
         """`parts` are written as in logic."""
-        columns = {as_logic(part): part for part in self.samples.part_names} if parts else {}
+        columns = (
+            {as_logic(part): part for part in self.samples.part_names} if parts else {}
+        )  # a region needs no quotes
         scale = self._assumptions.scale(name, None)
         values = MEASURES[name].scaled(tracks, scale, [columns.get(part, part) for part in parts])
         if (np.abs(values) > LARGEST).any():

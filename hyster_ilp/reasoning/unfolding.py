@@ -22,7 +22,7 @@ from hyster_ilp.reasoning.terms import (
     subterms,
     variables,
 )
-from hyster_ilp.reasoning.vocabulary import EVENT_CALCULUS, NUMBER, layout_of
+from hyster_ilp.reasoning.vocabulary import EVENT_CALCULUS, NUMBER, layout_of, physics
 from hyster_ilp.scene.names import is_identifier
 from hyster_ilp.space.geometry import Asked
 
@@ -61,7 +61,8 @@ class Unfolder:
         self._rules = rules
         self.statements = completed(rules)
         self._definitions: dict[Signature, list[Statement]] = {}
-        for statement in self.statements:
+        # A learner may ask about a built-in predicate that no rule uses yet.
+        for statement in dict.fromkeys([*physics(), *self.statements]):
             for predicate in statement.defines:
                 self._definitions.setdefault(predicate, []).append(statement)
         self._serial = count()

@@ -12,7 +12,7 @@ from hyster_ilp.base.arrays import Ints
 from hyster_ilp.reasoning.clauses import Clauses
 from hyster_ilp.reasoning.ground import AnswerSet, atom_of, is_ground, matched, object_term, plain_text
 from hyster_ilp.reasoning.history import Ground, History
-from hyster_ilp.reasoning.plain import PlainProgram, _forms
+from hyster_ilp.reasoning.plain import PlainProgram, fact_forms
 from hyster_ilp.reasoning.planning import Assign, Exclude, Plan
 from hyster_ilp.reasoning.program import completed
 from hyster_ilp.reasoning.relations import as_relation, with_centres_apart
@@ -147,8 +147,8 @@ class Vicinity:
             near.update(range(max(nows * times.start + low, 0), min(nows * times[-1] + high + 1, scene.clock.count)))
         names = scene.objects if self._involves_others else objects
         tracks = np.array([place for place, name in enumerate(scene.objects) if name in names], dtype=np.int64)
-        parts = course.facts.samples.part_names
-        forms = dict(form for predicate in self._predicates for form in _forms(predicate, self._atoms, parts))
+        parts = course.facts.samples.scenes[0]
+        forms = dict(form for predicate in self._predicates for form in fact_forms(predicate, self._atoms, parts))
         yield from facts_at(course.facts, forms, tracks, np.array(sorted(near), dtype=np.int64))
         if self._needs_fluents:
             yield from course.holding(names, times)

@@ -20,7 +20,7 @@ _ATTRIBUTE = {2: "ov", 3: "otv"}
 
 def physics() -> list[Statement]:
     """The built-in predicates that are written in logic."""
-    return [*background_file("physics.lp").statements, *background_file("time.lp").statements]
+    return [rule for name in ("physics.lp", "time.lp", "objects.lp") for rule in background_file(name).statements]
 
 
 def scene_layouts() -> dict[Signature, str]:

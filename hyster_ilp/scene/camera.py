@@ -18,10 +18,10 @@ class Camera:
         return np.linalg.inv(self.homography).astype(np.float64)
 
     def to_pixels(self, floor: Floats) -> Floats:
-        return _project(self.homography, floor)
+        return project(self.homography, floor)
 
     def to_floor(self, pixels: Floats) -> Floats:
-        return _project(self._inverse, pixels)
+        return project(self._inverse, pixels)
 
     def sees(self, floor: Floats) -> Bools:
         pixels = self.to_pixels(floor)
@@ -29,6 +29,6 @@ class Camera:
         return np.asarray(in_front & ((pixels >= 0) & (pixels <= self.size)).all(axis=-1))
 
 
-def _project(matrix: Floats, points: Floats) -> Floats:
+def project(matrix: Floats, points: Floats) -> Floats:
     projected = points @ matrix[:, :2].T + matrix[:, 2]
     return projected[..., :2] / projected[..., 2:]

@@ -1,40 +1,49 @@
-"""Putting a scene on another time step."""
+"""Putting a scene on another time step, and bridging its gaps."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Floats, ranges, runs
+from hyster_ilp.base.arrays import Floats, changes, ranges
 from hyster_ilp.scene.scene import Scene
 
 _ROUNDING = 1e-9
 _NOT_BLENDED = ("heading", "rotation", "outline")  # the mean of two angles may point the opposite way
 
 
-def resample(scene: Scene, step: float) -> Scene:
-    """The scene every `step` frames. Between two consecutive samples objects move in straight lines."""
-    if step == scene.clock.step:
+def resample(scene: Scene, step: float, bridge: int = 0) -> Scene:
+    """The scene every `step` frames. Between two samples objects move in straight lines.
+
+    An object stays in view across a gap of up to `bridge` steps.
+    """
+    ratio, (usual, longest) = step / scene.clock.step, scene.spacing
+    reach = max((bridge + 1) * ratio if bridge else 1, 1.5 * usual if usual > 1 else 1) + _ROUNDING
+    if ratio == 1 and (longest == 1 or reach < 2):
         return scene
-    ratio = step / scene.clock.step
     order = np.lexsort([scene.time, scene.owner])
-    (owners,), starts, ends = runs([scene.owner], scene.time)
-    first = np.ceil(starts / ratio - _ROUNDING).astype(np.int64)
-    last = np.floor(ends / ratio + _ROUNDING).astype(np.int64)
+    owner, seen = scene.owner[order], scene.time[order]
+    opens = changes(owner) | (np.diff(seen, prepend=0) > reach)
+    first = np.ceil(seen[opens] / ratio - _ROUNDING).astype(np.int64)
+    last = np.floor(seen[np.roll(opens, -1)] / ratio + _ROUNDING).astype(np.int64)
     run, time = ranges(first, last - first + 1)
 
-    into_run = np.round(time * ratio - starts[run], 9)
-    lengths = ends - starts + 1
-    run_row = (np.cumsum(lengths) - lengths)[run]
-    before = order[run_row + np.floor(into_run).astype(np.int64)]
-    after = order[run_row + np.ceil(into_run).astype(np.int64)]
+    # Runs are laid end to end on one line, where each new time finds the sample before it.
+    starts = np.cumsum(np.where(opens, 1, np.diff(seen, prepend=0)))
+    moment = np.round(time * ratio - seen[opens][run], 9)
+    row = np.searchsorted(starts, starts[opens][run] + np.floor(moment).astype(np.int64), side="right") - 1
+    past = moment - (starts[row] - starts[opens][run])
+    before, after = order[row], order[row + (past > 0)]
+    share = past / np.maximum(scene.time[after] - scene.time[before], 1)
+
+    count, grain = int((scene.clock.count - 1) / ratio + _ROUNDING) + 1, scene.clock.grain or scene.clock.step
 
     def between(values: Floats) -> Floats:
-        return np.transpose(values[before].T + (values[after] - values[before]).T * (into_run % 1))
+        return np.transpose(values[before].T + (values[after] - values[before]).T * share)
 
     return replace(
         scene,
-        clock=replace(scene.clock, step=step, count=int((scene.clock.count - 1) / ratio + _ROUNDING) + 1),
-        owner=owners[run],
+        clock=replace(scene.clock, step=step, count=count, grain=grain if grain < step else None),
+        owner=owner[opens][run],
         time=time,
         position=between(scene.position),
         numbers={

@@ -1,14 +1,22 @@
 """A scene: where each object is at the moments when it is seen."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hyster_ilp.base.arrays import Floats, Ints
+from hyster_ilp.base.arrays import Bools, Floats, Ints
+
+if TYPE_CHECKING:
+    from hyster_ilp.scene.cleaning import Cleaning
 
 SPACES = ("3d", "2d")  # world units on the floor, and pixels
+REGION = "region "  # begins the name of a number that is the distance to a region
+_ENOUGH_TO_TELL = 20  # pairs of samples
 
 
 @dataclass(frozen=True)
@@ -19,12 +27,22 @@ class Clock:
     step: float  # in frames; a fraction only after resampling to another frame rate
     count: int
     fps: float | None = None
+    grain: float | None = None  # the step of the tracks as they were read, where this one is coarser
 
     def frame(self, time: int) -> int:
         return self.first + round(time * self.step)
 
     def frames(self, times: Ints) -> Ints:
         return np.asarray(self.first + np.rint(times * self.step), dtype=np.int64)
+
+    def span(self, first: int, last: int) -> tuple[int, int]:
+        """The first and last frame of the tracks whose nearest time is one of these."""
+        if not self.grain:
+            return self.frame(first), self.frame(last)
+        start, stop = (math.ceil(edge * self.step / self.grain - 1e-9) for edge in (first - 0.5, last + 0.5))
+        return self.first + round(max(start, 0) * self.grain), min(
+            self.first + round((stop - 1) * self.grain), self.last
+        )
 
     @property
     def last(self) -> int:
@@ -49,8 +67,41 @@ class Scene:
     # What given facts entail. By family of relations, and by which of its entities are centres; then by frame and
     # objects: a bit for each base relation that is still possible.
     known: Mapping[tuple[str, tuple[bool, ...]], Mapping[tuple[int, ...], int]] = field(default_factory=dict)
+    cleaning: "Cleaning | None" = None  # what has been done to the tracks since they were read
     future: "Scene | None" = None  # a roll-out that goes on past the end
     without: Mapping[str, "Scene"] = field(default_factory=dict)  # roll-outs, by the object that is removed
+
+    @cached_property
+    def spacing(self) -> tuple[int, int]:
+        """The usual and the greatest number of steps from one of an object's samples to its next.
+
+        The usual one is 1 unless samples are hardly ever adjacent, as where frames were picked unevenly.
+        """
+        line = np.sort(self.owner * (2 * self.clock.count) + self.time)
+        steps = (steps := line[1:] - line[:-1])[steps <= self.clock.count]
+        longest = int(steps.max(initial=1))
+        is_uneven = longest > 1 and len(steps) >= _ENOUGH_TO_TELL and (steps == 1).mean() < 0.1
+        return int(np.median(steps)) if is_uneven else 1, longest
+
+    @property
+    def usual_step(self) -> float:
+        """In frames."""
+        return self.clock.step * self.spacing[0]
+
+    def rows(self, chosen: Bools) -> "Scene":
+        return replace(
+            self,
+            owner=self.owner[chosen],
+            time=self.time[chosen],
+            position=self.position[chosen],
+            numbers={name: values[chosen] for name, values in self.numbers.items()},
+            states={name: values[chosen] for name, values in self.states.items()},
+        )
+
+    def _repr_html_(self) -> str:
+        from hyster_ilp.scene.display import scene_as_html
+
+        return scene_as_html(self)
 
     def __repr__(self) -> str:
         return f"<Scene {self.name}: {len(self.objects)} objects, frames {self.clock.first}-{self.clock.last}>"
@@ -65,3 +116,8 @@ def body_parts(scenes: Iterable[Scene]) -> list[str]:
         if name.endswith("_x") and f"{name[:-1]}y" in scene.numbers
     )
     return list(dict.fromkeys(names))
+
+
+def region_names(scenes: Iterable[Scene]) -> list[str]:
+    names = (name for scene in scenes for name in scene.numbers if name.startswith(REGION))
+    return [name.removeprefix(REGION) for name in dict.fromkeys(names)]

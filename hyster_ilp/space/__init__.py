@@ -2,7 +2,8 @@
 
 from hyster_ilp.space import measures, relations
 from hyster_ilp.space.registry import MEASURES, RELATIONS, Measure, family_named, measure, relation
-from hyster_ilp.space.samples import Samples, Track
+from hyster_ilp.space.samples import Samples
+from hyster_ilp.space.track import Track
 
 __all__ = [
     "MEASURES",

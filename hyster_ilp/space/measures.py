@@ -3,8 +3,9 @@
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats
+from hyster_ilp.scene.scene import REGION, region_names
 from hyster_ilp.space.registry import measure
-from hyster_ilp.space.samples import Track
+from hyster_ilp.space.track import Track
 
 LENGTH, SPEED, ACCELERATION, ANGLE = "length", "length/step", "length/step²", "degrees"
 
@@ -158,6 +159,84 @@ def shared_view(a: Track, b: Track) -> Floats:
     """The share of the time that either is in view in which both are."""
     both = a.summary(distance, "count", b)
     return both / (a.times_seen() + b.times_seen() - both)
+
+
+@measure(SPEED, symmetric=True, steady=True, slow=True)
+def mean_relative_speed(a: Track, b: Track) -> Floats:
+    """The mean of `relative_speed`, over all the time that both are in view."""
+    return a.summary(relative_speed, "mean", b)
+
+
+@measure(SPEED, slow=True)
+def pace(a: Track) -> Floats:
+    """A's speed in a straight line from T-3 to T+3, which jitter affects less."""
+    return _length(a.drift(3))
+
+
+@measure(SPEED, slow=True)
+def long_pace(a: Track) -> Floats:
+    """The same from T-20 to T+20, or as much of that as A is in view for."""
+    return _length(a.drift(20))
+
+
+@measure(SPEED, slow=True)
+def cruising_pace(a: Track) -> Floats:
+    """The same from T-40 to T+40, leaving out the steps that are over four times A's median one."""
+    return _length(a.cruise(40))
+
+
+@measure(SPEED, slow=True)
+def forward_speed(a: Track) -> Floats:
+    """A's velocity from T-1 to T+1, along the way that it goes from T-5 to T+5."""
+    return _along(a.drift(1), a.drift(5))
+
+
+@measure("times", slow=True)
+def burst(a: Track) -> Floats:
+    """A's speed from T-1 to T+1 over its median speed, up to 1,000."""
+    return np.minimum(_length(a.drift(1)) / a.usual_speed(), 1000)
+
+
+@measure(SPEED, symmetric=True, slow=True)
+def relative_pace(a: Track, b: Track) -> Floats:
+    """The size of the difference between the velocities from T-20 to T+20."""
+    return _length(a.drift(20) - b.drift(20))
+
+
+@measure("sizes", symmetric=True, needs="height")
+def relative_distance(a: Track, b: Track) -> Floats:
+    """The distance over the mean diagonal of the two boxes, which perspective affects less."""
+    return 2 * distance(a, b) / sum(np.hypot(own.number("width"), own.number("height")) for own in (a, b))
+
+
+@measure(LENGTH, symmetric=True, needs="_x")
+def part_distance(a: Track, b: Track, p: str, q: str) -> Floats:
+    """From A's body part P to B's body part Q."""
+    return _length(b.part(q) - a.part(p))
+
+
+@measure(LENGTH, needs="_x")
+def nearest_part(a: Track, b: Track, p: str) -> Floats:
+    """From A's body part P to the nearest of B's."""
+    return np.asarray(np.fmin.reduce([part_distance(a, b, p, q) for q in b.part_names or [p]]))
+
+
+@measure(LENGTH, symmetric=True, needs="_x")
+def body_gap(a: Track, b: Track) -> Floats:
+    """The least distance between a body part of A and one of B."""
+    return np.asarray(np.fmin.reduce([nearest_part(a, b, p) for p in a.part_names or [""]]))
+
+
+@measure(LENGTH, symmetric=True, needs="_x")
+def body_span(a: Track, p: str, q: str) -> Floats:
+    """From A's body part P to its own part Q."""
+    return part_distance(a, a, p, q)
+
+
+@measure(LENGTH, names=region_names)
+def region_distance(a: Track, region: str) -> Floats:
+    """From A's centre to the edge of the region P. It is below 0 inside."""
+    return a.number(REGION + region)
 
 
 def _gap(a: Track, b: Track, offset: int = 0) -> Floats:

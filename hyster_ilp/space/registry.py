@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats
+from hyster_ilp.scene.scene import Scene, body_parts
 from hyster_ilp.space.families import Family, Margins
-from hyster_ilp.space.samples import Track
 from hyster_ilp.space.shapes import Kind
+from hyster_ilp.space.track import Track
 
 Function = TypeVar("Function", bound=Callable[..., Floats])
 Definition = TypeVar("Definition", bound=Callable[..., Margins | None])
@@ -29,12 +30,16 @@ class Measure:
     scale: int
     meaning: str
     function: Callable[..., Floats]
-    parts: int = 0  # how many names of body parts it takes
+    parts: int = 0  # how many names it takes: of body parts, unless `names` lists others
+    names: Callable[[Sequence[Scene]], list[str]] = body_parts
+    needs: str = ""  # the end of the name of a column, without which it has no value
+    slow: bool = False  # whether it looks far in time, and so is offered by default only for events that last
 
     def scaled(self, tracks: list[Track], scale: int, parts: Sequence[str] = ()) -> Floats:
         """The whole numbers that rules compare. This is the one place where a measure is rounded."""
         with np.errstate(invalid="ignore", divide="ignore"):
             values = np.rint(self.function(*tracks, *parts) * scale)
+        values[np.isinf(values)] = np.nan
         for track in tracks:
             values[np.isnan(track.position()[0])] = np.nan
         return values
@@ -44,7 +49,7 @@ MEASURES: dict[str, Measure] = {}
 
 
 def measure(
-    unit: str, *, scale: int = 1000, symmetric: bool = False, steady: bool = False
+    unit: str, *, scale: int = 1000, symmetric: bool = False, steady: bool = False, **more: Any
 ) -> Callable[[Function], Function]:
     """Register a function of one or two `Track`s under its own name. It returns NaN where it has no value.
 
@@ -56,7 +61,7 @@ def measure(
         parts = sum(parameter.annotation in (str, "str") for parameter in parameters)
         meaning = inspect.getdoc(function) or name
         MEASURES[name] = Measure(
-            name, len(parameters) - parts, symmetric, steady, unit, scale, meaning, function, parts
+            name, len(parameters) - parts, symmetric, steady, unit, scale, meaning, function, parts, **more
         )
         return function
 

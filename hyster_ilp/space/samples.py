@@ -1,17 +1,17 @@
 """The tracks of several scenes in flat arrays, so that one NumPy call measures all of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Bools, Floats, Ints, ranges
+from hyster_ilp.base.arrays import Bools, Floats, Ints, changes, ranges
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.scene.scene import Scene, body_parts
 
 MAX_STEPS = 20_000_000
 MAX_SLOTS = 50_000_000
-_SUMMARISED_AT_ONCE = 2_000_000
+_BURST = 4  # times the median step
 
 
 class Samples:
@@ -76,6 +76,32 @@ class Samples:
         return first, np.maximum(np.min([self._last[track] for track in tracks], axis=0) - first + 1, 0)
 
     @cached_property
+    def run_ends(self) -> tuple[Ints, Ints]:
+        """For each slot, the first and last slot of its run in view. An unseen slot has -1."""
+        opens = changes(self.seen.astype(np.int64))
+        opens[(self._base + self._first)[self._last >= 0]] = True
+        run = np.cumsum(opens) - 1
+        first, last = (np.where(self.seen, np.flatnonzero(ends)[run], -1) for ends in (opens, np.roll(opens, -1)))
+        return first, last
+
+    @cached_property
+    def usual_speeds(self) -> Floats:
+        speeds = np.linalg.norm(np.diff(self.position), axis=0)
+        own = (
+            speeds[start : max(end, start)]
+            for start, end in zip(self._base + self._first, self._base + self._last, strict=True)
+        )
+        return np.array([np.median(known) if len(known := steps[~np.isnan(steps)]) else np.nan for steps in own])
+
+    @cached_property
+    def cruising(self) -> tuple[Floats, Ints]:
+        """Up to each slot, the sum and the number of the steps that are not bursts."""
+        steps, track = np.diff(self.position), np.zeros(self._slots, dtype=np.int64)
+        track[self._row_slot] = self.row_track
+        calm = (np.linalg.norm(steps, axis=0) <= _BURST * self.usual_speeds[track[:-1]]) & (track[1:] == track[:-1])
+        return np.cumsum(np.pad(np.where(calm, steps, 0), ((0, 0), (1, 0))), axis=1), np.cumsum(np.pad(calm, (1, 0)))
+
+    @cached_property
     def part_names(self) -> list[str]:
         return body_parts(self.scenes)
 
@@ -104,66 +130,3 @@ class Samples:
 
 def _axis(scene: Scene, axis: int) -> Floats:
     return scene.position[:, axis] if axis < scene.position.shape[1] else np.zeros(len(scene.time))
-
-
-class Track:
-    """What a measure is given: many objects, each at a time of its own. NaN stands for "not seen".
-
-    Vectors have the shape (axes, objects). `offset` counts steps from each object's time.
-    """
-
-    def __init__(self, samples: Samples, track: Ints, time: Ints) -> None:
-        self._samples, self._track, self._time = samples, track, time
-        self._positions: dict[int, Floats] = {}
-        self._parts: dict[tuple[str, int], Floats] = {}
-
-    def position(self, offset: int = 0) -> Floats:
-        if offset not in self._positions:
-            slot = self._samples.slot(self._track, self._time + offset)
-            self._positions[offset] = self._samples.position.take(slot, axis=1)
-        return self._positions[offset]
-
-    def velocity(self, offset: int = 0) -> Floats:
-        """The displacement to the next step."""
-        return self.position(offset + 1) - self.position(offset)
-
-    def number(self, column: str, offset: int = 0) -> Floats:
-        """A numeric column of the tracks, such as `width`."""
-        return self._samples.numbers(column)[self._samples.slot(self._track, self._time + offset)]
-
-    def part(self, name: str, offset: int = 0) -> Floats:
-        """Where a body part is."""
-        if (name, offset) not in self._parts:
-            self._parts[name, offset] = np.stack([self.number(f"{name}_{axis}", offset) for axis in "xy"])
-        return self._parts[name, offset]
-
-    @property
-    def part_names(self) -> list[str]:
-        return self._samples.part_names
-
-    def times_seen(self) -> Ints:
-        return self._samples.times_seen[self._track]
-
-    def summary(self, measure: Callable[..., Floats], how: str, *others: "Track") -> Floats:
-        """A measure's `mean`, `min`, `max` or `count` over all the time that the objects are in view together."""
-        samples, tracks = self._samples, [own._track for own in (self, *others)]
-        keys, first, back = np.unique(
-            tracks[0] * len(samples.names) + tracks[-1], return_index=True, return_inverse=True
-        )
-        known = samples.summaries.setdefault((measure, how), {})
-        new = np.array([key not in known for key in keys.tolist()], dtype=bool)
-        for rows in np.array_split(first[new], new.sum() * samples.steps.max() // _SUMMARISED_AT_ONCE + 1):
-            starts, lengths = samples.shared_span([track[rows] for track in tracks])
-            source, time = ranges(starts, lengths)
-            values = measure(*(Track(samples, track[rows][source], time) for track in tracks))
-            known.update(zip(keys[back[rows]].tolist(), _reduce(values, source, len(rows), how).tolist(), strict=True))
-        return np.array([known[key] for key in keys.tolist()], dtype=float)[back]
-
-
-def _reduce(values: Floats, group: Ints, groups: int, how: str) -> Floats:
-    if how in ("min", "max"):
-        extreme = np.full(groups, np.nan)
-        (np.fmin if how == "min" else np.fmax).at(extreme, group, values)
-        return extreme
-    count = np.bincount(group, ~np.isnan(values), groups).astype(float)
-    return count if how == "count" else np.bincount(group, np.nan_to_num(values), groups) / count

@@ -10,6 +10,7 @@ from hyster_ilp.base.files import shipped
 from hyster_ilp.space import MEASURES, Samples, Track, measure
 from tests.helpers import both_ways, random_scene, rules_of, scene_of
 
+PLAIN = {name: entry for name, entry in MEASURES.items() if not entry.parts}
 # A moving ball hands all its speed to one at rest.
 STRIKE = scene_of({"a": [-2, 0, 0], "b": [1, 1, 3]})
 
@@ -47,7 +48,7 @@ def test_closest_approach_sees_between_the_samples():
     assert values(scene_of({"a": [(-3, 1), (4, 1)], "b": [0, 0]}), "closest_approach").tolist() == [1000, 1000]
 
 
-@given(st.integers(0, 1000), st.floats(0, 6), st.sampled_from(sorted(MEASURES.keys() - {"x", "y"})))
+@given(st.integers(0, 1000), st.floats(0, 6), st.sampled_from(sorted(PLAIN.keys() - {"x", "y"})))
 def test_turning_and_moving_a_scene_changes_no_measure(seed, angle, name):
     scene = random_scene(seed)
     rotation = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
@@ -55,7 +56,7 @@ def test_turning_and_moving_a_scene_changes_no_measure(seed, angle, name):
     np.testing.assert_allclose(values(moved, name), values(scene, name), atol=1)
 
 
-@given(st.integers(0, 1000), st.sampled_from([name for name, entry in MEASURES.items() if entry.symmetric]))
+@given(st.integers(0, 1000), st.sampled_from([name for name, entry in PLAIN.items() if entry.symmetric]))
 def test_a_symmetric_measure_is_exactly_so(seed, name):
     scene = random_scene(seed)
     np.testing.assert_array_equal(values(scene, name, (0, 1)), values(scene, name, (1, 0)))
@@ -74,7 +75,7 @@ def test_a_users_measure_is_one_function(monkeypatch):
 def test_the_reference_lists_every_measure():
     page = (shipped("background").parent / "docs" / "rules.md").read_text()
     for entry in MEASURES.values():
-        objects = ",".join("AB"[: entry.objects])
+        objects = ",".join("AB"[: entry.objects] + "PQ"[: entry.parts])
         assert f"| `{entry.name}({objects},T,V)` | {entry.unit} | {entry.scale} | {entry.meaning} |" in page
 
 

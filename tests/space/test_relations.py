@@ -8,6 +8,8 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from experiments import reference
+from hyster_ilp.base.files import shipped
 from hyster_ilp.scene.scene import Clock, Scene
 from hyster_ilp.space import Samples, family_named
 from hyster_ilp.space.calculi import calculus
@@ -181,3 +183,9 @@ def test_relations_agree_with_qsrlib(calculi, file):
             orders = pair, (pair[0], pair[2], pair[1])
             found = [signs[ours(name, *own)] for name in ("qtc", "qtc_side") for own in orders]
             assert found[: theirs.count(",") + 1] == theirs.split(","), line
+
+
+def test_the_reference_page_is_current():
+    docs = shipped("background").parent / "docs"
+    assert (docs / "relations.md").read_text() == reference.page()
+    assert all((docs / reference.picture_name(family)).exists() for family in reference.FAMILIES)

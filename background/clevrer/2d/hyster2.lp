@@ -6,6 +6,7 @@
 assumes(space,"2d").
 assumes(step,5).
 assumes(step_microseconds,200000).
+assumes(bridge,2).
 assumes(scale(position),10).
 
 #const contact = 518400.

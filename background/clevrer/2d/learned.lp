@@ -5,6 +5,7 @@
 assumes(space,"2d").
 assumes(step,5).
 assumes(step_microseconds,200000).
+assumes(bridge,2).
 assumes(symmetric(collision),true).
 assumes(scale(speed),1000).
 assumes(scale(projected_approach),1000).

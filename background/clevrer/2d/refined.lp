@@ -6,6 +6,7 @@
 assumes(space,"2d").
 assumes(step,5).
 assumes(step_microseconds,200000).
+assumes(bridge,2).
 
 #const contact = 19000.
 #const close = 67000.

@@ -6,6 +6,7 @@
 assumes(space,"3d").
 assumes(step,5).
 assumes(step_microseconds,200000).
+assumes(bridge,2).
 assumes(scale(position),1000).
 
 #const contact = 491400.

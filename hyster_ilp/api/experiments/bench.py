@@ -108,7 +108,7 @@ class Bench:
             for split in (seen, unseen)
         )
         problem = with_direction(learn, load_modes(settings.modes.file) if settings.modes.file else None)
-        detected = boosted_trees(problem, test, settings.seed)
+        detected = boosted_trees(problem, test.scenes, settings.seed)
         write_events(self._path("predictions", name, ".csv"), detected)
         return replace(test, symmetric=problem.task.symmetric).score(detected)
 

@@ -34,6 +34,14 @@ class ExperimentSettings:
     sizes: list[int] = field(default_factory=list)  # of labelled scenes
     repeats: int = 3  # of each size, on other scenes
     noises: list[float] = field(default_factory=list)
+    # For a case study. Files are patterns under data.root.
+    tracks: str = ""
+    labels: str = ""
+    events: list[str] = field(default_factory=list)
+    score: str = "frame_f1"
+    blocks: int = 0  # of time to leave out in turn; with none, each recording is
+    trees: bool = True
+    # For the second paper's studies.
     examples: list[str] = field(default_factory=lambda: ["csv", "numeric", "mixed", "qualitative"])
 
 

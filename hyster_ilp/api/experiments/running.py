@@ -9,7 +9,7 @@ from importlib.metadata import requires, version
 from itertools import count
 from pathlib import Path
 
-from hyster_ilp.api.experiments import spatial, studies
+from hyster_ilp.api.experiments import cases, spatial, studies
 from hyster_ilp.api.experiments.bench import Bench, Result
 from hyster_ilp.api.experiments.config import compose_jobs
 from hyster_ilp.api.experiments.paper import paper
@@ -27,6 +27,7 @@ KINDS: dict[str, Callable[[Bench], Result]] = {
         studies.noise,
         spatial.symmetry,
         spatial.attention,
+        cases.case_study,
     )
 }
 

@@ -1,0 +1,36 @@
+"""What learned rules assume where nobody has said: the tracks' space and step, and how to clean them."""
+
+from collections.abc import Sequence
+
+from hyster_ilp.reasoning.assumptions import Assumption, Assumptions
+from hyster_ilp.scene.scene import Scene, body_parts
+
+_BRIDGED_SECONDS, _FEWEST_BRIDGED, _MOST_BRIDGED = 0.5, 2, 30
+_USUAL_FPS = 25
+# In thousandths. Pose estimators give a point for every part, seen or not, and so need the stricter cut.
+_SURE_OF_A_PART, _SURE_OF_AN_OBJECT = 600, 300
+
+
+def assumed(scenes: Sequence[Scene], stated: Assumptions) -> Assumptions:
+    keys = {own.key for own in stated}
+    spaces = {"3d"} if "homography" in keys else {scene.space or "" for scene in scenes} - {""}
+    found = [*stated, *(Assumption("space", "", space, "the tracks") for space in sorted(spaces))]
+    if keys.isdisjoint({"step", "step_microseconds"}):
+        found += _step(scenes)
+    step = Assumptions(found).frames_per_step(scenes[0])
+    columns = {name for scene in scenes for name in scene.numbers}
+    steps = int(_BRIDGED_SECONDS * (scenes[0].clock.fps or _USUAL_FPS) / step)
+    usual = {"bridge": min(max(steps, _FEWEST_BRIDGED), _MOST_BRIDGED)}
+    if any(f"{part}_confidence" in columns for part in body_parts(scenes)):
+        usual["confidence"] = _SURE_OF_A_PART
+    elif "confidence" in columns:
+        usual["confidence"] = _SURE_OF_AN_OBJECT
+    return Assumptions([*found, *(Assumption(key, "", value) for key, value in usual.items() if key not in keys)])
+
+
+def _step(scenes: Sequence[Scene]) -> list[Assumption]:
+    """The coarsest of the scenes'."""
+    if not all(scene.clock.fps for scene in scenes):
+        return [Assumption("step", "", round(max(scene.usual_step for scene in scenes)))]
+    seconds, step = max((scene.usual_step / (scene.clock.fps or 1), scene.usual_step) for scene in scenes)
+    return [Assumption("step", "", round(step)), Assumption("step_microseconds", "", max(round(seconds * 1e6), 1))]

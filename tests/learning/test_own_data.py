@@ -1,0 +1,56 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from hyster_ilp.api import jobs
+from hyster_ilp.api.loading import load_rules
+from hyster_ilp.api.settings import Settings
+from hyster_ilp.learning.native import Native
+from hyster_ilp.scene.events import Event
+from tests.helpers import rules_of, scene_of
+
+QUICK = Settings(learner=Native(folds=0))
+
+
+def wandering(seed):
+    random, time = np.random.default_rng(seed), np.arange(500)
+    paths = (3 * np.sin(np.outer(time, random.uniform(0.02, 0.08, 2)) + random.uniform(0, 6, 2)) for _ in "abc")
+    return scene_of({name: list(map(tuple, path)) for name, path in zip("123", paths, strict=True)}, str(seed))
+
+
+@pytest.mark.parametrize("head", ["close(A)", "close"])
+def test_a_label_that_names_one_object_or_none_teaches_a_rule_about_a_pair(head):
+    signs = "near(A,T)" if "(" in head else "near(_,T)"
+    true = rules_of(f"""near(A,T) :- distance(A,_,T,D), D < 1200.
+        happens(start({head}),T) :- {signs}. happens(end({head}),T) :- on_camera(A,T), not {signs}.""")
+    seen, unseen = [wandering(seed) for seed in range(3)], [wandering(9)]
+    rules = jobs.learn(seen, jobs.detect(seen, true), ["close"], settings=QUICK).rules
+    assert jobs.score_events(jobs.detect(unseen, rules), jobs.detect(unseen, true), unseen, rules)["close"].f1 > 0.97
+
+
+def test_map_coordinates_change_no_event(simulation):
+    scenes = simulation.scenes[:15]
+    moved = [
+        replace(scene, position=scene.position + np.array([5e6, 5e6, 0])[: scene.position.shape[1]]) for scene in scenes
+    ]
+    labels = [label for label in simulation.labels if label.scene in {scene.name for scene in scenes}]
+    learned = jobs.learn(moved, labels, ["collision"], settings=QUICK).rules
+    for rules in (learned, load_rules(["refined"]), load_rules(["hyster2"])):
+        assert jobs.detect(moved, rules) == jobs.detect(scenes, rules)
+
+
+def test_an_event_may_have_the_name_of_a_built_in():
+    scene = scene_of({"a": np.repeat([0.0, 1] * 8, 10).cumsum().tolist()})
+    for name in ("moving", "speed", "distance"):
+        labels = [Event("s", name, "a", "", start, start + 9) for start in range(9, 150, 20)]
+        assert jobs.detect([scene], jobs.learn([scene], labels, [name], settings=QUICK).rules) == labels
+
+
+@pytest.mark.parametrize(("folder", "event", "least"), [("caviar", "interacting", 0.85), ("mice", "interact", 0.75)])
+def test_real_files_are_learned_from_as_they_are(hyster, clevrer, folder, event, least):
+    root = clevrer.parent / folder
+    files = [*root.glob("*DLC*.csv"), "--labels", *root.glob("*_reencode.csv")] if folder == "mice" else [root]
+    result = hyster("learn", *files, "--event", event, "--out", "r.lp", "--json", "learner.folds=0")
+    assert json.loads(result.out)["events"][event]["f1"] >= least
