@@ -9,7 +9,7 @@ from hyster_ilp.base.errors import HysterError, counted, some, suggest
 from hyster_ilp.base.progress import reporting
 from hyster_ilp.learning.task import tolerance_for
 from hyster_ilp.reasoning.explanations import Explainer, Explanation, signatures_of
-from hyster_ilp.reasoning.nearest import nearest_miss
+from hyster_ilp.reasoning.nearest import NearestMiss
 from hyster_ilp.reasoning.rule_set import RuleSet
 from hyster_ilp.reasoning.terms import Signature
 from hyster_ilp.scene.events import Event
@@ -49,9 +49,10 @@ class Detection:
             first, other, *_ = *objects, "", ""
             return self.explain(Event(scenes[0].name, label, first, other, frame, frame))
         scenes = [scene for scene in scenes if frame is None or scene.clock.first <= frame <= scene.clock.last]
-        found = nearest_miss(self.explainer, scenes, self.events, label, objects, 0 if lasts else self.tolerance, frame)
+        tolerance = 0 if lasts else self.tolerance
+        found = NearestMiss(self.explainer, signature, self.events, objects, frame, tolerance).among(scenes)
         if found is None:
-            raise HysterError(f"{event} has no miss: it was detected wherever its objects are in view.")
+            raise HysterError(f"{event} has no near miss: its objects are in view only at or next to a detection.")
         return found
 
     def _checked(self, event: str, objects: Sequence[str], frame: int | None) -> Signature:

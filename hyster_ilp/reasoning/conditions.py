@@ -73,7 +73,9 @@ class Lines:
         )
         if is_bookkeeping(step.claim):
             if not step.holds:
-                yield Condition(False, "the scene does not reach that far")
+                yield Condition(
+                    False, words.atom(atom, False) if atom.args[1:] == () else "the scene has no next sample"
+                )
         elif gives_values:
             if not step.holds:
                 yield Condition(False, words.atom(atom, False))

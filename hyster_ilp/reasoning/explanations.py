@@ -162,8 +162,8 @@ class Explainer:
             rest = conditions[_MOST_LINES:]
             conditions[_MOST_LINES:] = [Condition(all(own.holds for own in rest), f"{len(rest)} more conditions")]
         heading = f"{words.event(Fn(signature.name, objects))} {verb} at frame {clock.frame(time)}"
-        where = PurePath(step.clause.where).name if step.clause and ":" in step.clause.where else ""
-        return Reason(heading, clock.frame(time), where, tuple(conditions), step)
+        place = PurePath(step.clause.where if step.clause else "")  # rules that are in no file have no line to cite
+        return Reason(heading, clock.frame(time), place.name if place.suffix else "", tuple(conditions), step)
 
     def _goal(self, event: Fn, part: str, time: int) -> Fn:
         if event.signature not in self.rules.lasting:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from math import inf
 
 import numpy as np
 
@@ -112,18 +113,22 @@ class Gauges:
             (np.fmax if greatest else np.fmin).at(values, found[ROW], found[_VALUE].astype(float))
         return values
 
-    def misfit(self, way: Way, cells: Table, facts: SceneFacts) -> Floats:
-        """For each cell, how far the conditions are from holding, as proofs reckon it."""
-        total = np.zeros(len(cells[SCENE]))
-        for gauge in way.gauges:
-            values = self.values(gauge, cells, facts)
-            missed = np.nan_to_num(shortfall(values, gauge.threshold.value), nan=0 if gauge.of_all else 2 * FAILS)
-            total += np.where(gauge.passes(values), 0, missed)
-        for check in way.checks:
-            fails = np.full(len(total), FAILS)
-            for found in self._rows(check, way.objects, cells, facts):
-                fails[found[ROW]] = 0
-            total += fails
+    def misfit(self, way: Way, cells: Table, facts: SceneFacts, limit: float = inf) -> Floats:
+        """For each cell, how far the conditions are from holding, as proofs reckon it. It stops adding at `limit`."""
+        total, rows = np.zeros(len(cells[SCENE])), np.arange(len(cells[SCENE]))
+        parts: list[Gauge | Plan] = [*way.gauges, *way.checks]
+        for part in parts:
+            if isinstance(part, Gauge):
+                values = self.values(part, cells, facts)
+                missed = np.nan_to_num(shortfall(values, part.threshold.value), nan=0 if part.of_all else 2 * FAILS)
+                missed[part.passes(values)] = 0
+            else:
+                missed = np.full(len(rows), FAILS)
+                for found in self._rows(part, way.objects, cells, facts):
+                    missed[found[ROW]] = 0
+            total[rows] += missed
+            if not (open_ := total[rows] < limit).all():
+                rows, cells = rows[open_], {name: column[open_] for name, column in cells.items()}
         return total
 
     def _rows(self, steps: Plan, objects: list[Var], cells: Table, facts: SceneFacts) -> Iterator[Table]:

@@ -118,7 +118,7 @@ class Words:
             return [] if self._goes_unsaid(item) else [self.comparison(item)]
         atom = item.atom
         if is_bookkeeping(Literal(atom)):
-            return [f"there is no {self.term(atom)}"] * item.negated
+            return [self.atom(atom, False)] * item.negated
         if item.negated and (comparison := comparison_in(Literal(atom), {})):
             return [self.comparison(replace(comparison, operator=OPPOSITE[comparison.operator]))]
         given = list(values_in(atom, self.clauses))
@@ -167,6 +167,8 @@ class Words:
         name, args, no = atom.name, atom.args, "" if true else "not "
         if atom.signature == ("on_camera", 2):
             return f"{self.object(args[0])} is {no}in view{self.when(args[1])}"
+        if atom.signature == ("time", 1):
+            return f"the scene has {'a' if true else 'no'} sample{self.when(args[0])}"
         if atom.signature == HAPPENS:
             verbs = ("happens", "starts", "ends") if true else ("does not happen", "does not start", "does not end")
             return self._happening(args[0], *verbs) + self.when(args[1])

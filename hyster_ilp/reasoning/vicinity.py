@@ -1,6 +1,6 @@
 """Running the rules for one event as they were written, on the facts around a moment."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -53,7 +53,7 @@ class Course:
                 by_object.setdefault(name, []).append(fluent)
         return by_object
 
-    def holding(self, objects: Sequence[str], times: range) -> Iterator[str]:
+    def holding(self, objects: Iterable[str], times: range) -> Iterator[str]:
         """The `holdsAt` facts about these objects, or about none."""
         for fluent in {fluent for name in (None, *objects) for fluent in self._fluents.get(name, ())}:
             for first, last in self.history.spans(fluent, self.scene.clock.count):
@@ -145,7 +145,7 @@ class Vicinity:
         scene, near = course.scene, set[int]()
         for nows, low, high in reach:
             near.update(range(max(nows * times.start + low, 0), min(nows * times[-1] + high + 1, scene.clock.count)))
-        names = scene.objects if self._involves_others else objects
+        names = set(scene.objects if self._involves_others else objects)
         tracks = np.array([place for place, name in enumerate(scene.objects) if name in names], dtype=np.int64)
         parts = course.facts.samples.scenes[0]
         forms = dict(form for predicate in self._predicates for form in fact_forms(predicate, self._atoms, parts))

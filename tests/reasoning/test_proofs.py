@@ -168,6 +168,12 @@ def test_the_nearest_miss_is_the_nearest_of_all(seed):
     assert detection.why_not("e").reasons[0].proof.margin == least
 
 
+def test_a_pair_that_a_fluent_blocks_does_not_hide_a_nearer_miss():
+    rules = rules_of("happens(collision(A,B),T) :- distance(A,B,T,D), D < 500, not holdsAt(collided(A,B),T).")
+    scene = scene_of({"a": [0] * 300, "b": [0.4] + [0.501] * 299, "c": [-9] * 299 + [-0.6]})
+    assert Detection([scene], rules).why_not("collision").event[2:5] in (("a", "c", 299), ("c", "a", 299))
+
+
 def test_a_miss_that_a_better_moment_would_beat_says_so():
     rules = rules_of(
         "#const near = 500. sign(A,B,T) :- distance(A,B,T,D), D < near, A < B."
