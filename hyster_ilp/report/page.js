@@ -113,7 +113,7 @@ function listMistakes() {
     item.button = add(add($("mistakes"), "li"), "button", { type: "button", title: `${data.sets[item.set]}, scene ${item.scene}` });
     add(item.button, "b", {}, item.kind);
     add(item.button, "span", { class: `set set${item.set % 4}` }, nameOf(item));
-    add(item.button, "span", { class: "faint" }, framesOf(item) + (data.scenes.length > 1 ? ` of ${item.scene}` : ""));
+    add(item.button, "span", { class: "faint" }, framesOf(item) + (data.scenes.length > 1 ? `, scene ${item.scene}` : ""));
     item.button.onclick = () => choose(item);
   }
 }

@@ -133,7 +133,7 @@ def page(found: Sequence[Findings], title: str) -> Page:
     html = environment.get_template("page.html").render(
         title=title,
         summary=f"{counted(len(first.scenes), 'scene')} and "
-        f"{counted(sum(label.event != LABELLED for label in first.labels), 'label')}",
+        f"{counted(sum(label.event in events for label in first.labels), 'label')}",
         found=found,
         events=events,
         totals=[totals(own.events, own.scenes, own.rules) for own in found],

@@ -56,7 +56,7 @@ def test_it_plays_and_goes_to_each_mistake(show, simulation):
     assert page.locator("#stage").inner_html() != before
 
     alarm = page.locator("#mistakes button", has_text="false alarm").last
-    _, frame, _, scene = alarm.locator(".faint").inner_text().split()
+    _, frame, _, scene = alarm.locator(".faint").inner_text().replace(",", "").split()
     alarm.click()
     expect(page.locator("#frame")).to_contain_text(f"frame {frame} ")
     expect(page.locator("#scene")).to_have_value(scene)
