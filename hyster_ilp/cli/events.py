@@ -61,9 +61,10 @@ def detect(
     scores = jobs.score_events(events, given, scenes, rule_set, settings) if given else {}
     if out:
         write_events(out, events)
+    sampled = settings.engine.prepare(scenes, rule_set) if settings.interpolate else scenes
     summary = {
         name: vars(total) | (fields_of(scores[name]) if name in scores else {})
-        for name, total in totals(events, scenes, rule_set).items()
+        for name, total in totals(events, sampled, rule_set).items()
     }
     if as_json:
         reasons = {"why": [proof.as_data() for proof in proofs]} if why else {}

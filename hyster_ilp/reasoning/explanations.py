@@ -107,7 +107,8 @@ class Explainer:
     def why(self, event: Event, names: Mapping[str, str] | None = None) -> Explanation:
         """For an event as `detect` gives it."""
         clock = self.course(event.scene).scene.clock
-        first, last = (times_between(clock, frame, frame)[0] for frame in (event.start, event.end))
+        times = times_between(clock, event.start, event.end)
+        first, last = times[0], times[-1]
         reasons = [self._reason(event, "start", range(first, first + 1), names or {})]
         if self._signature(event) in self.rules.lasting and last + 1 < clock.count:
             ending = self._reason(event, "end", range(last + 1, last + 2), names or {})

@@ -27,6 +27,7 @@ from hyster_ilp.space import MEASURES
 RELATION_WORDS = {"<": "under ", "<=": "at most ", ">": "over ", ">=": "at least ", "=": "", "!=": "not "}
 _BOOKKEEPING = {("time", 1), ("object", 1), ("number", 1)}
 _TIMES, _CONSECUTIVE = ("time", 3), Fn("consecutive")
+_OWN_WORDS = (_TIMES, ("in_region", 3), ("named", 2))  # built in as logic, but not spelled out
 _ROOTS = {"squared speed": "speed", "squared distance": "distance"}
 
 
@@ -108,7 +109,8 @@ class Words:
 
     def conditions(self, body: Body) -> list[str]:
         inner = self.inside(body)
-        return list(dict.fromkeys(text for item in body for text in inner.condition(item)))
+        texts = list(dict.fromkeys(text for item in body for text in inner.condition(item)))
+        return [f"({text})" if texts[1:] and text.startswith("either ") else text for text in texts]
 
     def condition(self, item: Item) -> list[str]:
         """Nothing for one that only names a value or orders objects."""
@@ -125,7 +127,7 @@ class Words:
         if given and not item.negated and all(isinstance(value, Var) for value, _ in given):
             known = ((meaning, self.values.get(value, meaning)) for value, meaning in given if isinstance(value, Var))
             return [self.comparison(Compare(own, "=", first)) for own, first in known if own != first]
-        if not given and self.clauses.is_definition(atom) and atom.signature != _TIMES:
+        if not given and self.clauses.is_definition(atom) and atom.signature not in _OWN_WORDS:
             options = list(self.clauses.instances(atom))
             return self._none_of(atom, options) if item.negated else self._one_of(options)
         return [self.atom(atom, not item.negated)]
@@ -155,8 +157,12 @@ class Words:
         name, subjects = term.name[1:], term.args[1:]
         measure = MEASURES.get(name)
         objects = [self.object(own) for own in subjects[: measure.objects if measure else None]]
-        for place, part in enumerate(subjects[len(objects) :]):
-            objects[place % len(objects)] += f"'s {self.term(part)}"
+        parts = list(map(self.term, subjects[len(objects) :]))
+        if name == "region_distance":
+            objects += parts
+        else:  # the body parts belong to the objects in turn, or all to the only one
+            objects *= len(parts) if parts and len(objects) == 1 else 1
+            objects[: len(parts)] = [f"{whose}'s {part}" for whose, part in zip(objects, parts, strict=False)]
         mutual = len(objects) == 2 and (measure is None or measure.symmetric or "distance" in name)
         whose = f" between {' and '.join(objects)}" if mutual else f" of {' to '.join(objects)}" * bool(objects)
         noun, when = _ROOTS.get(name, name).replace("_", " "), self._time_of(term) * timed
@@ -167,6 +173,10 @@ class Words:
         name, args, no = atom.name, atom.args, "" if true else "not "
         if atom.signature == ("on_camera", 2):
             return f"{self.object(args[0])} is {no}in view{self.when(args[1])}"
+        if atom.signature == ("in_region", 3):
+            return f"{self.object(args[0])} is {no}in the region {self.term(args[1])}{self.when(args[2])}"
+        if atom.signature == ("named", 2):
+            return f"{self.object(args[0])} is {no}named {self.term(args[1])}"
         if atom.signature == ("time", 1):
             return f"the scene has {'a' if true else 'no'} sample{self.when(args[0])}"
         if atom.signature == HAPPENS:
@@ -262,7 +272,7 @@ class Words:
         elif conditions.count(" is ") == 1 and not re.search(r"\b(not|either|time|holds?|happens?)\b", conditions):
             yield conditions.replace(" is ", " is not ")
         else:
-            yield f"it is not so that {conditions}" if conditions else "never"
+            yield f"it is not so that ({conditions})" if conditions else "never"
 
     def _others(self, body: Body) -> list[Var]:
         """The objects that only this body mentions."""

@@ -18,15 +18,14 @@ class Total:
 
 
 def totals(events: Events, scenes: Sequence[Scene], rules: RuleSet) -> dict[str, Total]:
-    """An event's last sample stands for a whole step of the rules, as its others do."""
+    """An event's last frame stands for a whole step of the tracks, as its others do."""
     lasting = {rules.assumptions.label(event.name) for event in rules.lasting}
-    sampled = (rules.assumptions.conform(scene, interpolate=True) if lasting else scene for scene in scenes)
-    clocks = {scene.name: scene.clock for scene in sampled}
+    clocks = {scene.name: scene.clock for scene in scenes}
     is_timed = all(clock.fps for clock in clocks.values())
     found = {}
     for name in dict.fromkeys([*rules.events, *(event.event for event in events)]):
         own = [(event, clocks[event.scene]) for event in events if event.event == name]
-        lengths = [(event.end - event.start + clock.step, clock.fps or 1) for event, clock in own]
+        lengths = [(event.end - event.start + (clock.grain or clock.step), clock.fps or 1) for event, clock in own]
         frames = round(sum(length for length, _ in lengths)) if name in lasting else None
         seconds = float(sum(length / fps for length, fps in lengths)) if name in lasting and is_timed else None
         found[name] = Total(len(own), frames, seconds)

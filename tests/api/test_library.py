@@ -104,12 +104,9 @@ def test_a_users_measure_is_explained_in_its_unit(monkeypatch):
 
 
 def test_a_notebook_shows_names_as_text():
-    from hyster_ilp.reasoning.display import rules_as_html
-    from hyster_ilp.scene.display import scene_as_html
-
-    assert "their distance is under 0.5 units" in rules_as_html(NEAR)
-    assert "D &lt; near" in rules_as_html(NEAR)
-    assert scene_as_html(scene_of({"<i>": [0, 1]}, "<i>")).count("&lt;i&gt;") == 2
+    assert "their distance is under 0.5 units" in NEAR._repr_html_()
+    assert "D &lt; near" in NEAR._repr_html_()
+    assert scene_of({"<i>": [0, 1]}, "<i>")._repr_html_().count("&lt;i&gt;") == 2
 
 
 @pytest.mark.parametrize(

@@ -224,6 +224,15 @@ def test_a_negated_rule_of_the_paper_shows_its_value():
     assert (line.holds, line.value, line.constant, line.needed) == (False, 0.3, "d", 89_999)
 
 
+@pytest.mark.parametrize("step", [2, 3, 4])
+def test_proofs_are_about_the_cleaned_and_resampled_tracks(step):
+    rules = rules_of(
+        f"assumes(step,{step}). assumes(bridge,2). happens(start(e(A)),T) :- speed(A,T,S), S > 150."
+        "happens(end(e(A)),T) :- speed(A,T,S), S <= 150."
+    )
+    assert len(check_proofs(random_scene(2, steps=60), rules).events) > 3
+
+
 def test_a_long_scene_is_run_only_around_the_event(monkeypatch):
     monkeypatch.setattr("hyster_ilp.reasoning.plain.MAX_FACTS", 0)
     far = [5.0] * 20_000

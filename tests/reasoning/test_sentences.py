@@ -71,6 +71,13 @@ SIGN = "sign(A,T) :- speed(A,T,S), S > 500."
             "and the speed of A 1 step later is not over 0.5 units/step.",
         ),
         (UNSPLIT[-1], "e(A) happens when best(A,T) holds."),
+        (
+            "happens(e(A,B),T) :- part_distance(A,B,nose,tail,T,D), D < 9, body_span(A,nose,tail,T,S), S > 5, "
+            "in_region(A,nest,T), region_distance(B,nest,T,R), R > 2000.",
+            "e(A,B) happens when the part distance between A's nose and B's tail is under 0.009 units, the body span "
+            "between A's nose and A's tail is over 0.005 units, A is in the region nest, and the region distance "
+            "between B and nest is over 2 units.",
+        ),
         ("happens(bell,3).", "bell happens at 3 steps after the start."),
     ],
 )
