@@ -1,6 +1,7 @@
 """Answering questions about scenes that have been read."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError
@@ -18,10 +19,21 @@ def answer(
 
 
 def ask(
-    scene: Scene, text: str, rules: RuleSet, choices: Sequence[str] = (), settings: Settings | None = None
+    scene: Scene,
+    text: str,
+    rules: RuleSet,
+    choices: Sequence[str] = (),
+    settings: Settings | None = None,
+    why: bool = False,
 ) -> Reply:
     """Unlike `answer`, this raises an error if there is no answer."""
-    (reply,) = answer([scene], [Question(scene.name, 0, text, choices=dict(enumerate(choices)))], rules, settings)
+    settings, explain = settings or Settings(), None
+    if why:
+        from hyster_ilp.clevrer.grounds import grounds_of
+
+        explain = partial(grounds_of, rules=rules)
+    question = Question(scene.name, 0, text, choices=dict(enumerate(choices)))
+    (reply,) = answer_questions([question], [scene], rules, settings.engine, settings.answers, explain)
     if reply.problem:
         raise HysterError(reply.problem)
     return reply

@@ -136,14 +136,20 @@ def why_not(
 
 
 def ask(
-    scene: Scene, question: str, rules: Rules = "hyster2", *, choices: Sequence[str] = (), settings: Options = None
+    scene: Scene,
+    question: str,
+    rules: Rules = "refined",
+    *,
+    choices: Sequence[str] = (),
+    why: bool = False,
+    settings: Options = None,
 ) -> "Reply":
-    """Answer a CLEVRER question."""
+    """Answer a CLEVRER question. With `why`, the reply's `why` has the events, rules and causes behind it."""
     from hyster_ilp.api import answering
 
     options, texts = as_settings(settings), listed("choices", choices, str, "a list of texts")
     scene, question = checked("scene", scene, Scene, "one Scene"), checked("question", question, str, "text")
-    return answering.ask(scene, question, _rules(rules, options), texts, options)
+    return answering.ask(scene, question, _rules(rules, options), texts, options, why)
 
 
 def write_report(

@@ -10,7 +10,7 @@ from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.executor import run_all
 from hyster_ilp.clevrer.queries import kind_of, parse
 from hyster_ilp.clevrer.settings import AnswerSettings
-from hyster_ilp.clevrer.solving import Asked, Query, replies_to
+from hyster_ilp.clevrer.solving import Asked, Explain, Query, replies_to
 from hyster_ilp.clevrer.solving import Reply as Reply
 from hyster_ilp.clevrer.vocabulary import FORESEEING
 from hyster_ilp.clevrer.world import MOST_FRAMES, RollOut, World
@@ -35,12 +35,17 @@ _EVENTS_BEHIND = {  # for a word in a query, the events that the rules must defi
 
 
 def answer_questions(
-    questions: Sequence[Question], scenes: Sequence[Scene], rules: RuleSet, engine: Engine, settings: AnswerSettings
+    questions: Sequence[Question],
+    scenes: Sequence[Scene],
+    rules: RuleSet,
+    engine: Engine,
+    settings: AnswerSettings,
+    explain: Explain | None = None,
 ) -> list[Reply]:
     """A reply to each question. One that cannot be answered says why, and does not stop the others."""
     queries, replies = compile_questions(questions, scenes, rules)
     if queries:
-        stage = Stage(queries, rules, engine, settings)
+        stage = Stage(queries, rules, engine, settings, explain)
         replies |= stage.replies(range(len(queries)), list(engine.histories(stage.scenes, rules)), engine.jobs)
     return [replies[place] for place in range(len(questions))]
 
@@ -89,14 +94,19 @@ class Stage:
     """The scenes that are asked about, then those of their given roll-outs that a question may need."""
 
     def __init__(
-        self, queries: dict[Scene, list[Query]], rules: RuleSet, engine: Engine, settings: AnswerSettings
+        self,
+        queries: dict[Scene, list[Query]],
+        rules: RuleSet,
+        engine: Engine,
+        settings: AnswerSettings,
+        explain: Explain | None = None,
     ) -> None:
         self.queries = list(queries.values())
         wanted = [given_roll_outs(scene, own) if settings.given_roll_outs else {} for scene, own in queries.items()]
         self.scenes = engine.prepare([*queries, *(other for others in wanted for other in others.values())], rules)
         places = count(len(queries))
         self.roll_outs = [{removed: next(places) for removed in others} for others in wanted]
-        self._answer = partial(_answer, rules, replace(engine, jobs=1), settings)
+        self._answer = partial(_answer, rules, replace(engine, jobs=1), settings, explain)
 
     def replies(self, indices: Sequence[int], histories: Sequence[History], jobs: int = 1) -> dict[int, Reply]:
         """To the questions about some of the scenes, given the histories of all."""
@@ -106,7 +116,9 @@ class Stage:
         return {place: reply for replies in answered for place, reply in replies.items()}
 
     def _asked(self, index: int, histories: Sequence[History]) -> Asked:
-        given = {removed: [RollOut(histories[place])] for removed, place in self.roll_outs[index].items()}
+        given = {
+            removed: [RollOut(self.scenes[place], histories[place])] for removed, place in self.roll_outs[index].items()
+        }
         return World(self.scenes[index], histories[index], given), self.queries[index]
 
 
@@ -122,7 +134,9 @@ def may_simulate(query: Query, given: Container[str | None], scene: Scene) -> bo
     return query.kind in FORESEEING and not all(name in given for name in needed)
 
 
-def _answer(rules: RuleSet, engine: Engine, settings: AnswerSettings, asked: list[Asked]) -> dict[int, Reply]:
+def _answer(
+    rules: RuleSet, engine: Engine, settings: AnswerSettings, explain: Explain | None, asked: list[Asked]
+) -> dict[int, Reply]:
     simulating = {
         index: (world, own)
         for index, (world, queries) in enumerate(asked)
@@ -135,4 +149,4 @@ def _answer(rules: RuleSet, engine: Engine, settings: AnswerSettings, asked: lis
             zip(simulating, with_roll_outs([*simulating.values()], rules, engine, settings.runs), strict=True)
         )
         asked = [(worlds.get(index, world), queries) for index, (world, queries) in enumerate(asked)]
-    return replies_to(asked, settings)
+    return replies_to(asked, settings, explain)

@@ -49,7 +49,9 @@ def with_roll_outs(asked: Sequence[Asked], rules: RuleSet, engine: Engine, runs:
     for (index, name), courses in zip(owners, results, strict=True):
         world = worlds[index]
         own = [
-            RollOut(next(histories), course.runs, (course.diverges / _pace(world)).tolist(), course.touches)
+            RollOut(
+                course.scene, next(histories), course.runs, (course.diverges / _pace(world)).tolist(), course.touches
+            )
             for course in courses
         ]
         worlds[index] = replace(world, roll_outs={**world.roll_outs, name: own})

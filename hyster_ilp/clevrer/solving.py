@@ -1,9 +1,10 @@
 """Running queries on worlds in clingo, and reading the replies from its answer set."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from clingo import Symbol, SymbolType
 
@@ -17,6 +18,10 @@ from hyster_ilp.reasoning.rule_file import background_text
 from hyster_ilp.reasoning.solver import solve
 from hyster_ilp.reasoning.terms import Fn, as_text, subterms
 
+if TYPE_CHECKING:
+    from hyster_ilp.clevrer.grounds import Grounds
+
+Explain = Callable[["Reply", Sequence[Symbol], World], "Grounds"]  # given what grounds.lp shows
 _MOST_OBJECTS, _MOST_ROWS = 24, 5000  # in a scene that is repaired
 _REPAIRS_IN_A_CALL = 16
 
@@ -30,6 +35,7 @@ class Reply:
     assumed: tuple[str, ...] = ()  # what the answer takes for granted, against or beyond the tracks
     simulated: Mapping[str, int] = field(default_factory=dict)  # the frame from which each object may be simulated
     chances: Mapping[str, float] = field(default_factory=dict)  # by choice or listed event, its share of the runs
+    why: "Grounds | None" = None  # if it was asked for
 
     @property
     def is_right(self) -> bool:
@@ -62,10 +68,10 @@ def solve_queries(asked: Sequence[Asked], logic: Iterable[str], facts: Iterable[
     return solve("\n".join(program))
 
 
-def replies_to(asked: Sequence[Asked], settings: AnswerSettings) -> dict[int, Reply]:
+def replies_to(asked: Sequence[Asked], settings: AnswerSettings, explain: Explain | None = None) -> dict[int, Reply]:
     """By the questions' places. One that takes for granted what was not detected is put again, with repairs."""
     options = [f"option({name})." for name in ("abduction", "choices") if getattr(settings, name)]
-    found = _Found(asked, solve_queries(asked, _logic_for(asked), options))
+    found = _Found(asked, solve_queries(asked, _logic_for(asked, explain), options), explain)
     replies = {query.place: found.reply(scene, query) for scene, (_, own) in enumerate(asked) for query in own}
     wanting = [
         (world if query.kind in FORESEEING else replace(world, roll_outs={}), [query])
@@ -76,15 +82,16 @@ def replies_to(asked: Sequence[Asked], settings: AnswerSettings) -> dict[int, Re
         and len(world.scene.time) <= _MOST_ROWS
     ]
     for start in range(0, len(wanting), _REPAIRS_IN_A_CALL):
-        replies |= _repaired(wanting[start : start + _REPAIRS_IN_A_CALL], options)
+        replies |= _repaired(wanting[start : start + _REPAIRS_IN_A_CALL], options, explain)
     return replies
 
 
-def _logic_for(asked: Sequence[Asked]) -> list[str]:
-    return ["roll_outs"] if any(query.kind in FORESEEING for _, own in asked for query in own) else []
+def _logic_for(asked: Sequence[Asked], explain: Explain | None) -> list[str]:
+    foresees = any(query.kind in FORESEEING for _, own in asked for query in own)
+    return ["roll_outs"] * foresees + ["grounds"] * bool(explain)
 
 
-def _repaired(asked: Sequence[Asked], options: Sequence[str]) -> Iterator[tuple[int, Reply]]:
+def _repaired(asked: Sequence[Asked], options: Sequence[str], explain: Explain | None) -> Iterator[tuple[int, Reply]]:
     from hyster_ilp.clevrer.near_misses import near_miss_facts
 
     about_motion = [
@@ -93,14 +100,15 @@ def _repaired(asked: Sequence[Asked], options: Sequence[str]) -> Iterator[tuple[
         if any(isinstance(term, Fn) and term.name == "objects" for term in subterms(query.term))
     ]
     facts = [*options, *near_miss_facts([world for world, _ in asked], about_motion)]
-    found = _Found(asked, solve_queries(asked, ["abduction", *_logic_for(asked)], facts))
+    found = _Found(asked, solve_queries(asked, ["abduction", *_logic_for(asked, explain)], facts), explain)
     return ((query.place, found.reply(scene, query)) for scene, (_, (query,)) in enumerate(asked))
 
 
 class _Found:
     """An answer set in which each atom is a key and a value. A key is a question, a choice of one, or a scene."""
 
-    def __init__(self, asked: Sequence[Asked], atoms: Sequence[Symbol]) -> None:
+    def __init__(self, asked: Sequence[Asked], atoms: Sequence[Symbol], explain: Explain | None) -> None:
+        self._explain = explain
         self._worlds = [world for world, _ in asked]
         self._values: defaultdict[tuple[str | int, ...], list[Symbol]] = defaultdict(list)
         for atom in atoms:
@@ -132,7 +140,8 @@ class _Found:
         ]
         since = sorted((item.arguments[1].number, item.arguments[0].number) for item in self._of("simulates", place))
         simulated = {self._names[number]: start + frame for frame, number in since}
-        return Reply(question, query.kind, self._answer(query), "", tuple(assumed), simulated, self._chances(query))
+        reply = Reply(question, query.kind, self._answer(query), "", tuple(assumed), simulated, self._chances(query))
+        return replace(reply, why=self._explain(reply, self._of("grounds", place), world)) if self._explain else reply
 
     def _answer(self, query: Query) -> Answer:
         if query.choices:

@@ -26,8 +26,9 @@ Timeline = dict[Occurrence, float]  # when each happens, in steps
 
 @dataclass(frozen=True)
 class RollOut:
-    """One that came with the tracks has only a history."""
+    """One that came with the tracks has only a scene and its history."""
 
+    scene: Scene
     history: History
     runs: int = 1
     diverges: Sequence[float] | None = None  # for each object, the frame from which it is simulated

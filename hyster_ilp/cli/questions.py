@@ -72,6 +72,7 @@ def ask(
     rules: Rules = None,
     scene: SceneName = None,
     choice: Annotated[list[str] | None, Option(metavar="TEXT", help="A choice to judge. May repeat.")] = None,
+    why: Annotated[bool, Option("--why", help="Show the events, rules and causes behind the answer.")] = False,
     as_json: Json = False,
 ) -> None:
     """Answer one question about one scene."""
@@ -86,14 +87,19 @@ def ask(
         )
     rule_set = load_rules(rules or DEFAULT_RULES, settings)
     chosen = jobs.one_scene(read_tracks(sources, settings, rule_set).scenes, scene)
-    reply = answering.ask(chosen, question, rule_set, choice or [], settings)
+    reply = answering.ask(chosen, question, rule_set, choice or [], settings, why)
     if as_json:
         marks = reply.answer
         result = (
             {reply.question.choices[key]: mark for key, mark in marks.items()} if isinstance(marks, Mapping) else marks
         )
         grounds = {"assumed": reply.assumed, "simulated": reply.simulated, "chances": reply.chances}
-        print_json({"scene": chosen.name, "question": question, "type": reply.kind, "answer": result, **grounds})
+        proof = {"why": reply.why.as_data()} if reply.why else {}
+        print_json(
+            {"scene": chosen.name, "question": question, "type": reply.kind, "answer": result, **grounds, **proof}
+        )
+    elif reply.why:
+        print("\n".join([*answer_lines(reply), "", str(reply.why)]))
     else:
         print("\n".join([*answer_lines(reply), *(f"Assumed: {assumption}." for assumption in reply.assumed)]))
 
