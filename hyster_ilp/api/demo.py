@@ -6,6 +6,7 @@ from pathlib import Path
 from hyster_ilp.api.answering import answer
 from hyster_ilp.api.jobs import detect, learn, score_events
 from hyster_ilp.api.loading import effects, load_rules, read_layers
+from hyster_ilp.api.reporting import report
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.files import new_folder, write_text
 from hyster_ilp.clevrer.answers import Reply
@@ -65,4 +66,6 @@ def demo(out: Path | None = None, settings: Settings | None = None) -> Demo:
         write_text(out / "collision.lp", learned.text)
         write_events(out / "events.csv", detected["learned"])
         write_answers(out / "answers.json", [(reply.question, reply.answer) for reply in replies])
+        page = report(candidates, lambda _: unseen.scenes, unseen.labels, "Simulated scenes", settings)
+        write_text(out / "report.html", page.html)
     return Demo(learned, scores, replies)

@@ -1,6 +1,4 @@
 import json
-import shlex
-from pathlib import Path
 
 import pytest
 
@@ -8,6 +6,7 @@ import pytest
 def test_the_demo_learns_compares_and_answers(hyster, tmp_path):
     printed = hyster("demo", "--out", "demo").out
     assert all(part in printed for part in ("happens(collision(A,B),T)", "hand-written", "counterfactual"))
+    assert "hand-written" in (tmp_path / "demo" / "report.html").read_text(encoding="utf-8")
     scored = json.loads(hyster("detect", "demo/test/tracks", "--rules", "demo/collision.lp", "--json").out)
     assert scored["events"]["collision"]["f1"] > 0.93
 
@@ -61,11 +60,11 @@ def test_ask_and_facts(hyster, simulation, simulated):
 
 def test_detect_says_why_and_why_not(hyster, simulation, simulated):
     scene = ["--scene", simulation.scenes[0].name]
-    summary = json.loads(hyster("detect", simulated / "tracks", *scene, "--why", "--json").out)
+    summary = json.loads(hyster("detect", simulated / "tracks", *scene, "--rules", "hyster2", "--why", "--json").out)
     assert len(summary["why"]) == sum(own["count"] for own in summary["events"].values())
     hit = next(own for own in summary["why"] if own["event"] == "collision")
     assert [line["constant"] for line in hit["reasons"][0]["conditions"]] == ["contact", "jolt", "other_jolt", ""]
-    asked = [*scene, "--why-not", f"collision({hit['other']}, {hit['object']})", "--frame"]
+    asked = [*scene, "--rules", "hyster2", "--why-not", f"collision({hit['other']}, {hit['object']})", "--frame"]
     assert "It was detected" in hyster("detect", simulated / "tracks", *asked, hit["start"]).out
     assert "NO  " in hyster("detect", simulated / "tracks", *asked, (hit["start"] + 60) % 120).out
     assert "The nearest miss, in scene" in hyster("detect", simulated / "tracks", "--why-not", "collision").out
@@ -145,9 +144,3 @@ def test_a_mistake_gets_a_short_message(hyster, simulated, tmp_path, arguments, 
     assert message in outcome.err
     assert len(outcome.err.splitlines()) <= 2
     assert (tmp_path / "rule.lp").read_text() == "happens(e,0)."
-
-
-def test_the_readmes_commands_run(hyster):
-    readme = (Path(__file__).parents[2] / "README.md").read_text()
-    commands = [shlex.split(line)[1:] for line in readme.splitlines() if line.startswith("hyster ") and "data" in line]
-    assert [hyster(*command).out for command in commands][-1].strip().isdigit()

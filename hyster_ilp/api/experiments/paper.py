@@ -1,6 +1,11 @@
-"""Tables 7 to 9 of the HySTER paper."""
+"""Tables 7 to 9 and Figures 2 and 3 of the HySTER paper."""
+
+from collections.abc import Mapping
 
 from hyster_ilp.api.experiments.bench import Bench, Result, Row, percentage
+from hyster_ilp.learning.task import labelled_scenes
+from hyster_ilp.reasoning.rule_set import RuleSet
+from hyster_ilp.report.paper_figures import plot_rule_17
 from hyster_ilp.scene.scene import SPACES
 
 _COLUMNS = {
@@ -25,13 +30,14 @@ _PUBLISHED: dict[str, dict[str, list[float | None]]] = {
 
 
 def paper(bench: Bench) -> Result:
-    ours = {}
+    ours, rule_sets = {}, {}
     for space in [bench.settings.space] if bench.settings.space else SPACES:
         own = bench.in_space(space)
         split = own.split("dev")
         for source in bench.settings.rules.sets:
             name = f"{source} ({space})"
-            ours[name] = own.answers(own.hand_written(source, name), split, name, foreseeing=True)
+            rule_sets[name] = own, own.hand_written(source, name)
+            ours[name] = own.answers(rule_sets[name][1], split, name, foreseeing=True)
 
     real = bench.settings.data.root is not None
     tables = {}
@@ -50,7 +56,17 @@ def paper(bench: Bench) -> Result:
         notes.append("The paper's Table 9 uses NS-DR's roll-outs, and ours are simulated from the tracks.")
     if bench.settings.answers.abduction:
         notes.append("Our answers use abduction, which the paper lacks. answers.abduction=false turns it off.")
-    return Result(tables, notes)
+    return Result(tables, [*notes, *_figures(rule_sets)])
+
+
+def _figures(rule_sets: Mapping[str, tuple[Bench, RuleSet]]) -> list[str]:
+    """As in the paper: on scenes to learn from, with the latest rules that have Rule 17, in 3D if that was run."""
+    for name, (bench, rules) in sorted(rule_sets.items(), key=lambda own: own[1][0].settings.space == "3d")[::-1]:
+        split = bench.split("learn")
+        prepared = bench.settings.engine.prepare(labelled_scenes(split.scenes, split.labels), rules)
+        if paths := plot_rule_17(bench.folder, rules, prepared, split.labels):
+            return [f"{' and '.join(path.name for path in paths)} are the paper's Figures 2 and 3, for {name}."]
+    return []
 
 
 def _row(name: str, source: str, columns: list[tuple[str, bool]], figures: list[float | None]) -> Row:
