@@ -94,6 +94,16 @@ class Clauses:
         needed = {own.signature for own in positive_atoms(body) if self.is_helper(own)} - self._built_in
         return not needed.isdisjoint({atom.signature, *self.dependencies.get(atom.signature, ())})
 
+    def only_repeats(self, atom: Fn, body: Body) -> bool:
+        """The same, and it adds no threshold of its own."""
+        own = (
+            ()
+            if any(atom.signature == other.signature for other in positive_atoms(body))
+            else self.by_head.get(atom.signature, ())
+        )
+        tests = (item for clause in own for item in clause.body if isinstance(item, Compare) and item.operator != "=")
+        return self.repeats(atom, body) and all(variables(item.left) and variables(item.right) for item in tests)
+
     def instances(self, call: Fn) -> Iterator[Body]:
         """Each body that defines the call, in its terms. The body's own variables get a suffix after `#`."""
         for clause in self.by_head.get(call.signature, ()):

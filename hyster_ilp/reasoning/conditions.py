@@ -106,9 +106,9 @@ class Lines:
             given = {var: own for var, own in zip(written.args, atom.args, strict=True) if isinstance(var, Var)}
             yield self._compared(inner, bound(meaning, {**given, **constants}), flipped=True)
             return
-        repeats = self.program.clauses.repeats(atom, words.context)
+        repeats = self.program.clauses.only_repeats(atom, words.context)
         if not repeats and (decisive := self._decisive(step, constants, False)):
-            yield replace(decisive, holds=step.holds, text=words.among(atom) + decisive.text)
+            yield replace(decisive, holds=step.holds, text=(words.among(atom) or f"not {atom.name}: ") + decisive.text)
         elif text := " and ".join(words.condition(step.claim)):
             yield Condition(step.holds, text if step.holds else f"it needs that {text}")
 

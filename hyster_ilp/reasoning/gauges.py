@@ -63,14 +63,25 @@ class Gauge:
 
 
 @dataclass(frozen=True, eq=False)
+class Test:
+    """One comparison, or else a plan. Where a negation fails, the nearest of its gauges says by how much."""
+
+    gauges: list[Gauge]
+    plan: Plan | None
+
+
+@dataclass(frozen=True, eq=False)
 class Way:
     """One way in which an event can happen, start or end: a clause, with one definition of each helper."""
 
     part: str  # "start", "end", or empty
     lead: int  # steps from the event to the time at which its objects are in view
     objects: list[Var]
-    gauges: list[Gauge]
-    checks: list[Plan]  # its other conditions, but for those on events and fluents
+    tests: list[Test]  # its conditions, but for those on events and fluents
+
+    @property
+    def gauges(self) -> list[Gauge]:
+        return [gauge for test in self.tests for gauge in test.gauges]
 
 
 class Gauges:
@@ -82,14 +93,22 @@ class Gauges:
         self._thresholds: dict[str, Threshold] = {}
         marked = replace(self._rules, statements=tuple(map(self._marked, self._rules.statements)))
         unfolder = Unfolder(marked)
-        self.ways: list[Way] = []
+        unfolded = []
         for statement in marked.statements:
             for subject in statement.subjects(HAPPENS) if statement.normal else ():
                 if (own := lasting_part(subject) or subject).signature == event:
-                    time = rules.resolve(statement.heads[0].args[1])
+                    part, time = subject.name * bool(lasting_part(subject)), rules.resolve(statement.heads[0].args[1])
                     with suppress(DoesNotSplit):
-                        part = subject.name if lasting_part(subject) else ""
-                        self.ways += [self._way(part, own, time, found) for found in unfolder.unfold(statement.body)]
+                        unfolded += [(part, own, time, body) for body in unfolder.unfold(statement.body)]
+        # A helper may come again under a negation, to suppress repeats. Its thresholds count where they come first.
+        self._depths: dict[str, int] = {}
+        for depth, _, comparison in (found for *_, body in unfolded for found in _comparisons(body)):
+            (name,) = parameters(comparison)
+            self._depths[name] = min(depth, self._depths.get(name, depth))
+        self.ways: list[Way] = []
+        for way in unfolded:
+            with suppress(DoesNotSplit):
+                self.ways.append(self._way(*way))
 
     def cells(self, facts: SceneFacts, scene: Ints, time: Ints, lead: int) -> Iterator[Table]:
         """A row for each of these times, and each choice of the event's objects among those in view."""
@@ -116,16 +135,15 @@ class Gauges:
     def misfit(self, way: Way, cells: Table, facts: SceneFacts, limit: float = inf) -> Floats:
         """For each cell, how far the conditions are from holding, as proofs reckon it. It stops adding at `limit`."""
         total, rows = np.zeros(len(cells[SCENE])), np.arange(len(cells[SCENE]))
-        parts: list[Gauge | Plan] = [*way.gauges, *way.checks]
-        for part in parts:
-            if isinstance(part, Gauge):
-                values = self.values(part, cells, facts)
-                missed = np.nan_to_num(shortfall(values, part.threshold.value), nan=0 if part.of_all else 2 * FAILS)
-                missed[part.passes(values)] = 0
-            else:
-                missed = np.full(len(rows), FAILS)
-                for found in self._rows(part, way.objects, cells, facts):
-                    missed[found[ROW]] = 0
+        for test in way.tests:
+            missed = np.full(len(rows), FAILS if test.plan else 2 * FAILS)
+            for gauge in test.gauges:
+                values = self.values(gauge, cells, facts)
+                fails = ~gauge.passes(values)
+                missed = np.fmin(missed, np.where(fails, shortfall(values, gauge.threshold.value), np.nan))
+                missed *= fails | bool(test.plan)
+            for found in self._rows(test.plan, way.objects, cells, facts) if test.plan else ():
+                missed[found[ROW]] = 0
             total[rows] += missed
             if not (open_ := total[rows] < limit).all():
                 rows, cells = rows[open_], {name: column[open_] for name, column in cells.items()}
@@ -172,17 +190,25 @@ class Gauges:
         def planned(items: Conjunction, wanted: Sequence[Var] = ()) -> Plan:
             return plan((Compare(NOW, "=", time), *items), [NOW, *own], own, wanted)
 
-        gauges: dict[Threshold, Gauge] = {}
-        groups = _groups(tuple(item for item in conjunction if not isinstance(item, Literal)), {*own, *when})
-        found = [comparison for group in groups for comparison in _comparisons(group)]
-        for depth, context, comparison in sorted(found, key=lambda one: one[0]):
-            (name,) = parameters(comparison)
-            if (threshold := self._thresholds[name]) not in gauges:
-                relation = OPPOSITE[comparison.operator] if depth % 2 else comparison.operator
-                steps = planned((*context, Compare(_VALUE, "=", comparison.left)), [_VALUE])
-                gauges[threshold] = Gauge(threshold, relation, depth > 0, steps, own)
-        checks = [planned(group) for group in groups if not any(map(parameters, group))]
-        return Way(part, -lead if when and isinstance(lead, int) else 0, own, list(gauges.values()), checks)
+        def gauges(items: Conjunction) -> list[Gauge]:
+            found: dict[str, Gauge] = {}
+            for depth, context, comparison in _comparisons(items):
+                (name,) = parameters(comparison)
+                if depth == self._depths[name] and name not in found:
+                    relation = OPPOSITE[comparison.operator] if depth % 2 else comparison.operator
+                    steps = planned((*context, Compare(_VALUE, "=", comparison.left)), [_VALUE])
+                    found[name] = Gauge(self._thresholds[name], relation, depth > 0, steps, own)
+            return list(found.values())
+
+        tests = []
+        for group in _groups(tuple(item for item in conjunction if not isinstance(item, Literal)), {*own, *when}):
+            context = tuple(item for item in group if not parameters(item))
+            tests += [Test([], planned(group))] if context == group else []
+            for item in (item for item in group if parameters(item)):
+                if found := gauges((*context, item)):
+                    tests.append(Test(found, planned((*context, item)) if isinstance(item, Negation) else None))
+        tests.sort(key=lambda test: test.plan is not None)
+        return Way(part, -lead if when and isinstance(lead, int) else 0, own, tests)
 
 
 def _groups(items: Conjunction, shared: set[Var]) -> list[Conjunction]:

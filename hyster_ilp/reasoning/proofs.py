@@ -154,8 +154,8 @@ class Prover:
             step = self._atom(atom)
             return step and replace(step, written=condition.written)
         holds = not self._atoms.like(atom)
-        repeats = self._clauses.repeats(atom, body)
-        if holds and repeats and self._would_hold(atom, binding, body):
+        repeats = self._clauses.only_repeats(atom, body)
+        if holds and self._clauses.repeats(atom, body) and self._would_hold(atom, binding, body):
             return Step(Literal(atom, True), False, FAILS, written=condition.written)
         inner = None if holds and (repeats or not self._clauses.is_helper(atom)) else self._atom(atom)
         margin = inner.margin if inner and not repeats else inf

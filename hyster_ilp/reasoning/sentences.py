@@ -63,6 +63,7 @@ class Words:
     spans: Mapping[Var, Span] = field(default_factory=dict)
     reckoned: frozenset[Var] = frozenset()  # those of the spans that the innermost body gave
     values: Mapping[Var, Term] = field(default_factory=dict)
+    said: Body = ()  # within a negation, the conditions that come before it
     quantifier: str = "at some time"
 
     def rule(self, clause: Clause) -> str:
@@ -127,6 +128,8 @@ class Words:
         if given and not item.negated and all(isinstance(value, Var) for value, _ in given):
             known = ((meaning, self.values.get(value, meaning)) for value, meaning in given if isinstance(value, Var))
             return [self.comparison(Compare(own, "=", first)) for own, first in known if own != first]
+        if not item.negated and (again := self._again(atom)):
+            return [again]
         if not given and self.clauses.is_definition(atom) and atom.signature not in _OWN_WORDS:
             options = list(self.clauses.instances(atom))
             return self._none_of(atom, options) if item.negated else self._one_of(options)
@@ -257,7 +260,15 @@ class Words:
     def _none_of(self, atom: Fn, options: Sequence[Body]) -> list[str]:
         if self.clauses.repeats(atom, self.context) and (text := self._no_repeat(atom, options)):
             return [text]
-        return [text for option in options for text in self._not(option)]
+        negation = Literal(atom, negated=True)
+        said = self.context[: self.context.index(negation)] if negation in self.context else ()
+        return [text for option in options for text in replace(self, said=said)._not(option)]
+
+    def _again(self, atom: Fn) -> str:
+        """For the only helper that has been spelled out so far, at another time."""
+        helpers = [own for own in positive_atoms(self.said) if self.clauses.is_definition(own)]
+        same = [(own.name, own.args[:-1]) for own in helpers] == [(atom.name, atom.args[:-1])]
+        return f"the above also holds{when}" if same and atom.args and (when := self.when(atom.args[-1])) else ""
 
     def _not(self, body: Body) -> Iterator[str]:
         inner, core = self.inside(body), _core(body)

@@ -54,7 +54,8 @@ class Moments:
         """For each label, or each sample of one that lasts, the cell that comes nearest to the thresholds."""
         rows = np.flatnonzero(self._label % (len(self._label) // MOST_CELLS + 1) == 0)
         cells = _rows(self._near, rows)
-        order = np.lexsort([self.gauges.misfit(replace(way, checks=[]), cells, self._facts), self._label[rows]])
+        gauged = replace(way, tests=[test for test in way.tests if test.gauges])
+        order = np.lexsort([self.gauges.misfit(gauged, cells, self._facts), self._label[rows]])
         return _rows(cells, order[changes(self._label[rows][order])])
 
     def unlabelled(self, way: Way) -> Table:

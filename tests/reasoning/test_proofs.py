@@ -121,6 +121,8 @@ def test_the_shipped_rules_have_proofs(simulation, name):
 
 CONSTANTS = "#const near = 250. #const fast = 200. #const kick = 20000. #const reach = 60000.\n"
 THRESHOLDED = [
+    "sign(A,B,T) :- distance(A,B,T,_), x(A,T,X), X != 0. early(A,B,T) :- speed(A,T,S), S > fast, sign(A,B,T+1)."
+    "happens(e(A,B),T) :- sign(A,B,T), not early(A,B,T).",
     "happens(e(A,B),T) :- distance(A,B,T,D), D < near, speed(A,T-1,S), fast <= S.",
     "happens(e(A,B),T) :- euc_distance(reach,A,B,T), velocity_change(kick,A,T).",
     "within(A,B,T,Most) :- distance(A,B,T,D), D <= Most, bound(Most). bound(near)."
@@ -156,7 +158,7 @@ def test_a_near_miss_is_confirmed_by_moving_its_thresholds(text, seed):
 @settings(max_examples=settings().max_examples // 6)
 @given(st.integers(0, 10**6))
 def test_the_nearest_miss_is_the_nearest_of_all(seed):
-    scene, rules = random_scene(seed, steps=8), rules_of(CONSTANTS + THRESHOLDED[0])
+    scene, rules = random_scene(seed, steps=8), rules_of(CONSTANTS + THRESHOLDED[1])
     detection = Detection([scene], rules, EXACT)
     pairs = [(one, other) for one in scene.objects for other in scene.objects if one != other]
     everywhere = (detection.explainer.at(Event("s", "e", *pair, time, time)) for pair in pairs for time in range(8))

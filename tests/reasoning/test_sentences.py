@@ -78,6 +78,11 @@ SIGN = "sign(A,T) :- speed(A,T,S), S > 500."
             "between A's nose and A's tail is over 0.005 units, A is in the region nest, and the region distance "
             "between B and nest is over 2 units.",
         ),
+        (
+            f"{SIGN} early(A,T) :- turn(A,T,G), G > 9, sign(A,T+1). happens(e(A),T) :- sign(A,T), not early(A,T).",
+            "e(A) happens when the speed of A is over 0.5 units/step and it is not so that (the turn of A is over 9° "
+            "and the above also holds 1 step later).",
+        ),
         ("happens(bell,3).", "bell happens at 3 steps after the start."),
     ],
 )

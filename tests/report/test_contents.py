@@ -51,6 +51,15 @@ def test_a_threshold_has_the_values_at_labels_and_elsewhere():
     assert (distance.labelled.tolist(), sorted(distance.unlabelled)) == ([400], [400, 700, 800, 900])
 
 
+def test_a_threshold_that_comes_again_under_a_negation_is_drawn_as_it_first_comes(simulation):
+    rules = hyster_ilp.load_rules("refined")
+    facts = SceneFacts(simulation.scenes, rules.assumptions, rules.symbols)
+    found = list(Moments(rules, Signature("collision", 2), facts, simulation.labels, 5).distributions())
+    relations = {own.gauge.threshold.name: own.gauge.relation for own in found}
+    assert relations == {"contact": "<=", "near": "<=", "close": "<=", "jolt": ">="}
+    assert all(own.gauge.passes(own.labelled).mean() > 0.7 for own in found)
+
+
 def test_each_mistake_is_explained_as_what_it_is(simulation, tmp_path):
     scenes = simulation.scenes[:6]
     labels = [label for label in simulation.labels if label.scene in {scene.name for scene in scenes}]
