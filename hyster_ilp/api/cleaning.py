@@ -18,6 +18,7 @@ from hyster_ilp.scene.names import is_identifier
 class CleaningSettings:
     """What is not set comes from the rules, or is chosen by the learner."""
 
+    step: int | None = None  # frames
     confidence: float | None = None
     bridge: int | None = None
     smooth: int | None = None
@@ -26,7 +27,12 @@ class CleaningSettings:
 
     def assumptions(self) -> Iterator[Assumption]:
         confidence = None if self.confidence is None else round(1000 * self.confidence)
-        for key, value in {"confidence": confidence, "bridge": self.bridge, "smooth": self.smooth}.items():
+        for key, value in {
+            "step": self.step,
+            "confidence": confidence,
+            "bridge": self.bridge,
+            "smooth": self.smooth,
+        }.items():
             if value is not None:
                 yield read_assumption(Fn(key), value, f"clean.{key}")
         if (matrix := self.homography) is not None:

@@ -38,7 +38,7 @@ Roles = dict[Signature, list[Op]]
 def default_modes(task: Task) -> Modes:
     arity = len(task.objects)
     # With few labelled objects, what is fixed for each of them would only serve to tell which it is.
-    few = len({(label.scene, *label.objects) for label in task.positives}) < _ENOUGH_OBJECTS
+    few = task.lasting and len({(label.scene, *label.objects) for label in task.positives}) < _ENOUGH_OBJECTS
     columns = {name for scene in task.scenes for name in scene.numbers}
     atoms = [
         Fn(name, (*[OBJECT] * measure.objects, *[PART] * measure.parts, TIME, VALUE))

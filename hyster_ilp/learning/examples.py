@@ -16,7 +16,7 @@ from hyster_ilp.reasoning.windows import find_runs
 from hyster_ilp.scene.events import coded_stretches
 from hyster_ilp.scoring.matching import within
 
-MAX_CELLS = 1_000_000  # past this, stretches with no label are sampled
+MAX_CELLS = 1_000_000  # past this, stretches are sampled: first those with no label
 _ENOUGH_CELLS, _CELLS_IN_A_BOUT = 15_000, 4
 _STRETCH = 256  # steps
 _MISTIMED, _MISTIMED_WITHIN = 0.25, 4  # the share of a false alarm, and how many tolerances off it may be
@@ -36,6 +36,8 @@ class Examples:
     labels: int  # with those that no cell can hit
     mistimed: Bools  # near a label, but not within its tolerance
     mistimed_reach: int  # the most steps from such a cell to the label's own
+
+    share: float = 1  # of the labelled stretches, those that were kept
 
     def __len__(self) -> int:
         return len(self.time)
@@ -58,6 +60,7 @@ class Examples:
             labels,
             self.mistimed[cells],
             self.mistimed_reach,
+            self.share,
         )
 
     def weights(self, cells: Ints, reach: float) -> Floats:
@@ -77,7 +80,7 @@ class Examples:
 
 def spaced_out(examples: Examples, bouts: int) -> Examples:
     """Every so many cells of an event that lasts, where there are many. Neighbours in a bout say much the same."""
-    stride = int(min(len(examples) / _ENOUGH_CELLS, examples.labels / bouts / _CELLS_IN_A_BOUT))
+    stride = int(min(len(examples) / _ENOUGH_CELLS, examples.labels / (bouts * examples.share) / _CELLS_IN_A_BOUT))
     if stride < 2:
         return examples
     spaced = examples.only(np.flatnonzero((examples.time + examples.binding) % stride == 0))
@@ -104,6 +107,9 @@ def build_examples(task: Task, facts: SceneFacts) -> Examples:
     touched = np.searchsorted(ends, low)
     labelled[ranges(touched, np.maximum(np.searchsorted(starts, high, side="right") - touched, 0))[1]] = True
     weights = _sample(last - first + 1, labelled)
+    share = min(MAX_CELLS / max((last - first + 1)[labelled].sum(), 1), 1) if task.lasting else 1
+    if share < 1:  # the labelled stretches alone are too many, so all are thinned alike
+        weights = np.where(labelled, np.random.default_rng(1).random(len(labelled)) < share, weights * share)
     kept = np.flatnonzero(weights)
     source, time = ranges(first[kept], (last - first + 1)[kept])
     source = kept[source]
@@ -111,7 +117,9 @@ def build_examples(task: Task, facts: SceneFacts) -> Examples:
     line = binding[source] * span + time
     from_cell = np.searchsorted(line, low)
     cell_counts = np.maximum(np.searchsorted(line, high, side="right") - from_cell, 0)
-    _report_unreachable(task, cell_counts == 0)
+    _report_unreachable(
+        task, cell_counts == 0 if share == 1 else np.searchsorted(starts, high, side="right") <= touched
+    )
     which, cells = ranges(from_cell, cell_counts)
     label = np.full(len(time), -1)
     if task.lasting:
@@ -132,7 +140,7 @@ def build_examples(task: Task, facts: SceneFacts) -> Examples:
         mistimed[near[label[near] < 0]] = True
     total = len(cells) if task.lasting else len(low)
     return Examples(
-        scene, tracks, time, binding[source], label, weight, total, mistimed, margin + int(cell_counts.max()) - 1
+        scene, tracks, time, binding[source], label, weight, total, mistimed, margin + int(cell_counts.max()) - 1, share
     )
 
 

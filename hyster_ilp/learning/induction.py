@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from threadpoolctl import threadpool_limits
 
 from hyster_ilp.base.errors import counted
+from hyster_ilp.learning.appraisal import SearchSettings
 from hyster_ilp.learning.hypothesis import Hypothesis
 from hyster_ilp.learning.modes import Modes
 from hyster_ilp.learning.problem import Learner, Problem
-from hyster_ilp.learning.search import Search, SearchSettings
+from hyster_ilp.learning.search import Search
 from hyster_ilp.learning.task import Task
 from hyster_ilp.learning.writing import Names, write_hypothesis
 from hyster_ilp.reasoning.assumptions import Assumption, Assumptions, provenance

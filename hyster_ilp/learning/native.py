@@ -8,10 +8,11 @@ import numpy as np
 from hyster_ilp.base.arrays import Ints, changes
 from hyster_ilp.base.errors import HysterError, counted, warn
 from hyster_ilp.base.progress import reporting
+from hyster_ilp.learning.appraisal import SearchSettings
 from hyster_ilp.learning.examples import Examples
 from hyster_ilp.learning.hypothesis import Hypothesis
 from hyster_ilp.learning.problem import Problem
-from hyster_ilp.learning.search import Search, SearchSettings
+from hyster_ilp.learning.search import Search
 from hyster_ilp.learning.writing import Names, write_condition
 from hyster_ilp.scoring.matching import Score, total
 

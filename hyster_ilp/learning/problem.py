@@ -31,7 +31,7 @@ class Problem:
     @cached_property
     def examples(self) -> Examples:
         examples = build_examples(self.task, self.extensions.facts)
-        return spaced_out(examples, self.bouts) if self.bouts else examples
+        return spaced_out(examples, len(self.task.positives)) if self.task.lasting else examples
 
     @cached_property
     def tables(self) -> list[Features]:
@@ -39,7 +39,7 @@ class Problem:
 
     @property
     def bouts(self) -> int | None:
-        return len(self.task.positives) if self.task.lasting else None
+        return max(round(len(self.task.positives) * self.examples.share), 1) if self.task.lasting else None
 
 
 class Learner(Protocol):

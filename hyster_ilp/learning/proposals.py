@@ -9,10 +9,11 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Ints
 from hyster_ilp.learning import edits
+from hyster_ilp.learning.appraisal import SearchSettings
 from hyster_ilp.learning.edits import Edit
 from hyster_ilp.learning.hypothesis import T
 from hyster_ilp.learning.problem import Problem
-from hyster_ilp.learning.search import Search, SearchSettings
+from hyster_ilp.learning.search import Search
 from hyster_ilp.learning.writing import Names, write_condition, write_hypothesis
 from hyster_ilp.reasoning.evaluation import ROW, SCENE, evaluate
 from hyster_ilp.reasoning.planning import plan

@@ -9,11 +9,11 @@ from difflib import unified_diff
 import numpy as np
 
 from hyster_ilp.base.errors import HysterError, counted, suggest
+from hyster_ilp.learning.appraisal import SearchSettings
 from hyster_ilp.learning.cost import Cost
 from hyster_ilp.learning.edits import Edit
 from hyster_ilp.learning.problem import Problem
 from hyster_ilp.learning.proposals import Proposer
-from hyster_ilp.learning.search import SearchSettings
 from hyster_ilp.reasoning.detection import Engine
 from hyster_ilp.reasoning.parts import independent_parts
 from hyster_ilp.reasoning.rule_set import RuleSet

@@ -109,6 +109,8 @@ class Assumptions:
                 raise HysterError(
                     f"{new.where}: assumes that {new.about} is {new.value}, but {old.where} assumes {old.value}. "
                     "These rules cannot run together."
+                    + f" Learn one again with clean.step={old.value}."
+                    * (new.key == "step")
                 )
 
     def __iter__(self) -> Iterator[Assumption]:
@@ -143,7 +145,9 @@ class Assumptions:
         return str(self._value("name", event) or event)
 
     def overridden(self, stated: Iterable[Assumption]) -> "Assumptions":
-        new = Assumptions((self._stated | Assumptions(stated)._stated).values())
+        """Thresholds are per step, so that cannot be overridden."""
+        kept = [own for own in self if own.key == "step"]
+        new = Assumptions([*kept, *(self._stated | Assumptions(stated)._stated).values()])
         new.fitted_on = self.fitted_on
         return new
 

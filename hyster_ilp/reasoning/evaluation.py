@@ -1,6 +1,5 @@
 """Running a plan in NumPy, on a table with a column for each variable and a row for each binding."""
 
-import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,7 +9,7 @@ from hyster_ilp.base.arrays import Bools, Ints, changes, ranges
 from hyster_ilp.base.errors import HysterError, warn
 from hyster_ilp.reasoning.planning import Assign, Exclude, Join, Plan, Step
 from hyster_ilp.reasoning.scene_facts import SceneFacts
-from hyster_ilp.reasoning.terms import Compare, Fn, Op, Parameter, Term, Var
+from hyster_ilp.reasoning.terms import COMPARE, Compare, Fn, Op, Parameter, Term, Var
 from hyster_ilp.reasoning.unfolding import Lookup
 from hyster_ilp.scene.names import LARGEST
 
@@ -18,14 +17,6 @@ Table = dict[Var, Ints]  # a variable for an object holds tracks; any other hold
 SCENE, ROW = Var("#scene"), Var("#row")  # every table has a scene column; a row column is carried along
 _ROWS_AT_ONCE = 32_768  # small enough to stay in the processor's cache
 _LONGEST_INTERVAL = 1_000_000
-_COMPARE = {
-    "=": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 
 
 def evaluate(plan: Plan, table: Table, facts: SceneFacts, where: str) -> Iterator[Table]:
@@ -68,7 +59,7 @@ class _Evaluation:
                 value, low, high = (self._column(term, table, holds) for term in (left, *bounds))
                 holds.append((low <= value) & (value <= high))
             case Compare(left, relation, right):
-                holds.append(_COMPARE[relation](self._column(left, table, holds), self._value(right, table, holds)))
+                holds.append(COMPARE[relation](self._column(left, table, holds), self._value(right, table, holds)))
             case Assign(variable, term):
                 return table | {variable: self._column(term, table, holds)}
             case Lookup(predicate, objects, time, outputs, about):

@@ -10,7 +10,7 @@ import numpy as np
 from hyster_ilp.base.arrays import Bools, Floats, Ints
 from hyster_ilp.reasoning.clauses import Clauses, Item, terms_of
 from hyster_ilp.reasoning.evaluation import ROW, SCENE, Table, evaluate
-from hyster_ilp.reasoning.ground import COMPARE, value_of
+from hyster_ilp.reasoning.ground import value_of
 from hyster_ilp.reasoning.planning import Plan, mentioned, parameters, plan
 from hyster_ilp.reasoning.proofs import FAILS
 from hyster_ilp.reasoning.quantities import (
@@ -26,7 +26,7 @@ from hyster_ilp.reasoning.rule_set import RuleSet
 from hyster_ilp.reasoning.scene_facts import SceneFacts
 from hyster_ilp.reasoning.splitting import NOW
 from hyster_ilp.reasoning.statements import HAPPENS, Statement, lasting_part
-from hyster_ilp.reasoning.terms import Compare, Fn, Literal, Parameter, Signature, Term, Var, variables
+from hyster_ilp.reasoning.terms import COMPARE, Compare, Fn, Literal, Parameter, Signature, Term, Var, variables
 from hyster_ilp.reasoning.unfolding import Conjunction, DoesNotSplit, Lookup, Negation, Unfolder
 from hyster_ilp.reasoning.vicinity import rules_for
 

@@ -5,22 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from math import fmod
-from typing import Any
 
 import clingo
 
 from hyster_ilp.reasoning.clauses import Binding
 from hyster_ilp.reasoning.relations import as_relation, name_apart
-from hyster_ilp.reasoning.terms import Fn, Op, Term, Var, as_term, as_text, variables
+from hyster_ilp.reasoning.terms import COMPARE, Fn, Op, Term, Var, as_term, as_text, variables
 
-COMPARE: dict[str, Callable[[Any, Any], Any]] = {
-    "=": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 _ARITHMETIC: dict[tuple[str, int], Callable[..., int]] = {
     ("+", 2): operator.add,
     ("-", 2): operator.sub,

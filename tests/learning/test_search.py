@@ -13,6 +13,7 @@ from hyster_ilp.api import jobs
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.learning import coverage, examples
+from hyster_ilp.learning.appraisal import SearchSettings
 from hyster_ilp.learning.binning import Column
 from hyster_ilp.learning.counting import count_events
 from hyster_ilp.learning.coverage import Conjunction, Theory, Way
@@ -21,7 +22,7 @@ from hyster_ilp.learning.hypothesis import Condition
 from hyster_ilp.learning.modes import parse_modes
 from hyster_ilp.learning.native import Native
 from hyster_ilp.learning.problem import Problem
-from hyster_ilp.learning.search import Search, SearchSettings
+from hyster_ilp.learning.search import Search
 from hyster_ilp.learning.task import make_task
 from hyster_ilp.learning.writing import Names, write_hypothesis
 from hyster_ilp.reasoning.detection import Engine
@@ -93,7 +94,7 @@ def test_the_coverage_that_the_learner_counts_is_clingos(problem, data):
         key(SCENES[own.scene[cell]].name, [names[track[cell]] for track in own.tracks], own.time[cell])
         for cell in cells
     }
-    detected = Engine().detect(SCENES, rules)
+    detected = Engine().detect(task.scenes, rules)
     assert counted == {
         key(event.scene, event.objects, time) for event in detected for time in range(event.start, event.end + 1)
     }, text

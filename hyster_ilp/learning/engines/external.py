@@ -9,13 +9,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import ClassVar
 
-from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.files import new_folder, write_text
+from hyster_ilp.learning.appraisal import SearchSettings, require_positive
 from hyster_ilp.learning.engines.sheet import Sheet
 from hyster_ilp.learning.engines.thinning import Thinning
 from hyster_ilp.learning.hypothesis import Hypothesis
 from hyster_ilp.learning.problem import Problem
-from hyster_ilp.learning.search import Search, SearchSettings
+from hyster_ilp.learning.search import Search
 
 
 @dataclass
@@ -26,9 +26,7 @@ class External(Thinning, ABC):
     keep: str | None = None  # a folder in which to leave each event's task
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if isinstance(value, int | float) and not 0 < value < float("inf"):
-                raise HysterError(f"learner.{name} must be more than 0.")
+        require_positive(self, *(name for name, value in vars(self).items() if isinstance(value, int | float)))
 
     @abstractmethod
     def check(self) -> None:

@@ -12,13 +12,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats, Ints, changes
+from hyster_ilp.learning.appraisal import SearchSettings
 from hyster_ilp.learning.binning import LEVELS, Levels
 from hyster_ilp.learning.counting import count_between
 from hyster_ilp.learning.coverage import Test
 from hyster_ilp.learning.examples import Examples
 from hyster_ilp.learning.features import Features
 from hyster_ilp.learning.problem import Problem
-from hyster_ilp.learning.search import Search, SearchSettings
+from hyster_ilp.learning.search import Search
 
 _EASY_SHARE = 0.2  # of the negatives are drawn from all the rest, and stand for them
 _FEWEST_NEGATIVES = 200
