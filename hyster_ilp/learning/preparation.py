@@ -7,8 +7,8 @@ from hyster_ilp.scene.scene import Scene, body_parts
 
 _BRIDGED_SECONDS, _FEWEST_BRIDGED, _MOST_BRIDGED = 0.5, 2, 30
 _USUAL_FPS = 25
-# In thousandths. Pose estimators give a point for every part, seen or not, and so need the stricter cut.
-_SURE_OF_A_PART, _SURE_OF_AN_OBJECT = 600, 300
+# In thousandths. A stricter cut would hide the parts that touch, since those are the ones half hidden.
+_LEAST_CONFIDENCE = 300
 
 
 def assumed(scenes: Sequence[Scene], stated: Assumptions) -> Assumptions:
@@ -18,13 +18,10 @@ def assumed(scenes: Sequence[Scene], stated: Assumptions) -> Assumptions:
     if keys.isdisjoint({"step", "step_microseconds"}):
         found += _step(scenes)
     step = Assumptions(found).frames_per_step(scenes[0])
-    columns = {name for scene in scenes for name in scene.numbers}
     steps = int(_BRIDGED_SECONDS * (scenes[0].clock.fps or _USUAL_FPS) / step)
     usual = {"bridge": min(max(steps, _FEWEST_BRIDGED), _MOST_BRIDGED)}
-    if any(f"{part}_confidence" in columns for part in body_parts(scenes)):
-        usual["confidence"] = _SURE_OF_A_PART
-    elif "confidence" in columns:
-        usual["confidence"] = _SURE_OF_AN_OBJECT
+    if any(name == "confidence" or name.endswith("_confidence") for scene in scenes for name in scene.numbers):
+        usual["confidence"] = _LEAST_CONFIDENCE
     return Assumptions([*found, *(Assumption(key, "", value) for key, value in usual.items() if key not in keys)])
 
 

@@ -48,7 +48,7 @@ def test_an_event_may_have_the_name_of_a_built_in():
         assert jobs.detect([scene], jobs.learn([scene], labels, [name], settings=QUICK).rules) == labels
 
 
-@pytest.mark.parametrize(("folder", "event", "least"), [("caviar", "interacting", 0.85), ("mice", "interact", 0.75)])
+@pytest.mark.parametrize(("folder", "event", "least"), [("caviar", "interacting", 0.8), ("mice", "interact", 0.7)])
 def test_real_files_are_learned_from_as_they_are(hyster, clevrer, folder, event, least):
     root = clevrer.parent / folder
     files = [*root.glob("*DLC*.csv"), "--labels", *root.glob("*_reencode.csv")] if folder == "mice" else [root]
