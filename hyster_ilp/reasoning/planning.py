@@ -1,12 +1,14 @@
 """Ordering a conjunction into steps, so that each has the variables that it needs and filters come early."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from hyster_ilp.reasoning.terms import Compare, Literal, Op, Parameter, Term, Var, subterms, variables
+from hyster_ilp.reasoning.terms import Compare, Literal, Op, Parameter, Term, Var, rewrite, subterms, variables
 from hyster_ilp.reasoning.unfolding import Conjunction, DoesNotSplit, Lookup, Negation
 from hyster_ilp.reasoning.vocabulary import scene_layouts
+
+_FOLDED = 1000  # larger sums are left as they are, so that an overflow is still seen
 
 
 @dataclass(frozen=True)
@@ -76,13 +78,70 @@ def parameters(step: Step | Negation | Literal) -> set[str]:
 def plan(conjunction: Conjunction, given: Iterable[Var], objects: Iterable[Var], wanted: Iterable[Var] = ()) -> Plan:
     """`given` are bound at the start, and `objects` are those among them that stand for objects."""
     planner = _Planner(conjunction, set(given), set(objects))
-    steps = planner.steps()
     keep = [frozenset(wanted)]
+    steps = list(_without_repeats(planner.steps(), keep[0], planner.objects))
     if not keep[0] <= planner.bound:
         raise DoesNotSplit
     for step in reversed(steps):
         keep.append(keep[-1].union(_reads(step)))
     return Plan(tuple(steps), tuple(reversed(keep)), frozenset(planner.objects))
+
+
+def _without_repeats(steps: Sequence[Step], wanted: frozenset[Var], objects: set[Var]) -> Iterator[Step]:
+    """Unfolding gives one value many names, and looks it up for each. Here it is computed once."""
+    kept = wanted.union(*(step.needs for step in steps if isinstance(step, Exclude)))
+    times = set(variables(*(step.time for step in steps if isinstance(step, Lookup) and step.time is not None)))
+    aliases: dict[Var, Term] = {}
+    known: dict[object, tuple[Var, ...]] = {}
+
+    def resolved(term: Term) -> Term:
+        return _folded(rewrite(term, lambda leaf: aliases.get(leaf, leaf) if isinstance(leaf, Var) else leaf))
+
+    def naming(variable: Var, term: Term) -> Iterator[Step]:
+        aliases[variable] = term
+        yield from [Assign(variable, term)] if variable in kept else ()
+
+    for step in steps:
+        match step:
+            case Assign(variable, term) if not _is_interval(term := resolved(term)):
+                if (isinstance(term, Var) and term not in objects) or (variable in times and _is_shift(term, objects)):
+                    yield from naming(variable, term)
+                elif (first := known.setdefault(term, (variable,))[0]) != variable:
+                    yield from naming(variable, first)
+                else:
+                    yield Assign(variable, term)
+            case Assign(variable, term):
+                yield Assign(variable, resolved(term))
+            case Lookup(time=time) if time is not None:
+                step = replace(step, time=resolved(time))
+                if (key := replace(step, values=())) not in known:
+                    known[key] = step.values
+                    yield step
+                else:
+                    yield from (own for pair in zip(step.values, known[key], strict=True) for own in naming(*pair))
+            case Compare(left, relation, right):
+                yield Compare(resolved(left), relation, resolved(right))
+            case Join(variable, time) if time is not None:
+                yield Join(variable, resolved(time))
+            case _:
+                yield step
+
+
+def _is_shift(term: Term, objects: set[Var]) -> bool:
+    """As T+1 is."""
+    is_sum = isinstance(term, Op) and term.operator == "+" and isinstance(term.args[1], int)
+    return is_sum and isinstance(term, Op) and isinstance(term.args[0], Var) and term.args[0] not in objects
+
+
+def _folded(term: Term) -> Term:
+    """(T+1)-2 becomes T+(-1), so that equal times are written alike."""
+    match term:
+        case Op("+" | "-" as sign, (Var() | Op("+", (Var(), int())) as base, int(step))) if abs(step) < _FOLDED:
+            start, before = base.args if isinstance(base, Op) else (base, 0)
+            if isinstance(before, int) and abs(before) < _FOLDED:
+                shift = before + (step if sign == "+" else -step)
+                return Op("+", (start, shift)) if shift else start
+    return term
 
 
 def mentioned(conjunction: Conjunction) -> set[Var]:

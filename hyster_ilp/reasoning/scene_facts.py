@@ -76,7 +76,7 @@ class SceneFacts:
             return _defined(values)
         slot = samples.slot(tracks[0], time)
         if name == POSITION:
-            return ~np.isnan(samples.position[0, slot]), [axis[slot] for axis in self._positions]
+            return self._placed.take(slot), [axis.take(slot) for axis in self._positions]
         if name == "on_camera":
             return samples.seen[slot], []
         return _defined(self._for_each_slot(name)[slot])
@@ -102,6 +102,10 @@ class SceneFacts:
                 f"clingo's integers. Add assumes(scale({name}),Scale) with a smaller scale to the rules."
             )
         return values
+
+    @cached_property
+    def _placed(self) -> Bools:
+        return np.asarray(~np.isnan(self.samples.position[0]))
 
     @cached_property
     def _positions(self) -> list[Ints]:

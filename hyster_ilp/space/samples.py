@@ -36,9 +36,9 @@ class Samples:
         np.maximum.at(self._last, self.row_track, self.row_time)
         spans = np.maximum(self._last - self._first + 1, 0)
         self._refuse_too_long(spans)
-        self._base = np.cumsum(spans) - spans - self._first
+        self._spans, self._starts = spans.astype(np.uint64), np.cumsum(spans) - spans
         self._slots = int(spans.sum()) + 1
-        self._row_slot = self._base[self.row_track] + self.row_time
+        self._row_slot = (self._starts - self._first)[self.row_track] + self.row_time
 
         self.seen: Bools = np.zeros(self._slots, dtype=bool)
         self.seen[self._row_slot] = True
@@ -68,7 +68,8 @@ class Samples:
         return self._numbers[name]
 
     def slot(self, track: Ints, time: Ints) -> Ints:
-        return np.where((time >= self._first[track]) & (time <= self._last[track]), self._base[track] + time, -1)
+        into = time - self._first.take(track)  # as an unsigned number, one before the start is past any end
+        return np.where(into.view(np.uint64) < self._spans.take(track), self._starts.take(track) + into, -1)
 
     def shared_span(self, tracks: Sequence[Ints]) -> tuple[Ints, Ints]:
         """For each row of tracks, the start and the length of the time in which their spans overlap."""
@@ -79,7 +80,7 @@ class Samples:
     def run_ends(self) -> tuple[Ints, Ints]:
         """For each slot, the first and last slot of its run in view. An unseen slot has -1."""
         opens = changes(self.seen.astype(np.int64))
-        opens[(self._base + self._first)[self._last >= 0]] = True
+        opens[self._starts] = True
         run = np.cumsum(opens) - 1
         first, last = (np.where(self.seen, np.flatnonzero(ends)[run], -1) for ends in (opens, np.roll(opens, -1)))
         return first, last
@@ -89,7 +90,7 @@ class Samples:
         speeds = np.linalg.norm(np.diff(self.position), axis=0)
         own = (
             speeds[start : max(end, start)]
-            for start, end in zip(self._base + self._first, self._base + self._last, strict=True)
+            for start, end in zip(self._starts, self._starts + self._last - self._first, strict=True)
         )
         return np.array([np.median(known) if len(known := steps[~np.isnan(steps)]) else np.nan for steps in own])
 
