@@ -32,7 +32,8 @@ def learn(
 ) -> Learned:
     settings = settings or Settings()
     tasks = _tasks(labelled_scenes(scenes, labels), labels, events, background, settings)
-    return induce(tasks, load_modes(modes) if modes else None, settings.learner, settings.engine)
+    with settings.limits.applied():
+        return induce(tasks, load_modes(modes) if modes else None, settings.learner, settings.engine)
 
 
 def revise(
@@ -57,7 +58,8 @@ def revise(
         )
         for task in _tasks(prepared, labels, events, (), settings)
     ]
-    return revision.revise(rules.fitted_on(prepared), problems, settings.learner, settings.engine)
+    with settings.limits.applied():
+        return revision.revise(rules.fitted_on(prepared), problems, settings.learner, settings.engine)
 
 
 def _tasks(
@@ -67,7 +69,7 @@ def _tasks(
     if len(names) < len(set(events)):
         raise HysterError(f"In logic, two of the events {some(events)} would have one name. Learn them apart.")
     given = as_one_file(read_layers(background, scenes[0].space), without=names) if background else RuleFile("")
-    return [
+    tasks = [
         make_task(
             event,
             scenes,
@@ -80,6 +82,7 @@ def _tasks(
         )
         for event in names.values()
     ]
+    return [replace(task, jobs=settings.workers) for task in tasks]
 
 
 def detect(scenes: Sequence[Scene], rules: RuleSet, settings: Settings | None = None) -> Events:

@@ -1,7 +1,6 @@
 """Videos as tracks."""
 
 import os
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,9 +13,9 @@ import numpy as np
 
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.api.sources import distinct_names
-from hyster_ilp.base.errors import warn
-from hyster_ilp.base.executor import run_all
+from hyster_ilp.base.executor import Jobs, run_all
 from hyster_ilp.base.files import new_folder
+from hyster_ilp.base.tasks import in_worker
 from hyster_ilp.formats.clevrer_tracks import CAMERA, FPS, scene_name
 from hyster_ilp.perception.extra import require_vision
 from hyster_ilp.perception.labels import relabelled
@@ -29,13 +28,11 @@ VIDEOS = (".avi", ".mkv", ".mov", ".mp4", ".webm")
 def read_video(path: Path, settings: Settings) -> Scene:
     require_vision()
 
-    from multiprocessing import parent_process
-
     import torch
 
     from hyster_ilp.perception.parser import parse_video
 
-    if parent_process() and settings.jobs > 1:  # or each of the pool's processes would use every core
+    if in_worker.get() and settings.jobs:  # or each of the pool's processes would use every core
         torch.set_num_threads(min(torch.get_num_threads(), max((os.cpu_count() or 1) // settings.jobs, 1)))
     return parse_video(path, settings.perception, settings.space or "3d")
 
@@ -44,23 +41,21 @@ def perceive(paths: Sequence[Path], settings: Settings | None = None) -> list[Sc
     """A scene for each video, named after its file."""
     settings = settings or Settings()
     names = scene_names(paths)
-    results = run_all(partial(_read_with_remarks, settings), paths, "Perceiving", settings.jobs)
-    scenes = []
-    for name, (scene, remarks) in zip(names, results, strict=True):
-        scenes.append(replace(scene, name=name))
-        for remark in remarks:
-            warn(remark)
-    return scenes
+    scenes = run_all(partial(read_video, settings=settings), paths, "Perceiving", workers_for(paths, settings))
+    return [replace(scene, name=name) for name, scene in zip(names, scenes, strict=True)]
+
+
+def has_videos(paths: Sequence[Path]) -> bool:
+    return any(path.suffix.lower() in VIDEOS for path in paths)
+
+
+def workers_for(paths: Sequence[Path], settings: Settings) -> Jobs:
+    """A network uses every core by itself, so videos get more processes only if the user asks."""
+    return settings.workers or (1 if has_videos(paths) else None)
 
 
 def scene_names(paths: Sequence[Path]) -> list[str]:
     return distinct_names([(path, scene_name(path.stem)) for path in paths])
-
-
-def _read_with_remarks(settings: Settings, path: Path) -> tuple[Scene, list[str]]:
-    """A warning would not get out of another process."""
-    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-        return read_video(path, settings), [str(item.message) for item in caught or ()]
 
 
 def on_perceived_objects(labels: Events, scenes: Sequence[Scene], references: Sequence[Scene]) -> Events:
@@ -93,7 +88,7 @@ def render(scenes: Sequence[Scene], out: Path, settings: Settings | None = None)
     for scene in scenes:
         check_filmable(scene)
     new_folder(out)
-    return list(run_all(partial(_render, out, settings.seed), scenes, "Rendering", settings.jobs))
+    return list(run_all(partial(_render, out, settings.seed), scenes, "Rendering", settings.workers))
 
 
 def file_name(scene: str) -> str:

@@ -10,7 +10,7 @@ from hyster_ilp.api.facts import FACTS, read_facts
 from hyster_ilp.api.labelling import labels_from_table as labels_from_table
 from hyster_ilp.api.labelling import labels_in_files
 from hyster_ilp.api.labelling import read_labels as read_labels
-from hyster_ilp.api.perceiving import VIDEOS, read_video
+from hyster_ilp.api.perceiving import VIDEOS, has_videos, read_video, workers_for
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.api.sources import A_TABLE, distinct_names, listed, report
 from hyster_ilp.api.sources import Source as Source
@@ -49,9 +49,9 @@ def read_tracks(sources: Sequence[Source], settings: Settings | None = None, rul
     space = settings.space or (rules and rules.assumptions.space) or "3d"
     read = partial(_read_piece, replace(settings, space=space), set(map(Path, sources)))
     paths = list(files_in(sources))
-    size = 1 if any(path.suffix.lower() in VIDEOS for path in paths) else _FILES_IN_A_PIECE
+    size, jobs = 1 if has_videos(paths) else _FILES_IN_A_PIECE, workers_for(paths, settings)
     pieces = [paths[start : start + size] for start in range(0, len(paths), size)]
-    results = [result for piece in run_all(read, pieces, "Reading", settings.jobs) for result in piece]
+    results = [result for piece in run_all(read, pieces, "Reading", jobs) for result in piece]
     found = {path: contents for path, (contents, _) in zip(paths, results, strict=True) if contents.scenes}
     if not found:
         raise HysterError(f"{some(list(map(str, sources)))}: no tracks there. {_known_formats()}")

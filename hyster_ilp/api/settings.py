@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from hyster_ilp.api.cleaning import CleaningSettings
 from hyster_ilp.base.errors import HysterError, suggest
+from hyster_ilp.base.executor import Cluster, Jobs
 from hyster_ilp.base.files import read_text
+from hyster_ilp.base.limits import Limits
 from hyster_ilp.clevrer.settings import AnswerSettings
 from hyster_ilp.formats.settings import ReadingSettings
 from hyster_ilp.learning.native import Native
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
 
 Kind = TypeVar("Kind", bound="Settings")
 BACKGROUNDS = {"clevrer": ["clevrer/effects.lp"], "none": []}
+EXECUTORS = ("local", "dask")
+MOST_JOBS = 256
 
 
 @dataclass
@@ -34,7 +38,10 @@ class Settings:
     background: str = "clevrer"
     tolerance: float = 5.0  # frames between an instant and its label
     interpolate: bool = False
-    jobs: int = 1
+    jobs: int | None = None  # by default, small jobs stay in this process and larger ones take a few more
+    executor: str = "local"
+    scheduler: str | None = None  # Dask's address
+    limits: Limits = field(default_factory=Limits)
     window: int = WINDOW
     fast: bool = True
     seed: int = 0
@@ -46,17 +53,30 @@ class Settings:
     learner: Any = field(default_factory=Native)
 
     def __post_init__(self) -> None:
-        for name, value, known in (("space", self.space or "3d", SPACES), ("background", self.background, BACKGROUNDS)):
+        for name, value, known in (
+            ("space", self.space or "3d", SPACES),
+            ("background", self.background, BACKGROUNDS),
+            ("executor", self.executor, EXECUTORS),
+        ):
             if value not in known:
                 raise HysterError(f"There is no {name} {value}.{suggest(value, known)}")
-        if not (self.tolerance >= 0 and self.seed >= 0 and self.jobs >= 1 and 1 <= self.window <= 10_000):
+        jobs = 1 if self.jobs is None else self.jobs
+        if not (self.tolerance >= 0 and self.seed >= 0 and jobs >= 1 and 1 <= self.window <= 10_000):
             raise HysterError("tolerance and seed must be 0 or more, jobs 1 or more, and window from 1 to 10,000.")
+        if jobs > MOST_JOBS:
+            raise HysterError(f"jobs must be at most {MOST_JOBS}. For more, use executor=dask.")
+        if (self.executor == "dask") != bool(self.scheduler):
+            raise HysterError("A cluster takes both settings, as in executor=dask scheduler=tcp://127.0.0.1:8786.")
         if not hasattr(self.learner, "induce"):
             raise HysterError(f"learner must be one of {', '.join(learners())}.")
 
     @property
+    def workers(self) -> Jobs:
+        return Cluster(self.scheduler) if self.scheduler else self.jobs
+
+    @property
     def engine(self) -> Engine:
-        return Engine(self.interpolate, self.jobs, self.window, self.fast)
+        return Engine(self.interpolate, self.workers, self.window, self.fast, self.limits)
 
 
 def learners() -> dict[str, Callable[..., Learner]]:

@@ -70,11 +70,13 @@ def tune(
         else _for_labels(scenes, labels or [], rules, settings)
     )
     searched, held_out = hold_out(usable, settings.tuning.holdout, settings.seed)
-    objective, start = objective_on(searched), thresholds_of(rules)
-    trials = Trials(
-        objective, storage, _fingerprint(searched, rules, [questions or labels, settings.tolerance, settings.answers])
-    )
-    values = plan.run(trials, start, objective.replay.bounded_by)
+    fingerprint = _fingerprint(searched, rules, [questions or labels, settings.tolerance, settings.answers])
+    with settings.limits.applied():
+        objective, start = objective_on(searched), thresholds_of(rules)
+        # Each worker measures and solves for itself what one process would remember, so by default there are none.
+        trials = Trials(objective, storage, fingerprint, settings.workers or 1)
+        with trials.executor:
+            values = plan.run(trials, start, objective.replay.bounded_by)
 
     def change(on: Sequence[Scene], score: Callable[[dict[str, int]], float]) -> Change:
         return Change(len(on), score(start), score(values))

@@ -1,1 +1,1 @@
-"""Errors, files, progress and the executor."""
+"""Errors, files, progress, limits and the executor."""

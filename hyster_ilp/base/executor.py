@@ -1,26 +1,102 @@
-"""The one place where independent pieces of work are handed to an executor."""
+"""The one place where independent pieces of work are handed out: to this process, to a pool, or to a cluster."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 from hyster_ilp.base.progress import reporting
+from hyster_ilp.base.tasks import CannotTravel, Outcome, Task, in_worker
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
+MOST_BY_DEFAULT = 4  # processes
+_WORTH_A_PROCESS = 1.0  # seconds of work
+_AHEAD = 3  # pieces that are out for each worker. So results do not pile up, however many pieces there are
 
 
-def run_all(work: Callable[[Piece], Result], pieces: Sequence[Piece], what: str, jobs: int = 1) -> Iterator[Result]:
-    """The result of each piece, in order: from this process, or from a pool of `jobs` processes."""
-    if min(jobs, len(pieces)) <= 1:
-        yield from reporting(map(work, pieces), what, len(pieces))
-        return
+@dataclass(frozen=True)
+class Cluster:
+    scheduler: str
 
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
 
-    # A forked child would inherit the locks of polars' threads without the threads.
-    executor = ProcessPoolExecutor(min(jobs, len(pieces)), mp_context=get_context("spawn"))
-    try:
-        yield from reporting(executor.map(work, pieces), what, len(pieces))
-    finally:
-        executor.shutdown(cancel_futures=True)
+Jobs = int | Cluster | None  # a number of processes; with None, as many as pay
+
+
+class _Workers(Protocol):
+    size: int
+
+    def submit(self, piece: object) -> Any: ...
+    def result(self, future: Any) -> Outcome[Any]: ...
+    def close(self) -> None: ...
+
+
+def run_all(work: Callable[[Piece], Result], pieces: Sequence[Piece], what: str, jobs: Jobs = 1) -> Iterator[Result]:
+    """The result of each piece, in order."""
+    with Executor(work, jobs) as executor:
+        yield from executor.map(pieces, what)
+
+
+class Executor(Generic[Piece, Result]):
+    """Workers start when they are first needed, and each keeps its own copy of `work` until the end."""
+
+    def __init__(self, work: Callable[[Piece], Result], jobs: Jobs) -> None:
+        self._work, self._jobs = work, 1 if in_worker.get() else jobs
+        self._workers: _Workers | None = None
+        self._warned: set[object] = set()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._workers:
+            self._workers.close()
+
+    def map(self, pieces: Sequence[Piece], what: str) -> Iterator[Result]:
+        return reporting(self._results(pieces), what, len(pieces))
+
+    def _results(self, pieces: Sequence[Piece]) -> Iterator[Result]:
+        pace, remaining = 0.0, iter(pieces)
+        for left in range(len(pieces), 0, -1):
+            if workers := self._workers or self._start(left, pace):
+                self._workers = workers
+                yield from self._handed_out(workers, remaining)
+                return
+            started = time.perf_counter()
+            result = self._work(next(remaining))
+            # The first piece also pays for imports and caches.
+            pace = (time.perf_counter() - started) / (2 if left == len(pieces) else 1)
+            yield result
+
+    def _start(self, left: int, pace: float) -> _Workers | None:
+        if isinstance(self._jobs, Cluster):
+            from hyster_ilp.base.cluster import DaskWorkers
+
+            return DaskWorkers(Task(self._work), self._jobs.scheduler)
+        wanted = min(self._jobs or min(int(left * pace / _WORTH_A_PROCESS), MOST_BY_DEFAULT), left)
+        if wanted < 2:
+            return None
+
+        from hyster_ilp.base.pool import Pool, cores
+
+        if self._jobs:
+            return Pool(Task(self._work), wanted)
+        with suppress(CannotTravel):
+            if cores() > 1:
+                return Pool(Task(self._work), min(wanted, cores()))
+        self._jobs = 1
+        return None
+
+    def _handed_out(self, workers: _Workers, pieces: Iterable[Piece]) -> Iterator[Result]:
+        waiting: deque[Any] = deque()
+        while True:
+            waiting.extend(map(workers.submit, islice(pieces, max(_AHEAD * workers.size - len(waiting), 0))))
+            if not waiting:
+                return
+            outcome = workers.result(waiting.popleft())
+            new = [warning for warning in outcome.warnings if warning not in self._warned]
+            self._warned.update(new)
+            yield replace(outcome, warnings=new).result()

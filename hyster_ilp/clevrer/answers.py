@@ -7,7 +7,7 @@ from functools import partial
 from itertools import count
 
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.base.executor import run_all
+from hyster_ilp.base.executor import Jobs, run_all
 from hyster_ilp.clevrer.queries import kind_of, parse
 from hyster_ilp.clevrer.settings import AnswerSettings
 from hyster_ilp.clevrer.solving import Asked, Explain, Query, replies_to
@@ -108,7 +108,7 @@ class Stage:
         self.roll_outs = [{removed: next(places) for removed in others} for others in wanted]
         self._answer = partial(_answer, rules, replace(engine, jobs=1), settings, explain)
 
-    def replies(self, indices: Sequence[int], histories: Sequence[History], jobs: int = 1) -> dict[int, Reply]:
+    def replies(self, indices: Sequence[int], histories: Sequence[History], jobs: Jobs = 1) -> dict[int, Reply]:
         """To the questions about some of the scenes, given the histories of all."""
         asked = [self._asked(index, histories) for index in indices]
         calls = [asked[start : start + _SCENES_IN_A_CALL] for start in range(0, len(asked), _SCENES_IN_A_CALL)]

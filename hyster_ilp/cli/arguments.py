@@ -36,9 +36,12 @@ Json = Annotated[bool, Option("--json", help="Print the summary as JSON.")]
 def split_settings(arguments: Sequence[str], *more: str) -> tuple[list[str], "Settings"]:
     """The arguments that are not settings, of which there must be one, and the settings."""
     from hyster_ilp.api.settings import is_override, load_settings
+    from hyster_ilp.base.limits import in_force
 
     overrides = [argument for argument in arguments if is_override(argument) and not Path(argument).exists()]
     others = [argument for argument in arguments if argument not in overrides]
     if not others:
         raise HysterError("Name a file or folder of tracks.")
-    return others, load_settings([*more, *overrides])
+    settings = load_settings([*more, *overrides])
+    in_force.set(settings.limits)  # for the rest of the command
+    return others, settings

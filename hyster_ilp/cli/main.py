@@ -3,6 +3,7 @@
 import signal
 import sys
 from collections.abc import Callable
+from contextvars import copy_context
 
 import typer
 
@@ -57,7 +58,7 @@ def main() -> None:
             signal.signal(getattr(signal, name), signal.default_int_handler)
     try:
         with for_a_person():
-            app(prog_name="hyster")
+            copy_context().run(app, prog_name="hyster")
     except HysterError as error:
         complain(f"error: {error}")
         sys.exit(1)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 
 import clingo
 import numpy as np
@@ -10,10 +11,11 @@ from numpy.typing import NDArray
 
 from hyster_ilp.base.arrays import Ints, ranges
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.base.progress import reporting
+from hyster_ilp.base.executor import run_all
 from hyster_ilp.learning.hypothesis import T, V
 from hyster_ilp.learning.task import Task
 from hyster_ilp.reasoning.checks import check_rules
+from hyster_ilp.reasoning.detection import batches
 from hyster_ilp.reasoning.evaluation import ROW, SCENE, Table, evaluate
 from hyster_ilp.reasoning.plain import PlainProgram
 from hyster_ilp.reasoning.planning import plan
@@ -24,11 +26,13 @@ from hyster_ilp.reasoning.terms import Fn, Literal, Term, Var, as_term, rewrite_
 from hyster_ilp.reasoning.unfolding import DoesNotSplit, Unfolder
 from hyster_ilp.reasoning.vocabulary import SHARED, built_in, scene_layouts
 from hyster_ilp.scene.names import LARGEST, as_logic
+from hyster_ilp.scene.scene import Scene
 from hyster_ilp.space import MEASURES, Track
 
 MISSING = -LARGEST - 1
 Values = NDArray[np.int32]
 _ROWS_AT_ONCE = 16_384
+_WORTH_SHARING = 10_000_000  # values; fewer are measured sooner than the tracks can be sent to workers
 _MOST_CONSTANTS = 32
 
 
@@ -79,17 +83,13 @@ class Extensions:
         ]
 
     def _measured(self, atoms: list[Fn], rows: Table) -> Values:
-        """The measures share their look-ups of positions."""
         values = np.empty((len(atoms), len(rows[T])), dtype=np.int32)
-        for start in range(0, len(rows[T]) if atoms else 0, _ROWS_AT_ONCE):
-            part = slice(start, start + _ROWS_AT_ONCE)
-            tracks = {
-                str(name): Track(self.facts.samples, column[part], rows[T][part]) for name, column in rows.items()
-            }
-            for atom, row in zip(atoms, values, strict=True):
-                names, objects = list(map(str, atom.args[:-2])), MEASURES[atom.name].objects
-                measured = self.facts.measured(atom.name, [tracks[name] for name in names[:objects]], names[objects:])
-                row[part] = np.where(np.isnan(measured), MISSING, measured)
+        parts = [slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(rows[T]) if atoms else 0, _ROWS_AT_ONCE)]
+        pieces = [{name: column[part] for name, column in rows.items()} for part in parts]
+        jobs = self._task.jobs if values.size >= _WORTH_SHARING else 1
+        measured = run_all(partial(_measure, self.facts, atoms), pieces, "Measuring", jobs)
+        for own, part in zip(measured, parts, strict=True):
+            values[:, part] = own
         return values
 
     def _related(self, atoms: list[RelationAtom], rows: Table) -> dict[Fn, Values]:
@@ -187,11 +187,25 @@ class Extensions:
         predicates = {atom.signature for atom in self._atoms if not is_measure(atom)} - RELATIONAL
         mentions = [f"#show {predicate}." for predicate in sorted(predicates)]
         program, scenes = PlainProgram(self._rules, also=predicates), self._task.scenes
-        return [
-            (index, symbol)
-            for index, scene in enumerate(reporting(scenes, "Running the background", len(scenes)))
-            for symbol in program.solve(scene, "\n".join(mentions))
-        ]
+        derive = partial(_derive, program, "\n".join(mentions))
+        derived = chain.from_iterable(run_all(derive, batches(scenes), "Running the background", self._task.jobs))
+        return [(index, symbol) for index, text in enumerate(derived) for symbol in clingo.parse_term(text).arguments]
+
+
+def _measure(facts: SceneFacts, atoms: list[Fn], rows: Table) -> Values:
+    """The measures share their look-ups of positions."""
+    values = np.empty((len(atoms), len(rows[T])), dtype=np.int32)
+    tracks = {str(name): Track(facts.samples, column, rows[T]) for name, column in rows.items()}
+    for atom, row in zip(atoms, values, strict=True):
+        names, objects = list(map(str, atom.args[:-2])), MEASURES[atom.name].objects
+        measured = facts.measured(atom.name, [tracks[name] for name in names[:objects]], names[objects:])
+        row[:] = np.where(np.isnan(measured), MISSING, measured)
+    return values
+
+
+def _derive(program: PlainProgram, show: str, scenes: list[Scene]) -> list[str]:
+    """As text, since a symbol means nothing in another process."""
+    return [f"derived({','.join(map(str, program.solve(scene, show)))})" for scene in scenes]
 
 
 def is_measure(atom: Fn) -> bool:

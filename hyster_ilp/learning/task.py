@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from hyster_ilp.base.errors import HysterError, counted, some, suggest, warn
+from hyster_ilp.base.executor import Jobs
 from hyster_ilp.learning.hypothesis import A, B
 from hyster_ilp.learning.preparation import assumed
 from hyster_ilp.reasoning.assumptions import Assumption, Assumptions
@@ -28,6 +29,7 @@ class Task:
     assumptions: Assumptions  # what the rules will assume
     tolerance: float  # frames
     symmetric: bool = False
+    jobs: Jobs = 1  # for building examples
 
     @property
     def name(self) -> str:

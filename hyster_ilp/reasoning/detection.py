@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 
-from hyster_ilp.base.errors import warn
-from hyster_ilp.base.executor import run_all
+from hyster_ilp.base.errors import HysterError, warn
+from hyster_ilp.base.executor import Jobs, run_all
+from hyster_ilp.base.limits import Limits, in_force
+from hyster_ilp.base.tasks import CARRIED
 from hyster_ilp.reasoning.checks import check_rules
 from hyster_ilp.reasoning.history import History
 from hyster_ilp.reasoning.plain import PlainProgram
@@ -16,9 +18,15 @@ from hyster_ilp.reasoning.splitting import SplitRules, split
 from hyster_ilp.reasoning.windows import WINDOW, run_windows
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
+from hyster_ilp.space.sharing import own_definitions
 
 _SCENES_IN_A_BATCH = 64
 _ROWS_IN_A_BATCH = 50_000
+CARRIED.append(own_definitions)
+
+
+class DoNotFit(HysterError):
+    """The rules ask for something that none of these scenes has."""
 
 
 @dataclass(frozen=True)
@@ -26,14 +34,20 @@ class Engine:
     """How to run rules. The events do not depend on `jobs`, `window` or `fast`."""
 
     interpolate: bool = False
-    jobs: int = 1
+    jobs: Jobs = 1
     window: int = WINDOW
     fast: bool = True
+    limits: Limits | None = None  # by default those in force
+    witnesses: Sequence[Scene] = ()  # other scenes of the same job, whose attributes and shapes the rules may rely on
 
     def prepare(self, scenes: Sequence[Scene], rules: RuleSet) -> list[Scene]:
         """Check the rules against the scenes, and put the scenes on the rules' time step."""
         prepared = [rules.assumptions.conform(scene, self.interpolate) for scene in scenes]
-        check_rules(rules, prepared)
+        others = [rules.assumptions.conform(scene, self.interpolate) for scene in self.witnesses]
+        try:
+            check_rules(rules, [*prepared, *others])
+        except HysterError as error:
+            raise DoNotFit(str(error)) from None
         if rules.assumptions.space and any(scene.space is None for scene in prepared):
             units = "pixels" if rules.assumptions.space == "2d" else "units on the floor"
             warn(
@@ -44,7 +58,7 @@ class Engine:
 
     def histories(self, prepared: Sequence[Scene], rules: RuleSet) -> Iterator[History]:
         program = (split(rules) if self.fast else None) or PlainProgram(rules)
-        work = partial(_run, program, rules, self.window)
+        work = partial(_run, program, rules, self.window, self.limits or in_force.get())
         return chain.from_iterable(run_all(work, batches(prepared), "Detecting", self.jobs))
 
     def detect(self, scenes: Sequence[Scene], rules: RuleSet) -> Events:
@@ -67,7 +81,10 @@ def batches(scenes: Sequence[Scene]) -> list[list[Scene]]:
     return grouped
 
 
-def _run(program: SplitRules | PlainProgram, rules: RuleSet, window: int, scenes: list[Scene]) -> list[History]:
-    if isinstance(program, PlainProgram):
-        return [program.history(scene) for scene in scenes]
-    return run_windows(program, SceneFacts(scenes, rules.assumptions, program.symbols), window)
+def _run(
+    program: SplitRules | PlainProgram, rules: RuleSet, window: int, limits: Limits, scenes: list[Scene]
+) -> list[History]:
+    with limits.applied():
+        if isinstance(program, PlainProgram):
+            return [program.history(scene) for scene in scenes]
+        return run_windows(program, SceneFacts(scenes, rules.assumptions, program.symbols), window)

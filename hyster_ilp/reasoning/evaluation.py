@@ -7,6 +7,7 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Ints, changes, ranges
 from hyster_ilp.base.errors import HysterError, warn
+from hyster_ilp.base.limits import Budget
 from hyster_ilp.reasoning.planning import Assign, Exclude, Join, Plan, Step
 from hyster_ilp.reasoning.scene_facts import SceneFacts
 from hyster_ilp.reasoning.terms import COMPARE, Compare, Fn, Op, Parameter, Term, Var
@@ -21,8 +22,8 @@ _LONGEST_INTERVAL = 1_000_000
 
 def evaluate(plan: Plan, table: Table, facts: SceneFacts, where: str) -> Iterator[Table]:
     """The rows that satisfy the plan, a piece at a time."""
-    evaluation = _Evaluation(plan, facts, where)
     for start in range(0, len(table[SCENE]), _ROWS_AT_ONCE):
+        evaluation = _Evaluation(plan, facts, where, Budget())
         yield from evaluation.run(0, {name: column[start : start + _ROWS_AT_ONCE] for name, column in table.items()})
 
 
@@ -31,6 +32,7 @@ class _Evaluation:
     plan: Plan
     facts: SceneFacts
     where: str
+    budget: Budget
 
     def run(self, first: int, table: Table) -> Iterator[Table]:
         for index in range(first, len(self.plan.steps)):
@@ -38,6 +40,7 @@ class _Evaluation:
             defined: list[Bools] = []
             if isinstance(step, Join) or (isinstance(step, Assign) and _bounds(step.term)):
                 for piece in self._multiply(step, table, keep, defined):
+                    self.budget.check(self.where)
                     yield from self.run(index + 1, piece)
                 return
             table = self._apply(step, table, defined)

@@ -1,24 +1,23 @@
 """The plain path: the rules unchanged, with Axioms 1-4, on a fact for each sample."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 
 import clingo
 
-from hyster_ilp.base.errors import HysterError, warn
+from hyster_ilp.base.errors import HysterError
 from hyster_ilp.reasoning.evaluation import SCENE, evaluate
 from hyster_ilp.reasoning.history import Ground, History
 from hyster_ilp.reasoning.planning import plan
 from hyster_ilp.reasoning.program import completed
-from hyster_ilp.reasoning.relations import RELATIONAL, as_relation, name_apart, with_centres_apart
+from hyster_ilp.reasoning.relations import RELATIONAL, as_relation, name_apart
 from hyster_ilp.reasoning.rule_file import background_text
 from hyster_ilp.reasoning.rule_set import RuleSet
 from hyster_ilp.reasoning.scene_facts import SceneFacts
-from hyster_ilp.reasoning.solver import solve
 from hyster_ilp.reasoning.terms import Fn, Signature, Var, as_text, rewrite_arguments, variables
 from hyster_ilp.reasoning.unfolding import Lookup
 from hyster_ilp.reasoning.vocabulary import SHARED, layout_of
+from hyster_ilp.reasoning.watching import WatchedLogic
 from hyster_ilp.scene.names import as_logic
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.space import MEASURES
@@ -43,10 +42,9 @@ class PlainProgram:
             )
         )
         self._atoms = [rewrite_arguments(atom, rules.resolve) for rule in self._statements for atom in rule.atoms]
-        # A statement to a line, so that clingo's messages can be traced to the user's file.
-        self._logic = "\n".join(
+        self._logic = WatchedLogic(rules, self._statements)
+        self._background = "\n".join(
             [
-                *(with_centres_apart(rules.resolved_text(statement)) for statement in self._statements),
                 "",
                 background_text("event_calculus.lp"),
                 *([background_text("durations.lp")] if rules.lasting else []),
@@ -57,21 +55,14 @@ class PlainProgram:
 
     def text(self, scene: Scene, show: str = "#show happens/2.\n") -> str:
         """A program that stock clingo runs as it is."""
-        facts = "".join(scene_facts(SceneFacts([scene], self._rules.assumptions), self._predicates, self._atoms))
-        return f"{self._logic}\n{facts}\n{show}"
+        return "\n".join([*self._logic.lines, self._rest(scene, show)])
 
     def solve(self, scene: Scene, show: str) -> Sequence[clingo.Symbol]:
-        undefined: set[int] = set()
+        return self._logic.solve(self._rest(scene, show), scene.name)
 
-        def note(code: clingo.MessageCode, message: str) -> None:
-            if code == clingo.MessageCode.OperationUndefined and (line := re.match(r"<\w+>:(\d+)", message)):
-                undefined.add(int(line[1]))
-
-        shown = solve(self.text(scene, show), scene.name, note)
-        for line, statement in enumerate(self._statements, start=1):
-            if line in undefined:
-                warn(f"{statement.where}: an operation is undefined for some values, where the rule does not apply.")
-        return shown
+    def _rest(self, scene: Scene, show: str) -> str:
+        facts = "".join(scene_facts(SceneFacts([scene], self._rules.assumptions), self._predicates, self._atoms))
+        return f"{self._background}\n{facts}\n{show}"
 
     def history(self, scene: Scene) -> History:
         history = History()

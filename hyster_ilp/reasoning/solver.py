@@ -1,12 +1,18 @@
 """The one place where clingo solves."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import Protocol
 
 import clingo
 
 from hyster_ilp.base.errors import HysterError
 
-Messages = Callable[[clingo.MessageCode, str], None]
+
+class Watcher(Protocol):
+    """The program can call its other methods, as `@name(...)`."""
+
+    def note(self, code: clingo.MessageCode, message: str) -> None: ...
+    def grounded(self) -> None: ...
 
 
 class NotOneAnswerSet(HysterError):
@@ -23,12 +29,14 @@ class NotOneAnswerSet(HysterError):
         return NotOneAnswerSet, (self.found, self.scene)
 
 
-def solve(program: str, scene: str = "", messages: Messages | None = None) -> Sequence[clingo.Symbol]:
+def solve(program: str, scene: str = "", watcher: Watcher | None = None) -> Sequence[clingo.Symbol]:
     """What the program's one answer set shows. With weak constraints, that is its one optimal answer set."""
-    options = ["--models=2", "--opt-mode=optN", "--warn=no-atom-undefined" if messages else "--warn=none"]
-    control = clingo.Control(options, logger=messages, message_limit=2**31 - 1)
+    options = ["--models=2", "--opt-mode=optN", "--warn=no-atom-undefined" if watcher else "--warn=none"]
+    control = clingo.Control(options, logger=watcher.note if watcher else None, message_limit=2**31 - 1)
     control.add(program)
-    control.ground([("base", [])])
+    control.ground([("base", [])], watcher)
+    if watcher:
+        watcher.grounded()
     models: list[Sequence[clingo.Symbol]] = []
 
     def collect(model: clingo.Model) -> None:

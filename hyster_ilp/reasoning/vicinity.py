@@ -18,13 +18,14 @@ from hyster_ilp.reasoning.program import completed
 from hyster_ilp.reasoning.relations import as_relation, with_centres_apart
 from hyster_ilp.reasoning.rule_set import RuleSet
 from hyster_ilp.reasoning.scene_facts import SceneFacts
-from hyster_ilp.reasoning.solver import NotOneAnswerSet, solve
+from hyster_ilp.reasoning.solver import NotOneAnswerSet
 from hyster_ilp.reasoning.spans import THE_EVENTS_TIME, Span, span_of
 from hyster_ilp.reasoning.splitting import NOW, split
 from hyster_ilp.reasoning.statements import HAPPENS, HOLDS, INITIALLY, INITIATES, Statement, lasting_part
 from hyster_ilp.reasoning.terms import Fn, Literal, Signature, Term, Var, rewrite_arguments, variables
 from hyster_ilp.reasoning.unfolding import Conjunction, Lookup, Negation, Unfolder
 from hyster_ilp.reasoning.vocabulary import SHARED
+from hyster_ilp.reasoning.watching import WatchedLogic
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.space.geometry import Asked
 
@@ -121,7 +122,7 @@ class Vicinity:
         if self._reach is None:
             return
         statements = completed(own)
-        self._logic = "\n".join(with_centres_apart(own.resolved_text(rule)) for rule in statements)
+        self._logic = WatchedLogic(own, statements)
         self._atoms = [rewrite_arguments(atom, own.resolve) for rule in statements for atom in rule.atoms]
         used = set().union(*(rule.uses for rule in statements))
         self._needs_fluents = HOLDS in used
@@ -138,7 +139,8 @@ class Vicinity:
         """It is right about the event for these objects at these times, and about all that it depends on."""
         if self._reach is not None:
             with suppress(NotOneAnswerSet):  # at the window's edge, where facts are missing
-                return AnswerSet(solve("\n".join([self._logic, *self._facts(course, objects, times, self._reach)])))
+                facts = "\n".join(self._facts(course, objects, times, self._reach))
+                return AnswerSet(self._logic.solve(facts, course.scene.name))
         return course.whole
 
     def _facts(self, course: Course, objects: Sequence[str], times: range, reach: set[Span]) -> Iterator[str]:

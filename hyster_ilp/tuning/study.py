@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import optuna
@@ -9,22 +11,27 @@ from optuna.distributions import IntDistribution
 from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
 
 from hyster_ilp.base.errors import HysterError
+from hyster_ilp.base.executor import Executor, Jobs
 from hyster_ilp.base.progress import reporting
 from hyster_ilp.scene.names import LARGEST
 
 Values = dict[str, int]
 Grid = Mapping[str, Sequence[int]]
 _ANY_THRESHOLD = IntDistribution(-LARGEST, LARGEST)
+_TRIALS_IN_A_PIECE = 5
 _STALE_LOCK = 3  # seconds; a search that was killed may have left one
 
 
 class Trials:
     """Resuming runs the same search again, and finds the scores of its finished trials already here."""
 
-    def __init__(self, objective: Callable[[Values], float], path: Path | None, fingerprint: str) -> None:
+    def __init__(
+        self, objective: Callable[[Values], float], path: Path | None, fingerprint: str, jobs: Jobs = 1
+    ) -> None:
         """Only trials that were stored under the same fingerprint of the rules and the data are used."""
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        self._objective = objective
+        self._objective, self._path = objective, path
+        self.executor = Executor(partial(_scores, objective), jobs)  # the caller closes it
         try:
             storage = None
             if path:
@@ -51,17 +58,33 @@ class Trials:
     def score(self, values: Values) -> float:
         key = frozenset(values.items())
         if key not in self._scores:
-            self._scores[key] = self._objective(values)
-            distributions: dict[str, optuna.distributions.BaseDistribution] = dict.fromkeys(values, _ANY_THRESHOLD)
-            self._study.add_trial(
-                optuna.create_trial(params=values, distributions=distributions, value=self._scores[key])
-            )
+            self._store(values, self._objective(values))
         elif key not in self._seen:
             self.resumed += 1
         self._seen.add(key)
         return float(self._scores[key])
 
+    def _store(self, values: Values, score: float) -> None:
+        self._scores[key := frozenset(values.items())] = score
+        self._seen.add(key)
+        distributions: dict[str, optuna.distributions.BaseDistribution] = dict.fromkeys(values, _ANY_THRESHOLD)
+        try:
+            self._study.add_trial(optuna.create_trial(params=values, distributions=distributions, value=score))
+        except OSError as error:
+            raise HysterError(f"{self._path}: cannot be written ({error.strerror}).") from None
+
+    def _score_grid(self, start: Values, grid: Grid) -> None:
+        """A grid's trials do not depend on each other, so workers can share them."""
+        points = (start | dict(zip(grid, point, strict=True)) for point in product(*grid.values()))
+        new = [values for values in points if frozenset(values.items()) not in self._scores]
+        pieces = [new[first : first + _TRIALS_IN_A_PIECE] for first in range(0, len(new), _TRIALS_IN_A_PIECE)]
+        for scores, piece in zip(self.executor.map(pieces, f"Tuning {', '.join(grid)}"), pieces, strict=True):
+            for values, score in zip(piece, scores, strict=True):
+                self._store(values, score)
+
     def best_on_grid(self, start: Values, grid: Grid, seed: int) -> Values:
+        self._score_grid(start, grid)
+
         def suggest(trial: optuna.Trial) -> Values:
             return {name: trial.suggest_int(name, min(own), max(own)) for name, own in grid.items()}
 
@@ -97,6 +120,10 @@ class Trials:
             return self.score(values), -moved, list(values.values())
 
         return max(tried, key=merit)
+
+
+def _scores(objective: Callable[[Values], float], trials: list[Values]) -> list[float]:
+    return list(map(objective, trials))
 
 
 def _drop_torn_line(path: Path) -> None:
