@@ -8,6 +8,7 @@ from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError, counted, some, suggest
 from hyster_ilp.base.progress import reporting
 from hyster_ilp.learning.task import tolerance_for
+from hyster_ilp.reasoning.detection import events_of
 from hyster_ilp.reasoning.explanations import Explainer, Explanation, signatures_of
 from hyster_ilp.reasoning.nearest import NearestMiss
 from hyster_ilp.reasoning.rule_set import RuleSet
@@ -23,8 +24,7 @@ class Detection:
         self.scenes = settings.engine.prepare(scenes, rules)
         self.tolerance = tolerance_for(self.scenes, settings.tolerance)
         self._histories = list(settings.engine.histories(self.scenes, rules))
-        own = zip(self.scenes, self._histories, strict=True)
-        self.events = [event for scene, history in own for event in history.events(scene, rules)]
+        self.events = events_of(self.scenes, self._histories, rules)
 
     @cached_property
     def explainer(self) -> Explainer:

@@ -63,6 +63,17 @@ def labels_in_files(
     return known, [*labels, *on_perceived_objects(embedded, known, references)]
 
 
+def need_tracks(sources: Sequence[Source], settings: Settings) -> bool:
+    """Labels that are in frames need only the names and clocks of their scenes. Others need the tracks too."""
+    named = set(map(Path, sources))
+    found = (_contents(InputFile(path, settings.read), path in named) for path in files_in(sources))
+    return any(
+        contents.scenes
+        or any(own.seconds or own.fps or any(label.start is None for label in own.labels) for own in contents.codings)
+        for contents in found
+    )
+
+
 def _contents(file: InputFile, named: bool) -> Contents:
     known = format_of(file, named, labels_first=True)
     if known and known.has_labels:

@@ -1,6 +1,6 @@
 """Reading whatever the user names: tracks in any format, and labels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -49,32 +49,43 @@ def read_tracks(sources: Sequence[Source], settings: Settings | None = None, rul
     space = settings.space or (rules and rules.assumptions.space) or "3d"
     read = partial(_read_piece, replace(settings, space=space), set(map(Path, sources)))
     paths = list(files_in(sources))
-    size, jobs = 1 if has_videos(paths) else _FILES_IN_A_PIECE, workers_for(paths, settings)
+    # Tracks that are wanted here are read here, even if there is a cluster.
+    size, jobs = (1, workers_for(paths, settings)) if has_videos(paths) else (_FILES_IN_A_PIECE, settings.jobs)
     pieces = [paths[start : start + size] for start in range(0, len(paths), size)]
     results = [result for piece in run_all(read, pieces, "Reading", jobs) for result in piece]
     found = {path: contents for path, (contents, _) in zip(paths, results, strict=True) if contents.scenes}
     if not found:
-        raise HysterError(f"{some(list(map(str, sources)))}: no tracks there. {_known_formats()}")
+        raise no_tracks(sources)
 
     names = iter(distinct_names([(path, scene.name) for path, contents in found.items() for scene in contents.scenes]))
-    scenes: list[Scene] = []
-    labels: Events = []
-    for contents in found.values():
-        new = {scene.name: next(names) for scene in contents.scenes}
-        scenes += [
-            scene if new[scene.name] == scene.name else replace(scene, name=new[scene.name])
-            for scene in contents.scenes
-        ]
-        labels += [
-            label if new[label.scene] == label.scene else label._replace(scene=new[label.scene])
-            for label in contents.labels
-        ]
-    companions = {path.resolve(): path for contents in found.values() for path in contents.companions}
-    skipped = [path for path in paths if path not in found and path.resolve() not in companions]
+    named = [renamed(contents, names) for contents in found.values()]
+    scenes = [scene for contents in named for scene in contents.scenes]
+    companions = [path for contents in found.values() for path in contents.companions]
     report((path, notes) for path, (_, notes) in zip(paths, results, strict=True))
-    if skipped:
+    skipped = warn_of_skipped([path for path in paths if path not in found], companions)
+    check_left_out(columns_of(scenes), settings)
+    labels = [label for contents in named for label in contents.labels]
+    return Tracks(as_asked(scenes, settings), labels, list(dict.fromkeys([*paths, *companions])), skipped)
+
+
+def renamed(contents: Contents, names: Iterator[str]) -> Contents:
+    """Its scenes take the next names."""
+    new = {scene.name: next(names) for scene in contents.scenes}
+    if all(old == name for old, name in new.items()):
+        return contents
+    return replace(
+        contents,
+        scenes=[replace(scene, name=new[scene.name]) for scene in contents.scenes],
+        labels=[label._replace(scene=new[label.scene]) for label in contents.labels],
+    )
+
+
+def warn_of_skipped(trackless: Sequence[Path], companions: Sequence[Path]) -> list[Path]:
+    """Those that were read with another file were not skipped."""
+    read = {path.resolve() for path in companions}
+    if skipped := [path for path in trackless if path.resolve() not in read]:
         warn(f"Skipped {counted(len(skipped), 'file')} with no tracks: {listed(skipped)}.")
-    return Tracks(_as_asked(scenes, settings), labels, list(dict.fromkeys([*paths, *companions.values()])), skipped)
+    return skipped
 
 
 def tracks_from_table(table: "pl.DataFrame", settings: Settings | None = None, name: str = "table") -> Tracks:
@@ -83,24 +94,26 @@ def tracks_from_table(table: "pl.DataFrame", settings: Settings | None = None, n
     file = InputFile(A_TABLE, settings.read)
     scenes = tracks_csv.scenes_in_frame(file, table, name)
     report([(file.path, file.notes)])
-    return Tracks(_as_asked(scenes, settings), [], [])
+    check_left_out(columns_of(scenes), settings)
+    return Tracks(as_asked(scenes, settings), [], [])
 
 
-def _known_formats() -> str:
-    return f"Files may be {', '.join(known.name for known in FORMATS if known.has_tracks)}."
+def no_tracks(sources: Sequence[Source]) -> HysterError:
+    formats = ", ".join(known.name for known in FORMATS if known.has_tracks)
+    return HysterError(f"{some(list(map(str, sources)))}: no tracks there. Files may be {formats}.")
 
 
 def _read_piece(settings: Settings, named: set[Path], paths: list[Path]) -> list[tuple[Contents, Notes]]:
     files = (InputFile(path, settings.read, settings.space or "3d") for path in paths)
-    return [(_tracks_in(file, settings, file.path in named), file.notes) for file in files]
+    return [(tracks_in(file, settings, file.path in named), file.notes) for file in files]
 
 
-def _tracks_in(file: InputFile, settings: Settings, named: bool) -> Contents:
+def tracks_in(file: InputFile, settings: Settings, named: bool) -> Contents:
     suffix = file.path.suffix.lower()
     if suffix in FACTS and (found_facts := read_facts(file.path, named)):
         return Contents([found_facts[0]], found_facts[1])
     if suffix in VIDEOS:
-        return Contents([read_video(file.path, settings)])
+        return Contents([read_video(file.path, replace(settings, space=file.space))])
     known = format_of(file, named)
     if known and known.has_tracks:
         return known.read(file)
@@ -114,11 +127,17 @@ def _tracks_in(file: InputFile, settings: Settings, named: bool) -> Contents:
     return Contents()
 
 
-def _as_asked(scenes: list[Scene], settings: Settings) -> list[Scene]:
+def columns_of(scenes: Iterable[Scene]) -> set[str]:
+    return {name for scene in scenes for name in (*scene.attributes, *scene.states, *scene.numbers)}
+
+
+def check_left_out(known: set[str], settings: Settings) -> None:
+    if unknown := sorted(set(map(heading, settings.read.leave_out)) - known):
+        raise HysterError(f"read.leave_out: the tracks have no attribute {unknown[0]}.{suggest(unknown[0], known)}")
+
+
+def as_asked(scenes: list[Scene], settings: Settings) -> list[Scene]:
     if left_out := set(map(heading, settings.read.leave_out)):
-        known = {name for scene in scenes for name in (*scene.attributes, *scene.states, *scene.numbers)}
-        if unknown := sorted(left_out - known):
-            raise HysterError(f"read.leave_out: the tracks have no attribute {unknown[0]}.{suggest(unknown[0], known)}")
         scenes = [without(scene, left_out) for scene in scenes]
     return [scene if scene.space else replace(scene, space=settings.space) for scene in scenes]
 

@@ -5,7 +5,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
-from hyster_ilp.base.errors import HysterError
+from hyster_ilp.base.errors import HysterError, WorkersDied
 from hyster_ilp.base.tasks import Outcome, Task
 
 PATIENCE = 20  # seconds to wait for the scheduler, and then for a worker
@@ -42,7 +42,7 @@ class DaskWorkers:
     def result(self, future: Any) -> Outcome[Any]:
         from distributed import wait
 
-        with self._errors():
+        with self._errors(), self._client.as_current():
             while not future.done():
                 try:
                     wait(future, timeout=PATIENCE)
@@ -62,7 +62,7 @@ class DaskWorkers:
         try:
             yield
         except KilledWorker:
-            raise HysterError("Several Dask workers in turn died on the same work. Give each more memory.") from None
+            raise WorkersDied from None
         except TimeoutError:
             raise HysterError(f"{where} has had no workers for {PATIENCE} s. Start some with dask worker.") from None
         except (OSError, ValueError, CancelledError, RuntimeError) as error:

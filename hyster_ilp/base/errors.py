@@ -9,6 +9,19 @@ class HysterError(Exception):
     """A problem that the user can fix. The message gives the place, the cause and what to do."""
 
 
+class Incomplete(HysterError):
+    """Some files of a batch failed, and the rest were done."""
+
+    def __init__(self, message: str, failures: dict[str, str]) -> None:
+        super().__init__(message)
+        self.failures = failures
+
+
+class WorkersDied(HysterError):
+    def __init__(self) -> None:
+        super().__init__("Several workers in turn died on the same work. If memory ran out, use fewer jobs.")
+
+
 class HysterWarning(UserWarning):
     """Something that the user should know of a result."""
 

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -34,7 +34,9 @@ class _Workers(Protocol):
     def close(self) -> None: ...
 
 
-def run_all(work: Callable[[Piece], Result], pieces: Sequence[Piece], what: str, jobs: Jobs = 1) -> Iterator[Result]:
+def run_all(
+    work: Callable[[Piece], Result], pieces: Sequence[Piece], what: str, jobs: Jobs = 1
+) -> Generator[Result, None, None]:
     """The result of each piece, in order."""
     with Executor(work, jobs) as executor:
         yield from executor.map(pieces, what)

@@ -10,7 +10,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from hyster_ilp.base.child import Child, Died
-from hyster_ilp.base.errors import HysterError, HysterWarning
+from hyster_ilp.base.errors import HysterWarning, WorkersDied
 from hyster_ilp.base.tasks import Outcome, Task
 
 _REPLACED = "A worker process ended early. Another took its place, and nothing was lost."
@@ -43,7 +43,7 @@ class Pool:
                     return Outcome(outcome.value, [*remarks, *outcome.warnings])
                 except Died:
                     self._replace(index)
-            raise HysterError("Two workers in turn died on the same work. If memory ran out, use fewer jobs.")
+            raise WorkersDied
         finally:
             self._idle.put(index)
 

@@ -6,8 +6,10 @@ import threading
 import traceback
 import warnings
 from collections.abc import Callable
+from contextlib import chdir, nullcontext
 from contextvars import Context, ContextVar
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from hyster_ilp.base import limits
@@ -51,6 +53,7 @@ class Task:
     def __init__(self, work: Callable[[Any], Any]) -> None:
         self._work: Callable[[Any], Any] | None = work
         self._limits, self._key, self._packed = limits.in_force.get(), os.urandom(16).hex(), b""
+        self._folder = Path.cwd()  # which the user's paths start from
 
     def __getstate__(self) -> dict[str, object]:
         import cloudpickle
@@ -62,7 +65,7 @@ class Task:
         return vars(self) | {"_work": None}
 
     def __call__(self, piece: object) -> Outcome[Any]:
-        with _one_at_a_time:
+        with _one_at_a_time, chdir(self._folder) if self._folder.is_dir() else nullcontext():
             return Context().run(outcome_of, self._run, piece)
 
     def _run(self, piece: object) -> object:

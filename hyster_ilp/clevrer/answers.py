@@ -54,7 +54,8 @@ def compile_questions(
     questions: Sequence[Question], scenes: Sequence[Scene], rules: RuleSet
 ) -> tuple[dict[Scene, list[Query]], dict[int, Reply]]:
     """The queries about each scene, and by their place the replies to the questions that have none."""
-    by_name = {scene_name(scene.name): scene for scene in scenes} | {scene.name: scene for scene in scenes}
+    named = {scene.name: scene for scene in scenes}
+    by_name = {called: named[name] for called, name in known_as(list(named)).items()}
     defined = {event.name for event in rules.instants}
     queries: defaultdict[Scene, list[Query]] = defaultdict(list)
     refused = {}
@@ -71,6 +72,11 @@ def compile_questions(
         except HysterError as error:
             refused[place] = Reply(question, kind, problem=str(error))
     return dict(queries), refused
+
+
+def known_as(names: Sequence[str]) -> dict[str, str]:
+    """The scene for each name that a question may use: its own, or the number in it."""
+    return {scene_name(name): name for name in names} | {name: name for name in names}
 
 
 def _check(query: Query, scene: Scene, defined: set[str]) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
-from hyster_ilp.base.errors import HysterWarning
+from hyster_ilp.base.errors import HysterWarning, Incomplete
 from hyster_ilp.base.progress import listener
 
 if TYPE_CHECKING:
@@ -23,6 +23,11 @@ def complain(message: str) -> None:
 
 def print_json(content: object) -> None:
     print(json.dumps(content, indent=2))
+
+
+def incompleteness(error: Incomplete | None) -> dict[str, object]:
+    """For a summary in JSON."""
+    return {"failed": error.failures} if error else {}
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

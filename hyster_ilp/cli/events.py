@@ -10,9 +10,10 @@ from typer import Option
 from hyster_ilp.base.errors import HysterError, counted
 from hyster_ilp.base.files import check_output, write_text
 from hyster_ilp.cli.arguments import DEFAULT_RULES, Json, Labels, Rules, SceneName, TracksArgument, split_settings
-from hyster_ilp.cli.console import print_json, print_table
+from hyster_ilp.cli.console import incompleteness, print_json, print_table
 
 if TYPE_CHECKING:
+    from hyster_ilp.api.batch_detection import Findings
     from hyster_ilp.reasoning.explanations import Explanation
     from hyster_ilp.scoring.matching import Score
 
@@ -32,6 +33,7 @@ def detect(
 ) -> None:
     """Detect events, and score them where there are labels."""
     from hyster_ilp.api import jobs
+    from hyster_ilp.api.batch_detection import Findings, detect_in_files
     from hyster_ilp.api.detecting import labelled_for
     from hyster_ilp.api.loading import load_rules
     from hyster_ilp.api.reading import files_in, read_tracks
@@ -42,19 +44,24 @@ def detect(
         raise HysterError("--frame says where --why-not should look. Give --why-not EVENT too.")
     sources, settings = split_settings(tracks)
     rule_set = load_rules(rules or DEFAULT_RULES, settings)
+    keeps_tracks = why or why_not or scene is not None
+    if not keeps_tracks and (findings := detect_in_files(sources, rule_set, labels or [], out, settings)):
+        _print_findings(findings, out, as_json)
+        return
+
     read = read_tracks(sources, settings, rule_set)
     if out:
         check_output(out, [*read.paths, *files_in(labels or []), *rule_set.paths])
     scenes, given = labelled_for([rule_set], read, labels, settings)
     if scene is not None:
         scenes, given = [jobs.one_scene(scenes, scene)], [label for label in given if label.scene == scene]
-    proofs: Iterable[Explanation] = ()
+    proofs: Iterable[Explanation] | None = None
     miss = None
     if why or why_not:
         from hyster_ilp.api.explaining import Detection, event_and_objects
 
         detection = Detection(scenes, rule_set, settings)
-        events, proofs = detection.events, detection.proofs() if why else ()
+        events, proofs = detection.events, detection.proofs() if why else None
         miss = detection.why_not(*event_and_objects(why_not, rule_set), frame) if why_not else None
     else:
         events = jobs.detect(scenes, rule_set, settings)
@@ -62,27 +69,41 @@ def detect(
     if out:
         write_events(out, events)
     sampled = settings.engine.prepare(scenes, rule_set) if settings.interpolate else scenes
+    _print_findings(Findings(len(scenes), totals(events, sampled, rule_set), scores), out, as_json, proofs, miss)
+
+
+def _print_findings(
+    findings: "Findings",
+    out: Path | None,
+    as_json: bool,
+    proofs: "Iterable[Explanation] | None" = None,
+    miss: "Explanation | None" = None,
+) -> None:
+    scenes, scores = findings.scenes, findings.scores
     summary = {
         name: vars(total) | (fields_of(scores[name]) if name in scores else {})
-        for name, total in totals(events, sampled, rule_set).items()
+        for name, total in findings.totals.items()
     }
     if as_json:
-        reasons = {"why": [proof.as_data() for proof in proofs]} if why else {}
-        print_json(
-            {"scenes": len(scenes), "events": summary, **reasons, **({"why_not": miss.as_data()} if miss else {})}
-        )
-        return
-    _print_explanations(proofs, named=len(scenes) > 1)
-    columns = [
-        name
-        for name in ("count", "frames", "seconds", "precision", "recall", "f1")
-        if any(fields.get(name) is not None for fields in summary.values())
-    ]
-    print_table(["event", *columns], ([name, *map(fields.get, columns)] for name, fields in summary.items()))
-    print(f"\n{counted(len(events), 'event')} in {counted(len(scenes), 'scene')}." + (f" Wrote {out}." if out else ""))
-    if miss:
-        where = f", in scene {miss.event.scene}" * (len(scenes) > 1)
-        print(f"\n{'It was detected' if miss.detected else 'The nearest miss'}{where}:\n{miss}")
+        reasons = {} if proofs is None else {"why": [proof.as_data() for proof in proofs]}
+        nearest = {"why_not": miss.as_data()} if miss else {}
+        print_json({"scenes": scenes, "events": summary, **reasons, **nearest, **incompleteness(findings.incomplete)})
+    else:
+        _print_explanations(proofs or (), named=scenes > 1)
+        columns = [
+            name
+            for name in ("count", "frames", "seconds", "precision", "recall", "f1")
+            if any(fields.get(name) is not None for fields in summary.values())
+        ]
+        print_table(["event", *columns], ([name, *map(fields.get, columns)] for name, fields in summary.items()))
+        count = sum(total.count for total in findings.totals.values())
+        wrote = f" Wrote {out}." if out and not findings.incomplete else ""
+        print(f"\n{counted(count, 'event')} in {counted(scenes, 'scene')}.{wrote}")
+        if miss:
+            where = f", in scene {miss.event.scene}" * (scenes > 1)
+            print(f"\n{'It was detected' if miss.detected else 'The nearest miss'}{where}:\n{miss}")
+    if findings.incomplete:
+        raise findings.incomplete
 
 
 def _print_explanations(explanations: "Iterable[Explanation]", named: bool) -> None:

@@ -3,7 +3,9 @@
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from contextvars import copy_context
+from typing import NoReturn
 
 import typer
 
@@ -58,7 +60,22 @@ def main() -> None:
             signal.signal(getattr(signal, name), signal.default_int_handler)
     try:
         with for_a_person():
-            copy_context().run(app, prog_name="hyster")
+            try:
+                copy_context().run(app, prog_name="hyster")
+            finally:
+                sys.stdout.flush()
     except HysterError as error:
-        complain(f"error: {error}")
-        sys.exit(1)
+        _fail(str(error))
+    except MemoryError:
+        _fail("Memory ran out. Split the largest file, or use fewer jobs.")
+    except OSError as error:  # such as a full disk under standard output
+        with suppress(OSError):
+            sys.stdout.close()  # or Python would try to flush it again
+        if isinstance(error, BrokenPipeError):
+            sys.exit(1)
+        _fail(f"{error.filename or 'Output'}: {error.strerror or error}.")
+
+
+def _fail(message: str) -> NoReturn:
+    complain(f"error: {message}")
+    sys.exit(1)

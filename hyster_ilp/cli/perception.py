@@ -10,7 +10,7 @@ from typer import Argument, Option
 from hyster_ilp.base.errors import HysterError, counted, some
 from hyster_ilp.base.files import check_output
 from hyster_ilp.cli.arguments import DEFAULT_RULES, Json, Overrides, TracksArgument, split_settings
-from hyster_ilp.cli.console import print_json, print_table
+from hyster_ilp.cli.console import incompleteness, print_json, print_table
 
 _LISTED = 20
 
@@ -33,9 +33,11 @@ def perceive(
     from dataclasses import replace
 
     from hyster_ilp.api import jobs, perceiving
+    from hyster_ilp.api.batch import Batch
+    from hyster_ilp.api.batch_perceiving import perceive_batch
     from hyster_ilp.api.loading import load_rules
     from hyster_ilp.api.sources import files_in
-    from hyster_ilp.formats.tracks_writing import write_tracks
+    from hyster_ilp.perception.extra import require_vision
 
     sources, settings = split_settings(videos)
     named = set(map(Path, sources))
@@ -52,19 +54,25 @@ def perceive(
     for path in (out, *overlays):
         check_output(path, [*paths, *weights, *(rule_set.paths if rule_set else ())])
 
-    scenes = perceiving.perceive(paths, settings)
-    write_tracks(out, scenes)
-    events = jobs.detect(scenes, rule_set, settings) if rule_set else []
-    for target, path, scene in zip(overlays, paths, scenes, strict=False):
-        perceiving.write_overlay(target, path, scene, events, settings)
+    require_vision()
+    with Batch("Perceiving", sources, None, settings, out, paths=paths) as batch:
+        scenes, incomplete = perceive_batch(batch), batch.incompleteness()
+        overlays = [] if incomplete else overlays  # they are drawn once every video has been tracked
+        for target, path, scene in zip(overlays, paths, scenes, strict=False):
+            events = jobs.detect([scene], rule_set, settings) if rule_set else []
+            perceiving.write_overlay(target, path, scene, events, settings)
+        found = {scene.name: (scene.clock.last + 1, scene.objects) for scene in scenes}
     if as_json:
-        found = {scene.name: {"frames": scene.clock.last + 1, "objects": scene.objects} for scene in scenes}
-        print_json({"scenes": found, "overlays": list(map(str, overlays))})
-        return
-    for scene in scenes[:_LISTED]:
-        objects = f"{counted(len(scene.objects), 'object')} in {counted(scene.clock.last + 1, 'frame')}"
-        print(f"{scene.name}: {objects}: {some(scene.objects, 6)}")
-    print(f"Wrote {counted(len(scenes), 'scene')} to {out}" + (f", and {overlay}." if overlay else "."))
+        summary = {name: {"frames": frames, "objects": objects} for name, (frames, objects) in found.items()}
+        print_json({"scenes": summary, "overlays": list(map(str, overlays)), **incompleteness(incomplete)})
+    else:
+        for name, (frames, objects) in list(found.items())[:_LISTED]:
+            print(f"{name}: {counted(len(objects), 'object')} in {counted(frames, 'frame')}: {some(objects, 6)}")
+        print(
+            f"Wrote {counted(len(found), 'scene')} to {batch.destination}" + (f", and {overlay}." if overlays else ".")
+        )
+    if incomplete:
+        raise incomplete
 
 
 def _overlay_files(overlay: Path, videos: list[Path], out: Path) -> list[Path]:

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from hyster_ilp.base.errors import HysterError, counted, some, warn
-from hyster_ilp.base.files import check_output
 from hyster_ilp.cli.arguments import DEFAULT_RULES, Json, Rules, SceneName, TracksArgument, split_settings
-from hyster_ilp.cli.console import percent, print_json, print_table
+from hyster_ilp.cli.console import incompleteness, percent, print_json, print_table
 
 if TYPE_CHECKING:
     from hyster_ilp.clevrer.answers import Reply
@@ -25,20 +24,14 @@ def answer(
     as_json: Json = False,
 ) -> None:
     """Answer CLEVRER questions, and score those that come with answers."""
-    from hyster_ilp.api import answering
+    from hyster_ilp.api.batch_answering import answer_in_files
     from hyster_ilp.api.loading import load_rules
-    from hyster_ilp.api.reading import read_tracks
     from hyster_ilp.clevrer.accuracy import accuracy_by_kind
-    from hyster_ilp.formats.clevrer_questions import read_questions, write_answers
 
     sources, settings = split_settings(tracks)
-    rule_set, asked = load_rules(rules or DEFAULT_RULES, settings), read_questions(questions)
-    read = read_tracks(sources, settings, rule_set)
-    if out:
-        check_output(out, [*read.paths, *rule_set.paths, questions])
-    replies = answering.answer(read.scenes, asked, rule_set, settings)
-    if out:
-        write_answers(out, [(reply.question, reply.answer) for reply in replies])
+    replies, incomplete = answer_in_files(
+        sources, questions, load_rules(rules or DEFAULT_RULES, settings), out, settings
+    )
     unanswered = [reply for reply in replies if reply.problem]
     if as_json:
         accuracy = {
@@ -54,14 +47,16 @@ def answer(
             for reply in replies
             if reply.assumed
         ]
-        print_json({"accuracy": accuracy, "unanswered": problems, "assuming": assuming})
-        return
-    _report(unanswered)
-    print_accuracy(replies)
-    if count := sum(bool(reply.assumed) for reply in replies):
-        print(f"\nSomething was assumed for {counted(count, 'answer')}. --json says what.")
-    if out:
-        print(f"\nWrote {out}.")
+        print_json({"accuracy": accuracy, "unanswered": problems, "assuming": assuming, **incompleteness(incomplete)})
+    else:
+        _report(unanswered)
+        print_accuracy(replies)
+        if count := sum(bool(reply.assumed) for reply in replies):
+            print(f"\nSomething was assumed for {counted(count, 'answer')}. --json says what.")
+        if out and not incomplete:
+            print(f"\nWrote {out}.")
+    if incomplete:
+        raise incomplete
 
 
 def ask(

@@ -46,6 +46,12 @@ def attributes_as_labels(scenes: list[Scene], labels: Events, events: Sequence[s
     return [without(scene, revealing) for scene in scenes] if revealing else scenes, labels
 
 
+def tell_of(scenes: Sequence[Scene], events: Sequence[str]) -> bool:
+    """Whether an attribute has the name of one of the events, or has it as a value."""
+    values = _attribute_values(scenes)
+    return any(_sources_of(event, values) for event in events)
+
+
 def _attribute_values(scenes: Sequence[Scene]) -> dict[str, set[str]]:
     values: dict[str, set[str]] = {}
     for scene in scenes:

@@ -96,3 +96,4 @@ class Format:
     read: Callable[[InputFile], Contents]
     has_tracks: bool = True
     has_labels: bool = False
+    companions: Callable[[Path], list[Path]] | None = None  # the other files that it reads, if they are there

@@ -44,13 +44,17 @@ def _read(file: InputFile) -> Contents:
     return Contents([scene], companions=info)
 
 
+def _companions(path: Path) -> list[Path]:
+    return [folder / "seqinfo.ini" for folder in path.resolve().parents[:2]]
+
+
 def _sequence_info(path: Path) -> tuple[list[Path], dict[str, float]]:
     """The `seqinfo.ini` beside the file or its folder, and the numbers in it."""
-    for folder in path.resolve().parents[:2]:
-        if (info := folder / "seqinfo.ini").is_file():
+    for info in _companions(path):
+        if info.is_file():
             found = re.findall(r"^(\w+) *= *(\d{1,15}(?:\.\d+)?) *$", read_text(info), re.MULTILINE)
             return [info], {key.lower(): float(value) for key, value in found}
     return [], {}
 
 
-FORMAT = Format("MOT", TABLES, lambda file: 6 <= len(first_row(file)) <= 10, _read)
+FORMAT = Format("MOT", TABLES, lambda file: 6 <= len(first_row(file)) <= 10, _read, companions=_companions)

@@ -37,4 +37,4 @@ def _read(file: InputFile) -> Contents:
     return Contents([scene], placed(coding, scene, file.notes), companions=[listed])
 
 
-FORMAT = Format("ETH/UCY", TABLES, _recognises, _read)
+FORMAT = Format("ETH/UCY", TABLES, _recognises, _read, companions=lambda path: [path.with_name(groups.NAME)])

@@ -1,5 +1,7 @@
 """The formats, in the order in which they are tried. A new one is a module with a `FORMAT`, listed here."""
 
+from pathlib import Path
+
 from hyster_ilp.formats import (
     boris,
     caviar,
@@ -36,6 +38,13 @@ FORMATS = tuple(
     )
 )
 SUFFIXES = {suffix for known in FORMATS for suffix in known.suffixes}
+
+
+def possible_companions(path: Path) -> list[Path]:
+    """The files that might be read with this one, judging by its name."""
+    suffix = path.suffix.lower()
+    formats = (known for known in FORMATS if suffix in known.suffixes or suffix not in SUFFIXES)
+    return [other for known in formats if known.companions for other in known.companions(path)]
 
 
 def format_of(file: InputFile, named: bool, labels_first: bool = False) -> Format | None:

@@ -5,11 +5,12 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from io import StringIO
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.base.files import writing
+from hyster_ilp.base.files import write_text
 from hyster_ilp.formats.settings import Columns
 
 if TYPE_CHECKING:
@@ -172,7 +173,10 @@ def tables_from(path: Path, frame: "pl.DataFrame") -> Iterator[Table]:
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    with writing(path) as stream:
-        writer = csv.writer(stream, lineterminator="\n")
-        writer.writerow(header)
-        writer.writerows([guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    write_text(path, as_csv([header, *rows]))
+
+
+def as_csv(rows: Iterable[Sequence[object]]) -> str:
+    writer = csv.writer(text := StringIO(), lineterminator="\n")
+    writer.writerows([guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    return text.getvalue()

@@ -1,6 +1,6 @@
 """Writing our tracks CSV, so that it reads back as the same scenes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,12 +19,12 @@ if TYPE_CHECKING:
 _ROWS_AT_ONCE = 200_000
 
 
-def write_tracks(path: Path, scenes: Sequence[Scene]) -> None:
-    worlds = [world for scene in scenes for world in _worlds(scene)]
-    schema = _schema(worlds)
+def write_tracks(path: Path, scenes: Iterable[Scene]) -> None:
+    """The scenes are gone through twice, one at a time."""
+    schema = _schema(world for scene in scenes for world in _worlds(scene))
     with writing(path) as stream:
         stream.write(",".join(schema) + "\n")
-        for name, roll_out, world in worlds:
+        for name, roll_out, world in (world for scene in scenes for world in _worlds(scene)):
             for piece in _rows(name, roll_out, world, schema):
                 stream.write(piece.write_csv(include_header=False))
 
@@ -36,35 +36,40 @@ def _worlds(scene: Scene) -> Iterator[tuple[str, str, Scene]]:
     yield from ((scene.name, WITHOUT + removed, world) for removed, world in scene.without.items())
 
 
-def _schema(worlds: list[tuple[str, str, Scene]]) -> dict[str, type]:
+def _schema(worlds: Iterable[tuple[str, str, Scene]]) -> dict[str, type]:
     """The columns. Those that no scene needs are left out, but for `space`, by which our own files are known."""
-    scenes = [scene for _, _, scene in worlds]
-    if odd := next((scene for scene in scenes if scene.clock.step % 1), None):
-        raise HysterError(
-            f"Scene {odd.name} was resampled to fractions of a frame. Write the tracks that it came from."
-        )
-    if odd := next((one for one in scenes if one.outlines or one.known or np.isnan(one.position).any()), None):
-        raise HysterError(
-            f"Scene {odd.name} has polygons or given facts, which a table cannot hold. Use its file as it is."
-        )
-    numbers = dict.fromkeys((name for scene in scenes for name in scene.numbers), float)
-    texts = dict.fromkeys((name for scene in scenes for name in (*scene.attributes, *scene.states)), str)
+    numbers: dict[str, type] = {}
+    texts: dict[str, type] = {}
+    needed = dict.fromkeys(("roll_out", "z", "fps", "frame_step"), False)
+    for _, roll_out, scene in worlds:
+        _check_fits_a_table(scene)
+        numbers |= dict.fromkeys(scene.numbers, float)
+        texts |= dict.fromkeys((*scene.attributes, *scene.states), str)
+        needed["roll_out"] |= bool(roll_out)
+        needed["z"] |= scene.position.shape[1] > 2
+        needed["fps"] |= bool(scene.clock.fps)
+        needed["frame_step"] = needed["frame_step"] or not _shows_its_step(scene)
     if both := sorted(set(numbers) & set(texts)):
         raise HysterError(
             f"{both[0]} is a number in one scene and an attribute in another. "
             f"Convert them separately, or add read.leave_out=[{both[0]}]."
         )
-    needed = {
-        "roll_out": any(roll_out for _, roll_out, _ in worlds),
-        "z": any(scene.position.shape[1] > 2 for scene in scenes),
-        "fps": any(scene.clock.fps for scene in scenes),
-        "frame_step": not all(map(_shows_its_step, scenes)),
-    }
     first = {"scene": str, "roll_out": str, "frame": int, "object": str, "x": float, "y": float, "z": float}
     last = {"space": str, "fps": float, "frame_step": int}
     kinds: dict[str, type] = {**first, **numbers, **texts, **last}
     own = {*numbers, *texts}
     return {name: kind for name, kind in kinds.items() if needed.get(name, True) or name in own}
+
+
+def _check_fits_a_table(scene: Scene) -> None:
+    if scene.clock.step % 1:
+        raise HysterError(
+            f"Scene {scene.name} was resampled to fractions of a frame. Write the tracks that it came from."
+        )
+    if scene.outlines or scene.known or np.isnan(scene.position).any():
+        raise HysterError(
+            f"Scene {scene.name} has polygons or given facts, which a table cannot hold. Use its file as it is."
+        )
 
 
 def _shows_its_step(scene: Scene) -> bool:

@@ -1,6 +1,6 @@
 """Running a rule set on scenes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -63,8 +63,11 @@ class Engine:
 
     def detect(self, scenes: Sequence[Scene], rules: RuleSet) -> Events:
         prepared = self.prepare(scenes, rules)
-        histories = zip(prepared, self.histories(prepared, rules), strict=True)
-        return [event for scene, history in histories for event in history.events(scene, rules)]
+        return events_of(prepared, self.histories(prepared, rules), rules)
+
+
+def events_of(prepared: Sequence[Scene], histories: Iterable[History], rules: RuleSet) -> Events:
+    return [event for scene, history in zip(prepared, histories, strict=True) for event in history.events(scene, rules)]
 
 
 def batches(scenes: Sequence[Scene]) -> list[list[Scene]]:

@@ -1,0 +1,79 @@
+"""Answering questions about any number of files. The questions and the replies are held, but not the tracks."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from hyster_ilp.api.batch import Batch
+from hyster_ilp.api.pieces import Parts
+from hyster_ilp.api.settings import Settings
+from hyster_ilp.api.sources import Source
+from hyster_ilp.base.errors import Incomplete
+from hyster_ilp.clevrer.answers import Reply, answer_questions, compile_questions, known_as
+from hyster_ilp.clevrer.settings import AnswerSettings
+from hyster_ilp.formats.clevrer_questions import Question, read_questions, write_answers
+from hyster_ilp.reasoning.detection import Engine
+from hyster_ilp.reasoning.rule_set import RuleSet
+from hyster_ilp.scene.events import Events
+from hyster_ilp.scene.scene import Scene
+
+Asked = dict[str, list[Question]]  # by what they call their scene
+
+
+def answer_in_files(
+    sources: Sequence[Source], questions: Path, rules: RuleSet, out: Path | None, settings: Settings
+) -> tuple[list[Reply], Incomplete | None]:
+    """The replies, without what only `ask` shows; and an error if some files failed."""
+    with Batch("Answering", sources, rules, settings, out, [questions]) as batch:
+        listed, asked = read_questions(questions), defaultdict[str, list[Question]](list)
+        for question in listed:
+            asked[question.scene].append(question)
+
+        def about(names: Iterable[str]) -> Asked:
+            return {name: asked[name] for name in names if name in asked}
+
+        def likely(paths: Sequence[str] | None) -> Asked:
+            """A file is usually named after its scene."""
+            return about(asked if paths is None else known_as([Path(path).stem for path in paths]))
+
+        batch.run(partial(_answer, rules, settings.answers), likely)
+        piece_of = {name: index for index, names in enumerate(batch.names) for name in names}
+        wanted = defaultdict[int, list[str]](list)
+        for called, name in known_as(list(piece_of)).items():
+            wanted[piece_of[name]] += [called] * (called in asked)
+        given = ((index, batch.part(index, "given")) for index in wanted)
+        batch.run_again({at: about(wanted[at]) for at, own in given if own is not None and {*wanted[at]} - {*own}})
+
+        found: dict[str, Iterator[Any]] = {}
+        for index, names in wanted.items():
+            rows = batch.part(index, "replies") or {}
+            found |= {name: iter(rows[name]) for name in names if name in rows}
+        replies = [
+            _reply(question, *next(found[question.scene]))
+            if question.scene in found
+            else compile_questions([question], [], rules)[1][0]
+            for question in listed
+        ]
+        if batch.destination:
+            write_answers(batch.destination, [(reply.question, reply.answer) for reply in replies])
+        return replies, batch.incompleteness()
+
+
+def _answer(
+    rules: RuleSet, settings: AnswerSettings, scenes: list[Scene], _: Events, engine: Engine, asked: Asked
+) -> Parts:
+    names = known_as([scene.name for scene in scenes])
+    questions = [question for name, own in asked.items() if name in names for question in own]
+    rows = defaultdict(list)
+    for reply in answer_questions(questions, scenes, rules, engine, settings):
+        answer = reply.answer if isinstance(reply.answer, str | None) else list(reply.answer.items())
+        rows[reply.question.scene].append((reply.kind, answer, reply.problem, reply.assumed))
+    return {"given": list(asked), "replies": rows}
+
+
+def _reply(
+    question: Question, kind: str, answer: str | list[tuple[str, str]] | None, problem: str, assumed: list[str]
+) -> Reply:
+    return Reply(question, kind, dict(answer) if isinstance(answer, list) else answer, problem, tuple(assumed))
