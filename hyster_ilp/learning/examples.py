@@ -106,8 +106,9 @@ def build_examples(task: Task, facts: SceneFacts) -> Examples:
     labelled = np.zeros(len(stretches), dtype=bool)
     touched = np.searchsorted(ends, low)
     labelled[ranges(touched, np.maximum(np.searchsorted(starts, high, side="right") - touched, 0))[1]] = True
-    weights = _sample(last - first + 1, labelled)
-    share = min(MAX_CELLS / max((last - first + 1)[labelled].sum(), 1), 1) if task.lasting else 1
+    most = MAX_CELLS // (3 if task.lasting else 1)  # what lasts has several times the conditions
+    weights = _sample(last - first + 1, labelled, most)
+    share = min(most / max((last - first + 1)[labelled].sum(), 1), 1) if task.lasting else 1
     if share < 1:  # the labelled stretches alone are too many, so all are thinned alike
         weights = np.where(labelled, np.random.default_rng(1).random(len(labelled)) < share, weights * share)
     kept = np.flatnonzero(weights)
@@ -202,9 +203,9 @@ def _label_ranges(task: Task, facts: SceneFacts, keys: Ints, binding: Ints, span
     return offset + low, offset + high, start / step
 
 
-def _sample(lengths: Ints, labelled: Bools) -> Floats:
+def _sample(lengths: Ints, labelled: Bools, most: int) -> Floats:
     """A weight for each stretch. It is 0 for those that are left out."""
-    room = max(MAX_CELLS - lengths[labelled].sum(), MAX_CELLS // 4)
+    room = max(most - lengths[labelled].sum(), most // 4)
     share = min(room / max(lengths[~labelled].sum(), 1), 1)
     chosen = np.random.default_rng(0).random(len(lengths)) < share
     return np.where(labelled, 1.0, chosen / share)

@@ -99,7 +99,7 @@ class Family:
             margins = self.margins(*shapes, tolerance)
         if margins is None:
             return np.asarray(UNKNOWN)
-        extent = reduce(np.fmax, (np.abs(axis) for shape in shapes[:2] for axis in shape.centre), 1)
+        extent = reduce(np.fmax, map(np.abs, shapes[0].centre), 1)
         values, zero = margins.values, margins.zero + _ROUNDING * extent
         tests: dict[tuple[int, str], Any] = {}
 

@@ -100,8 +100,13 @@ class Geometry:
             if family.takes[0] == TIMES:
                 shapes = [self._span(track[rows]) for track in tracks]
             else:
-                shapes = [self._shape(Kind(kind), slot[rows], family) for kind, slot in zip(kinds, slots, strict=True)]
-                shapes = [own.as_centre if centres[place % family.arity] else own for place, own in enumerate(shapes)]
+                only_centre = [
+                    own or place >= family.arity - family.centred for place, own in enumerate(centres[: family.arity])
+                ]
+                shapes = [
+                    self._shape(Kind(kind), slot[rows], family.directed > 0, only_centre[place % family.arity])
+                    for place, (kind, slot) in enumerate(zip(kinds, slots, strict=True))
+                ]
             if all(own.kind in family.takes[place % family.arity] for place, own in enumerate(shapes)):
                 codes[rows] = family.classify(shapes, tolerance)
         return codes
@@ -114,6 +119,15 @@ class Geometry:
         return np.nan_to_num(kinds, nan=_NONE).astype(np.int8)
 
     @cached_property
+    def _centres(self) -> list[Floats]:
+        x, y, *z = self._samples.position
+        return [x, y * self._up, *z]
+
+    @cached_property
+    def _halves(self) -> list[Floats]:
+        return [self._samples.numbers(name) / 2 for name in _SIZES[: len(self._centres)]]
+
+    @cached_property
     def _up(self) -> Floats | float:
         """The sign of y that points up."""
         scenes = self._samples.scenes
@@ -124,36 +138,35 @@ class Geometry:
             [np.full(len(scene.time), sign) for scene, sign in zip(scenes, signs, strict=True)]
         )
 
-    def _shape(self, kind: Kind, slots: Ints, family: Family) -> Shape:
-        samples, up = self._samples, self._up if isinstance(self._up, float) else self._up[slots]
+    def _shape(self, kind: Kind, slots: Ints, directed: bool, only_centre: bool) -> Shape:
+        up = self._up if isinstance(self._up, float) else self._up[slots]
 
         def number(name: str) -> Floats:
-            return samples.numbers(name).take(slots)
+            return self._samples.numbers(name).take(slots)
 
         def towards(angle: Floats) -> tuple[Floats, Floats]:
             return np.cos(angle), np.sin(angle) * up
 
-        x, y, *z = samples.position.take(slots, axis=1)
-        shape = Shape(kind, (x, y * up, *(z if kind in SOLIDS or kind == Kind.POINT else ())))
-        if kind in (Kind.BOX, Kind.RECTANGLE, Kind.CUBOID):
-            shape = replace(shape, half=tuple(number(name) / 2 for name in _SIZES[: len(shape.centre)]))
-        if kind == Kind.RECTANGLE:
-            shape = replace(shape, axis=towards(number("rotation")))
+        axes = 3 if kind in SOLIDS or kind == Kind.POINT else 2
+        centre, fields = tuple(axis.take(slots) for axis in self._centres[:axes]), dict[str, Any]()
+        if kind in (Kind.RECTANGLE, Kind.SEGMENT):
+            fields["axis"] = towards(np.nan_to_num(number("rotation")) + np.pi / 2 * (number("width") == 0))
+        if directed:
+            stated, own = towards(number("heading")), fields.get("axis", (np.nan, np.nan))
+            fields["heading"] = tuple(
+                np.where(np.isnan(one), other, one) for one, other in zip(stated, own, strict=True)
+            )
+        if only_centre and kind != Kind.VECTOR:
+            kind = Kind.POINT
+        elif kind in (Kind.BOX, Kind.RECTANGLE, Kind.CUBOID):
+            fields["half"] = tuple(half.take(slots) for half in self._halves[:axes])
         elif kind == Kind.SEGMENT:
-            angle = np.nan_to_num(number("rotation")) + np.pi / 2 * (number("width") == 0)
-            shape = replace(shape, half=((number("width") + number("height")) / 2, 0), axis=towards(angle))
+            fields["half"] = (number("width") + number("height")) / 2, 0
         elif kind in (Kind.CIRCLE, Kind.SPHERE):
-            shape = replace(shape, radius=number("radius"))
-        elif kind == Kind.POLYGON:
-            shape = self._polygon(shape, self._outline_numbers[slots].astype(np.int64), up)
-        if not family.directed:
-            return shape
-        stated, own = (
-            towards(number("heading")),
-            shape.axis if kind in (Kind.RECTANGLE, Kind.SEGMENT) else shape.heading,
-        )
-        return replace(
-            shape, heading=tuple(np.where(np.isnan(one), other, one) for one, other in zip(stated, own, strict=True))
+            fields["radius"] = number("radius")
+        shape = Shape(kind, centre, **fields)
+        return (
+            self._polygon(shape, self._outline_numbers[slots].astype(np.int64), up) if kind == Kind.POLYGON else shape
         )
 
     def _polygon(self, shape: Shape, numbers: Ints, up: Floats | float) -> Shape:
