@@ -41,8 +41,7 @@ def demo(
         print(f"Scene {reply.question.scene}: {reply.question.text} (answered {verdict})")
         print("".join(f"    {line}\n" for line in answer_lines(reply)))
     print_accuracy(result.replies)
-    if out:
-        print(f"\nWrote {out}.")
+    print(f"\nWrote {out}. Open report.html there." if out else "\nWith --out DIR, it also writes a report to look at.")
 
 
 def simulate(

@@ -5,13 +5,14 @@ A byte is a *level*. A condition with the n-th bound of its column holds where t
 
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints
 from hyster_ilp.learning.extensions import MISSING, Extension, Values
-from hyster_ilp.learning.hypothesis import Condition, V
+from hyster_ilp.learning.hypothesis import Condition, T, V
 from hyster_ilp.learning.language import mirrored
 from hyster_ilp.reasoning.relations import RELATIONAL
 from hyster_ilp.reasoning.terms import Fn, Signature, variables
@@ -21,6 +22,7 @@ LEVELS = 128
 EVENLY = np.linspace(0, 1, LEVELS // 2 - 6)  # where quantiles are taken
 # Of the other objects in view, the one that matters is usually the nearest, the fastest, or some such.
 IN_THE_TAILS = 1 / (1 + np.exp(-np.linspace(-6, 6, len(EVENLY))))
+_HANDFUL = range(3, 7)
 _SAMPLE = 4000  # values from which quantiles are taken
 
 
@@ -41,6 +43,7 @@ def binned(
     found: Sequence[Extension], positive: Ints, in_scene: Bools, attributes: Container[Signature], shares: Floats
 ) -> Iterator[Binned]:
     """A column for each way in which an atom can be a condition."""
+    yield from _either_value(found, attributes)
     by_atom = {extension.atom: extension for extension in found}
     for atom, extension in by_atom.items():
         if V in variables(atom):
@@ -59,6 +62,19 @@ def binned(
             values = [other.greatest for other in found if _any_value(other.atom) == _any_value(atom)]
             differs = (np.array(values) != MISSING).any(axis=0) & ~holds
             yield Column(Condition(_any_value(atom), "!=", value), [value]), differs.view(np.uint8)
+
+
+def _either_value(found: Sequence[Extension], attributes: Container[Signature]) -> Iterator[Binned]:
+    """For a state with a handful of values, that it has one of two. The atom holds them as clingo's pool."""
+    states: dict[Fn, list[Extension]] = {}
+    for extension in found:
+        if extension.atom.signature in attributes and T in extension.atom.args and V not in extension.atom.args:
+            states.setdefault(_any_value(extension.atom), []).append(extension)
+    for atom, values in states.items():
+        for pair in combinations(values, 2) if len(values) in _HANDFUL else ():
+            pool = Fn(f"({';'.join(str(own.atom.args[-1]) for own in pair)})")
+            holds = (pair[0].greatest != MISSING) | (pair[1].greatest != MISSING)
+            yield Column(Condition(Fn(atom.name, (*atom.args[:-1], pool))), [0]), holds.view(np.uint8)
 
 
 def _any_value(atom: Fn) -> Fn:

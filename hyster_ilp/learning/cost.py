@@ -56,4 +56,5 @@ def _bits(column: Column, columns: int) -> float:
         return 2
     parts = MEASURES[atom.name].parts if is_measure(atom) else 0
     in_time, negation = 4 * (first != 0) + (first != last), 6 * (column.condition.scope == "nobody")
+    negation += column.condition.operator == "!="  # it would also admit values that no label had
     return math.log2(columns) + min(math.log2(len(column.bounds)), _BOUND_BITS) + in_time + negation + 3 * parts

@@ -54,3 +54,14 @@ def test_real_files_are_learned_from_as_they_are(hyster, clevrer, folder, event,
     files = [*root.glob("*DLC*.csv"), "--labels", *root.glob("*_reencode.csv")] if folder == "mice" else [root]
     result = hyster("learn", *files, "--event", event, "--out", "r.lp", "--json", "learner.folds=0")
     assert json.loads(result.out)["events"][event]["f1"] >= least
+
+
+def test_a_state_may_have_either_of_two_values():
+    random = np.random.default_rng(0)
+    poses = np.repeat(random.choice(["sit", "lie", "walk", "Run off"], 100), 4).astype(object)
+    scene = scene_of({"a": random.random(400).tolist()}, states={"pose": poses})
+    rule = 'happens(e(A),T) :- pose(A,T,(walk;"Run off")).'
+    labels, settings = jobs.detect([scene], rules_of(rule)), replace(QUICK, tolerance=0)
+    assert 'pose(A,T,(walk;"Run off")).' in jobs.learn([scene], labels, ["e"], settings=settings).text
+    loose = rules_of("happens(e(A),T) :- on_camera(A,T).")
+    assert jobs.revise([scene], labels, ["e"], loose, settings=settings).after["e"].f1 == 1
