@@ -1,5 +1,6 @@
 """Writing a hypothesis as logic that a person can read and edit."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations, count
@@ -44,6 +45,9 @@ class _Writer:
         self._event = f"happens({task.head},{self._when})"
         self._constants: list[str] = []
         self._helpers: list[str] = []
+        # What is asked of both objects alike has one threshold and one helper.
+        self._thresholds: dict[Condition, str] = {}
+        self._over_time: dict[Condition, str] = {}
 
     def text(self, hypothesis: Hypothesis) -> str:
         task, repeats = self._task, hypothesis.repeats
@@ -163,9 +167,16 @@ class _Writer:
         return [*_in_view([*self._task.objects, *others], now, ordered), *literals, *["A < B"] * ordered]
 
     def _literal(self, condition: Condition, values: dict[tuple[Fn, int], str]) -> str:
-        first, last = condition.steps
         if condition.is_momentary:
-            return self._momentary(condition, first, values)
+            return self._momentary(condition, condition.steps[0], values)
+        if condition not in self._over_time:
+            twin = self._over_time.get(mirror_image(condition)) if self._task.symmetric else None
+            exchanged = twin and re.sub(r"\b[AB]\b", lambda name: "B" if name[0] == "A" else "A", twin)
+            self._over_time[condition] = exchanged or self._with_helpers(condition)
+        return self._over_time[condition]
+
+    def _with_helpers(self, condition: Condition) -> str:
+        first, last = condition.steps
         objects, topic = list(self._task.objects), _topic(condition)
         now = replace(condition, steps=(0, 0), scope="sometime")
         if condition.scope == "nobody":
@@ -208,13 +219,16 @@ class _Writer:
         return f"{_atom(atom, time, value)}, {value} {condition.operator} {bound}"
 
     def _threshold(self, condition: Condition, time: str) -> str:
-        atom, comment = condition.atom, ""
+        atom, comment, twin = condition.atom, "", mirror_image(condition)
+        if self._task.symmetric and twin != condition and twin in self._thresholds:
+            return self._thresholds[twin]
         if is_measure(atom) and isinstance(condition.bound, int):
             objects = ",".join(map(str, atom.args[:-2]))
             real = condition.bound / self._task.assumptions.scale(atom.name, None)
             comment = f"{atom.name}({objects}) {condition.operator} {real:g}" + f" at {time}" * (time != "T")
         side = "min" if condition.operator in _LOWER_BOUNDS else "max"
-        return self._constant(f"{side}_{atom.name}", condition.bound, comment)
+        self._thresholds[condition] = self._constant(f"{side}_{atom.name}", condition.bound, comment)
+        return self._thresholds[condition]
 
     def _constant(self, wanted: str, value: int | Fn, comment: str) -> str:
         name = self._names.new(wanted)
