@@ -30,6 +30,7 @@ Kind = TypeVar("Kind", bound="Settings")
 BACKGROUNDS = {"clevrer": ["clevrer/effects.lp"], "none": []}
 EXECUTORS = ("local", "dask")
 MOST_JOBS = 256
+_COMMONEST = re.compile("space=[23]d|jobs=[1-9][0-9]?")
 
 
 @dataclass
@@ -91,8 +92,9 @@ def is_override(argument: str) -> bool:
 
 
 def load_settings(overrides: Sequence[str] = ()) -> Settings:
-    if not overrides:  # Hydra takes longer to start than most commands take to run
-        return Settings()
+    if all(map(_COMMONEST.fullmatch, overrides)):  # Hydra takes longer to start than most commands take to run
+        stated = dict(override.split("=") for override in overrides)
+        return Settings(space=stated.get("space"), jobs=int(stated["jobs"]) if "jobs" in stated else None)
 
     from hydra import compose, initialize_config_module
 

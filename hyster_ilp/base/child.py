@@ -1,5 +1,6 @@
 """A process of our own that calls one function, and can be stopped at any moment."""
 
+import gc
 import os
 import pickle
 import signal
@@ -59,6 +60,11 @@ def can_fork() -> bool:
     return sys.platform == "linux" and threading.active_count() == 1 and _THREADED.isdisjoint(sys.modules)
 
 
+def collect_seldom() -> None:
+    """For our own processes only. Reading makes many objects and few cycles, so looking for cycles is mostly waste."""
+    gc.set_threshold(200_000, 50, 1000)
+
+
 class _Fork:
     """What `Child` needs of `Popen`."""
 
@@ -87,6 +93,7 @@ class _Fork:
 
 
 def boot() -> None:
+    collect_seldom()
     requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what the function prints must not pass for a reply
     parent, function = pickle.load(requests), pickle.load(requests)

@@ -1,5 +1,7 @@
 """The `hyster` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -9,6 +11,7 @@ from typing import NoReturn
 
 import typer
 
+from hyster_ilp.base.child import collect_seldom
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.cli import (
     checking,
@@ -55,6 +58,8 @@ for command in COMMANDS:
 
 
 def main() -> None:
+    collect_seldom()
+    atexit.register(gc.freeze)  # or Python would look through everything once more on its way out
     for name in ("SIGTERM", "SIGHUP"):  # stop as on Ctrl-C, so that engines and partial files are cleared away
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
