@@ -1,10 +1,11 @@
 """A job on many files. They stream through a piece at a time, and an interrupted job resumes."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -45,10 +46,9 @@ class Batch:
         files = list(files_in(sources) if paths is None else paths)
         weights = [Path(name) for name in (settings.perception.weights, settings.perception.mapper) if name]
         self._others = [*others, *weights, *(rules.paths if rules else ())]
-        if out:
-            companions = (other for path in files for other in possible_companions(path))
-            check_output(out, [*files, *(companions if out.exists() else ()), *self._others])
         self._jobs, self._paths = workers_for(files, settings), list(map(str, files))
+        if out:
+            check_output(out, chain(files, self._others, chain.from_iterable(map(possible_companions, self._paths))))
         self._is_long = len(_cut(self._paths[: FILES_IN_A_PIECE + 1])) > 1
         self._is_stored = bool(out and self._is_long and (out.is_file() or not out.exists()))
         self._pieces: list[Piece] = []
@@ -83,12 +83,12 @@ class Batch:
         self, job: Job, given: Callable[[Sequence[str] | None], Any] = lambda _: None, read: Reader = tracks_in
     ) -> None:
         """`given` says what a piece needs besides its files, from their paths; or from None, if it has them all."""
-        self._worker = Worker(job, self._rules, self._settings, set(map(Path, self._sources)), read)
+        self._worker = Worker(job, self._rules, self._settings, {str(Path(own)) for own in self._sources}, read)
         self._plan(given)
         self._run(range(len(self._pieces)))
-        found, used, witnesses = [], [], dict[str, str]()
+        found, used, witnesses = list[tuple[str, str]](), [], dict[str, str]()
         for account in self._accounts():
-            found += [(Path(path), name) for path, name in account.scenes]
+            found += account.scenes
             used.append((account.names, account.unfit))
             witnesses = account.witnesses | witnesses
         names = iter(distinct_names(found))
@@ -151,15 +151,15 @@ class Batch:
         """All that a result depends on, besides its own files. The number of workers is not among that."""
         settings = replace(self._settings, jobs=None, executor="local", scheduler=None, limits=Settings().limits)
         folders = (Path(__file__).parents[1], shipped("background"))
-        code = [path for folder in folders for path in folder.rglob("*.*") if path.is_file() and path.suffix != ".pyc"]
-        stamps = [stamp(path) for path in (*sorted(code), *self._others)]
+        code = [f"{own}/{name}" for top in folders for own, _, names in os.walk(top) for name in names]
+        stamps = [*(stamp(path) for path in sorted(code) if "__pycache__" not in path), *map(stamp, self._others)]
         return digest(self._what, str(Path.cwd()), self._rules and self._rules.text(), settings, stamps)
 
     def _key(self, fingerprint: str, paths: Sequence[str]) -> str:
         if not self._is_stored:
             return paths[0]
-        named = [Path(path) in self._worker.named for path in paths]
-        companions = [other for path in paths for other in possible_companions(Path(path))]
+        named = [path in self._worker.named for path in paths]
+        companions = [other for path in paths for other in possible_companions(path)]
         return digest(fingerprint, named, list(map(stamp, paths)), list(map(stamp, companions)))
 
     def _again(self, pieces: Mapping[int, Piece]) -> None:
@@ -216,12 +216,12 @@ def _cut(paths: Sequence[str]) -> list[list[str]]:
     """A video is a piece by itself."""
     groups: list[list[str]] = []
     room = 0
-    for path in map(Path, paths):
-        size = _BYTES_IN_A_PIECE + 1 if path.suffix.lower() in VIDEOS else path.stat().st_size
+    for path in paths:
+        size = _BYTES_IN_A_PIECE + 1 if path.lower().endswith(VIDEOS) else os.path.getsize(path)  # noqa: PTH202
         if not groups or size > room or len(groups[-1]) == FILES_IN_A_PIECE:
             groups.append([])
             room = _BYTES_IN_A_PIECE
-        groups[-1].append(str(path))
+        groups[-1].append(path)
         room -= size
     return groups
 

@@ -46,7 +46,7 @@ def perceive(paths: Sequence[Path], settings: Settings | None = None) -> list[Sc
 
 
 def has_videos(paths: Sequence[Path]) -> bool:
-    return any(path.suffix.lower() in VIDEOS for path in paths)
+    return any(path.name.lower().endswith(VIDEOS) for path in paths)
 
 
 def workers_for(paths: Sequence[Path], settings: Settings) -> Jobs:

@@ -57,7 +57,7 @@ class Worker:
     job: Job
     rules: RuleSet | None
     settings: Settings
-    named: set[Path]  # the files that the user named, which must hold tracks
+    named: set[str]  # the files that the user named, which must hold tracks
     read: Reader
 
     def __call__(self, piece: Piece) -> dict[str, bytes]:
@@ -71,7 +71,7 @@ class Worker:
         found = {path: contents for path in piece.paths if (contents := self._read(path, account))}
         account.columns = sorted(columns_of(scene for contents in found.values() for scene in contents.scenes))
         account.scenes = [(path, scene.name) for path, contents in found.items() for scene in contents.scenes]
-        account.names = list(piece.names or distinct_names([(Path(path), name) for path, name in account.scenes]))
+        account.names = list(piece.names or distinct_names(account.scenes))
         names = iter(account.names)
         found = {path: renamed(contents, names) for path, contents in found.items()}
         witnesses = [contents for path in piece.witnesses if (contents := self._read(path, Account()))]
@@ -94,7 +94,7 @@ class Worker:
         space = self.settings.space or (self.rules and self.rules.assumptions.space) or "3d"
         file = InputFile(Path(path), self.settings.read, space)
         try:
-            contents = self.read(file, self.settings, file.path in self.named)
+            contents = self.read(file, self.settings, path in self.named)
             for scene in contents.scenes:
                 account.witnesses.setdefault(self._sort_of(scene), path)
         except HysterError as error:

@@ -1,5 +1,6 @@
 """The files that the user names, what their scenes are called, and what is said of them."""
 
+import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,6 +11,7 @@ from hyster_ilp.base.errors import HysterError, counted, some, warn
 from hyster_ilp.formats.format import Notes
 
 Source = str | PathLike[str]
+_DIGITS = re.compile(r"\d+")
 A_TABLE = Path("table")  # what messages call a data frame
 
 
@@ -19,25 +21,41 @@ def files_in(sources: Iterable[Source]) -> Iterator[Path]:
     for source in map(Path, sources):
         if not source.exists():
             raise HysterError(f"{source}: no such file or folder.")
-        inside = [path for path in source.rglob("*") if path.is_file()] if source.is_dir() else [source]
-        visible = [path for path in inside if not any(part[0] == "." for part in path.parts[len(source.parts) :])]
         root = source.resolve()
-        for path in sorted(visible, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))):
-            if (key := (*root.parts, *path.parts[len(source.parts) :])) not in seen:
+        for inner in sorted(_visible(source), key=_by_number) if source.is_dir() else [""]:
+            if (key := f"{root}{os.sep}{inner}".rstrip(os.sep)) not in seen:
                 seen.add(key)
-                yield path
+                yield source / inner
 
 
-def distinct_names(found: Sequence[tuple[Path, str]]) -> list[str]:
+def _visible(folder: Source, within: str = "") -> Iterator[str]:
+    """The paths of its files, starting from it. Links to folders are not followed."""
+    try:
+        entries = [entry for entry in os.scandir(folder) if not entry.name.startswith(".")]
+    except PermissionError:  # such as lost+found
+        warn(f"{os.fspath(folder)}: was skipped, since it may not be read.")
+        return
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False):
+            yield from _visible(entry.path, f"{within}{entry.name}{os.sep}")
+        elif entry.is_file():
+            yield within + entry.name
+
+
+def _by_number(name: str) -> str:
+    return _DIGITS.sub(lambda digits: digits[0].zfill(20), name)
+
+
+def distinct_names(found: Sequence[tuple[Source, str]]) -> list[str]:
     """A name for each file's scene. Scenes that are named after files of one name take their folders' names."""
     names = [name for _, name in found]
     counts = Counter(names)
     sharing = defaultdict(list)
     for index, (path, name) in enumerate(found):
-        if counts[name] > 1 and name == path.stem:
+        if counts[name] > 1 and name == Path(path).stem:
             sharing[name].append(index)
     for indices in sharing.values():
-        for index, folder in zip(indices, _folders([found[index][0] for index in indices]), strict=True):
+        for index, folder in zip(indices, _folders([Path(found[index][0]) for index in indices]), strict=True):
             names[index] = folder or names[index]
     counts = Counter(names)
     names = [

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.resources import files
+from os.path import samestat
 from pathlib import Path
 from typing import TextIO
 
@@ -45,8 +46,12 @@ def check_output(path: Path, inputs: Iterable[Path]) -> None:
     """Refuse, before any work is done, an output that cannot be written or is one of the inputs."""
     if path.is_dir():
         raise HysterError(f"{path}: is a folder. Name a file to write.")
-    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
-        raise HysterError(f"{path}: is an input of this command. Choose another output file.")
+    if path.exists():
+        status = path.stat()
+        for source in inputs:
+            with suppress(OSError):
+                if samestat(status, source.stat()):
+                    raise HysterError(f"{path}: is an input of this command. Choose another output file.")
 
 
 @contextmanager

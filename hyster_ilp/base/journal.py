@@ -9,7 +9,11 @@ from pathlib import Path
 
 from hyster_ilp.base.errors import HysterError
 
-_TABLE = "create table if not exists parts (key text, part text, content blob, primary key (key, part))"
+# With a write-ahead log a record need not wait for the disk, and a power cut can lose only the latest ones.
+_SETUP = """
+pragma locking_mode = exclusive; pragma journal_mode = wal; pragma synchronous = normal;
+create table if not exists parts (key text, part text, content blob, primary key (key, part));
+"""
 
 
 def stamp(path: str | Path) -> str:
@@ -33,9 +37,9 @@ class Journal:
         with self._errors():
             if path:
                 path.parent.mkdir(parents=True, exist_ok=True)
-            self._database = sqlite3.connect(path or "")
+            self._database = sqlite3.connect(path or "", timeout=0)
             try:
-                self._database.execute(_TABLE)
+                self._database.executescript(_SETUP)
             except sqlite3.Error:
                 self._database.close()
                 raise
@@ -58,7 +62,8 @@ class Journal:
     def close(self, keep: bool) -> None:
         self._database.close()
         if self.path and not keep:
-            self.path.unlink(missing_ok=True)
+            for path in (self.path, Path(f"{self.path}-wal")):
+                path.unlink(missing_ok=True)
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
@@ -66,6 +71,10 @@ class Journal:
         try:
             yield
         except (OSError, sqlite3.OperationalError) as error:
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+                raise HysterError(
+                    f"{where}: another run is using it. Wait for that, or choose another --out."
+                ) from None
             cause = error.strerror if isinstance(error, OSError) else error
             raise HysterError(f"{where}: cannot be written ({cause}). Is the disk full or read-only?") from None
         except sqlite3.DatabaseError:

@@ -38,13 +38,14 @@ FORMATS = tuple(
     )
 )
 SUFFIXES = {suffix for known in FORMATS for suffix in known.suffixes}
+_ALONE = tuple(SUFFIXES.difference(*(known.suffixes for known in FORMATS if known.companions)))
 
 
-def possible_companions(path: Path) -> list[Path]:
+def possible_companions(path: str) -> list[Path]:
     """The files that might be read with this one, judging by its name."""
-    suffix = path.suffix.lower()
-    formats = (known for known in FORMATS if suffix in known.suffixes or suffix not in SUFFIXES)
-    return [other for known in formats if known.companions for other in known.companions(path)]
+    if path.lower().endswith(_ALONE):
+        return []
+    return [other for known in FORMATS if known.companions for other in known.companions(Path(path))]
 
 
 def format_of(file: InputFile, named: bool, labels_first: bool = False) -> Format | None:

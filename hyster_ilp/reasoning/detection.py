@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain
 
 from hyster_ilp.base.errors import HysterError, warn
@@ -18,6 +18,7 @@ from hyster_ilp.reasoning.splitting import SplitRules, split
 from hyster_ilp.reasoning.windows import WINDOW, run_windows
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
+from hyster_ilp.space import MEASURES, RELATIONS
 from hyster_ilp.space.sharing import own_definitions
 
 _SCENES_IN_A_BATCH = 64
@@ -57,7 +58,7 @@ class Engine:
         return prepared
 
     def histories(self, prepared: Sequence[Scene], rules: RuleSet) -> Iterator[History]:
-        program = (split(rules) if self.fast else None) or PlainProgram(rules)
+        program = _program(rules, self.fast, (*MEASURES.values(), *RELATIONS.values()))
         work = partial(_run, program, rules, self.window, self.limits or in_force.get())
         return chain.from_iterable(run_all(work, batches(prepared), "Detecting", self.jobs))
 
@@ -82,6 +83,12 @@ def batches(scenes: Sequence[Scene]) -> list[list[Scene]]:
         grouped[-1].append(scene)
         rows += size
     return grouped
+
+
+@lru_cache(maxsize=1)
+def _program(rules: RuleSet, fast: bool, _registered: object) -> SplitRules | PlainProgram:
+    """A batch asks for the same one piece after piece."""
+    return (split(rules) if fast else None) or PlainProgram(rules)
 
 
 def _run(

@@ -5,11 +5,9 @@ import os
 import resource
 import shutil
 import signal
-import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
@@ -167,7 +165,7 @@ def test_a_rule_that_explodes_ends_the_batch_at_once(hyster, tracks):
 def long_batch(simulated, tmp_path_factory):
     """A command that takes a second or two, and what it should write."""
     folder, sources = tmp_path_factory.mktemp("long"), sorted((simulated / "tracks").iterdir())
-    for number in range(700):
+    for number in range(600):
         (folder / f"sim_{number}.json").symlink_to(sources[number % len(sources)])
     command = [sys.executable, "-m", "hyster_ilp", "detect", folder]
     subprocess.run([*command, "--out", folder / ".whole.csv", "jobs=1"], check=True, capture_output=True)
@@ -175,11 +173,8 @@ def long_batch(simulated, tmp_path_factory):
 
 
 def wait_for_a_piece(process, folder):
-    while process.poll() is None:
-        address = f"file:{folder / '.events.csv.resume'}?mode=ro"
-        with suppress(sqlite3.OperationalError), closing(sqlite3.connect(address, uri=True)) as journal:
-            if journal.execute("select 1 from parts").fetchone():
-                return
+    log = folder / ".events.csv.resume-wal"
+    while process.poll() is None and not (log.exists() and log.stat().st_size > 250_000):
         time.sleep(0.005)
 
 
