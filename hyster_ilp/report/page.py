@@ -17,12 +17,11 @@ from hyster_ilp.reasoning.statements import HOLDS
 from hyster_ilp.reasoning.vicinity import rules_for
 from hyster_ilp.report.distributions import MOST_CELLS, Moments
 from hyster_ilp.report.histograms import Histogram, histogram
-from hyster_ilp.report.mistakes import FALSE_ALARM, Mistake, mistakes
 from hyster_ilp.report.totals import totals
 from hyster_ilp.report.tracks import packed, packed_size
 from hyster_ilp.scene.events import LABELLED, Event, Events
 from hyster_ilp.scene.scene import Scene
-from hyster_ilp.scoring.matching import Matching, Score
+from hyster_ilp.scoring.matching import FALSE_ALARM, Matching, Mistake, Score
 
 MOST_EXPLAINED = 200
 MOST_LISTED = 2000  # mistakes
@@ -53,7 +52,7 @@ class Findings:
     def mistakes(self) -> dict[str, list[Mistake]]:
         """By event, the longest first."""
         matchings = (Matching(event, self.tolerance, self.rules.is_symmetric(event)) for event in self.scores)
-        found = {own.event: mistakes(own, self.events, self.labels, self.scenes) for own in matchings}
+        found = {own.event: own.mistakes(self.events, self.labels, self.scenes) for own in matchings}
         return {event: sorted(own, key=lambda mistake: -mistake.samples) for event, own in found.items()}
 
     def explain(self, kind: str, event: Event) -> Explanation:

@@ -1,7 +1,7 @@
 """Matching detected events to labels."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,6 +10,17 @@ import numpy as np
 from hyster_ilp.base.arrays import Bools, Ints
 from hyster_ilp.scene.events import Event, Events, coded_stretches
 from hyster_ilp.scene.scene import Clock, Scene
+
+MISS, FALSE_ALARM = "miss", "false alarm"
+Stretches = list[tuple[float, float]]
+
+
+class Mistake(NamedTuple):
+    """Of an event that lasts, a stretch of samples that are all wrong."""
+
+    kind: str
+    event: Event
+    samples: int = 1
 
 
 class Score(NamedTuple):
@@ -61,6 +72,20 @@ class Matching:
 
     def by_scene(self, detected: Events, labels: Events, scenes: Sequence[Scene]) -> dict[str, Score]:
         """For each labelled scene, within its coded stretches."""
+        mentioned = {label.scene for label in labels}
+        scores: dict[str, list[Score]] = {scene.name: [] for scene in scenes if scene.name in mentioned}
+        for scene, case in self._cases(detected, labels, scenes):
+            scores[scene].append(case.score())
+        return {scene: total(own) for scene, own in scores.items()}
+
+    def mistakes(self, detected: Events, labels: Events, scenes: Sequence[Scene]) -> list[Mistake]:
+        """The misses and false alarms that the score counts, one by one."""
+        return [mistake for _, case in self._cases(detected, labels, scenes) for mistake in case.mistakes()]
+
+    def _cases(
+        self, detected: Events, labels: Events, scenes: Sequence[Scene]
+    ) -> Iterator[tuple[str, "_Samples | _Instants"]]:
+        """One for each choice of objects in each scene."""
         coded = coded_stretches(labels)
         clocks = {scene.name: scene.clock for scene in scenes if scene.name in coded}
         groups: defaultdict[tuple[str, ...], tuple[Events, Events]] = defaultdict(lambda: ([], []))
@@ -70,35 +95,51 @@ class Matching:
                     objects = sorted(item.objects) if self.symmetric else item.objects
                     groups[item.scene, *objects][side].append(item)
         lasting = self.lasting or any(is_lasting(true) for _, true in groups.values())
-
-        scores: dict[str, list[Score]] = {scene: [] for scene in clocks}
         for (scene, *_), (found, true) in groups.items():
             if lasting:
-                scores[scene].append(_count_samples(found, true, clocks[scene], coded[scene]))
+                yield scene, _Samples(found, true, clocks[scene], coded[scene])
             else:
-                scores[scene].append(_pair_up(found, true, self.tolerance, coded[scene]))
-        return {scene: total(own) for scene, own in scores.items()}
+                yield scene, _Instants(found, set(true), self.tolerance, coded[scene])
 
 
-def _count_samples(found: Events, true: Events, clock: Clock, coded: list[tuple[float, float]]) -> Score:
-    first = max(int((min(item.start for item in found + true) - clock.first) / clock.step), 0)
-    stop = min(int((max(item.end for item in found + true) - clock.first) / clock.step) + 2, clock.count)
-    frames = clock.frames(np.arange(first, stop))
-    fired, labelled = (within(frames, [(item.start, item.end) for item in side]) for side in (found, true))
-    alarms = fired & ~labelled & within(frames, coded)
-    return Score(int((fired & labelled).sum()), int(alarms.sum()), int((labelled & ~fired).sum()))
+class _Samples:
+    def __init__(self, found: Events, true: Events, clock: Clock, coded: Stretches) -> None:
+        both = found + true
+        first = max(int((min(item.start for item in both) - clock.first) / clock.step), 0)
+        stop = min(int((max(item.end for item in both) - clock.first) / clock.step) + 2, clock.count)
+        self._event, self._frames = both[0], clock.frames(np.arange(first, stop))
+        fired, labelled = (within(self._frames, [(item.start, item.end) for item in side]) for side in (found, true))
+        self._hits = fired & labelled
+        self._wrong = {MISS: labelled & ~fired, FALSE_ALARM: fired & ~labelled & within(self._frames, coded)}
+
+    def score(self) -> Score:
+        return Score(int(self._hits.sum()), int(self._wrong[FALSE_ALARM].sum()), int(self._wrong[MISS].sum()))
+
+    def mistakes(self) -> Iterator[Mistake]:
+        for kind, wrong in self._wrong.items():
+            for start, stop in np.flatnonzero(np.diff(wrong, prepend=False, append=False)).reshape(-1, 2).tolist():
+                event = self._event._replace(start=int(self._frames[start]), end=int(self._frames[stop - 1]))
+                yield Mistake(kind, event, stop - start)
 
 
-def _pair_up(found: Events, true: Events, tolerance: float, coded: list[tuple[float, float]]) -> Score:
-    """On a line, giving each detection the earliest free label in reach makes the most pairs."""
-    waiting = sorted((label.start for label in set(true)), reverse=True)
-    labelled, hits, false_alarms = len(waiting), 0, 0
-    for frame in sorted(item.start for item in found):
-        while waiting and waiting[-1] < frame - tolerance:
-            waiting.pop()
-        if waiting and waiting[-1] <= frame + tolerance:
-            waiting.pop()
-            hits += 1
-        else:
-            false_alarms += any(start <= frame <= end for start, end in coded)
-    return Score(hits, false_alarms, labelled - hits)
+class _Instants(NamedTuple):
+    found: Events
+    true: set[Event]
+    tolerance: float
+    coded: Stretches
+
+    def score(self) -> Score:
+        kinds = [mistake.kind for mistake in self.mistakes()]
+        return Score(len(self.true) - kinds.count(MISS), kinds.count(FALSE_ALARM), kinds.count(MISS))
+
+    def mistakes(self) -> Iterator[Mistake]:
+        """On a line, giving each detection the earliest free label in reach makes the most pairs."""
+        waiting = sorted(self.true, key=lambda label: (label.start, label), reverse=True)
+        for event in sorted(self.found, key=lambda event: event.start):
+            while waiting and waiting[-1].start < event.start - self.tolerance:
+                yield Mistake(MISS, waiting.pop())
+            if waiting and waiting[-1].start <= event.start + self.tolerance:
+                waiting.pop()
+            elif any(start <= event.start <= end for start, end in self.coded):
+                yield Mistake(FALSE_ALARM, event)
+        yield from (Mistake(MISS, label) for label in reversed(waiting))

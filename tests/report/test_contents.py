@@ -12,9 +12,8 @@ from hyster_ilp.reasoning.scene_facts import SceneFacts
 from hyster_ilp.reasoning.terms import Signature
 from hyster_ilp.report import page
 from hyster_ilp.report.distributions import Moments
-from hyster_ilp.report.mistakes import FALSE_ALARM, MISS, mistakes
 from hyster_ilp.scene.events import Event
-from hyster_ilp.scoring.matching import Matching
+from hyster_ilp.scoring.matching import FALSE_ALARM, MISS, Matching
 from tests.helpers import rules_of, scene_of
 
 
@@ -31,7 +30,7 @@ def events(longest):
 def test_the_mistakes_are_those_that_the_score_counts(sides, symmetric, coded_until):
     detected, labels = sides[0], [*sides[1], Event("s", "labelled", "", "", 0, coded_until)]
     scenes, matching = [scene_of(dict.fromkeys("abc", [0] * 20), step=2)], Matching("e", 3, symmetric)
-    found, score = mistakes(matching, detected, labels, scenes), matching.score(detected, labels, scenes)
+    found, score = matching.mistakes(detected, labels, scenes), matching.score(detected, labels, scenes)
     counts = [sum(own.samples for own in found if own.kind == kind) for kind in (FALSE_ALARM, MISS)]
     assert counts == [score.false_alarms, score.misses]
 
