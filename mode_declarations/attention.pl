@@ -3,5 +3,5 @@
 :- modeb(2, holds_in(topology(#relation,gaze,-object), +time)).
 :- modeb(*, holds_in(topology(#relation,+object,+object), +time)).
 :- modeb(*, holds_in(size(#relation,+object,+object), +time)).
-:- modeb(*, class(+object,#class)).
+:- modeb(*, any_attribute(+object,#value)).
 :- modeb(1, time(consecutive,-time,+time)).

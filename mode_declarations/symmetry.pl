@@ -6,4 +6,4 @@
 :- modeb(*, holds_in(topology(#relation,+object,+object), +time)).
 :- modeb(*, holds_in(facing(#relation,+object,+object), +time)).
 :- modeb(*, holds_in(direction(#relation,+object,+object), +time)).
-:- modeb(*, class(+object,#class)).
+:- modeb(*, any_attribute(+object,#value)).

@@ -1,4 +1,4 @@
-"""Filling in the constants that decide what is measured: a mode's relation, body parts and named objects."""
+"""Filling in what decides which thing is measured: a mode's relation, attribute, parts and named objects."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice, product
 
-from hyster_ilp.learning.modes import NAMED, Mode, place
+from hyster_ilp.learning.modes import ANY_ATTRIBUTE, NAMED, TIME, Mode, place
 from hyster_ilp.learning.task import Task
 from hyster_ilp.reasoning.relation_checks import Cast, check_applies, spelt_relation
 from hyster_ilp.reasoning.relations import RelationAtom
 from hyster_ilp.reasoning.terms import Fn, Op, Term, as_term
-from hyster_ilp.reasoning.vocabulary import scene_layouts
+from hyster_ilp.reasoning.vocabulary import attribute_columns, scene_layouts
 from hyster_ilp.space import MEASURES
 
 _NAMED_OBJECT = place("#", "object")
@@ -38,6 +38,8 @@ class Choices:
             asked := spelt_relation(mode.atom, mode.where)
         ):
             return [replace(mode, atom=own.atom) for own in self._relations(asked, mode.where)]
+        if mode.atom.signature == ANY_ATTRIBUTE:
+            return [replace(mode, atom=atom) for atom in self._attributes(mode.atom.args[0])]
         if mode.atom == NAMED:
             return [
                 replace(mode, atom=Fn(NAMED.name, (NAMED.args[0], name))) for name in self._named if self._named[1:]
@@ -55,6 +57,11 @@ class Choices:
             for chosen in product(*options)
             if not _is_trivial(mode.atom.name, chosen)
         ]
+
+    def _attributes(self, subject: Term) -> Iterator[Fn]:
+        for name, column in attribute_columns(self._task.scenes).items():
+            changes = any(column in scene.states for scene in self._task.scenes)
+            yield Fn(name, (subject, *[TIME] * changes, place("#", name)))
 
     def _relations(self, asked: RelationAtom, where: str) -> Iterator[RelationAtom]:
         """Each thing that there is to say, once: a relation, or else that it is known to fail."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hyster_ilp.learning.modes import (
+    ANY_ATTRIBUTE,
     EARLIER,
     LATER,
     NAMED,
@@ -22,7 +23,6 @@ from hyster_ilp.reasoning.statements import HAPPENS, HOLDS, Statement, lasting_p
 from hyster_ilp.reasoning.terms import Fn, Op, Signature, Var, variables
 from hyster_ilp.reasoning.vocabulary import (
     EVENT_CALCULUS,
-    attribute_columns,
     attribute_predicates,
     physics,
     scene_layouts,
@@ -48,9 +48,7 @@ def default_modes(task: Task) -> Modes:
         if not measure.parts or len(measure.names(task.scenes)) ** measure.parts <= _MOST_CHOICES
     ]
     atoms += _relation_atoms(task, columns)
-    for name, column in attribute_columns(task.scenes).items():
-        changes = any(column in scene.states for scene in task.scenes)
-        atoms.append(Fn(name, (OBJECT, *[TIME] * changes, place("#", name))))
+    atoms.append(Fn(ANY_ATTRIBUTE.name, (OBJECT, place("#", "value"))))
     if arity < 2:
         atoms.append(Fn("distance", (OBJECT if arity else NEW_OBJECT, NEW_OBJECT, TIME, VALUE)))
     if arity == 1:
@@ -68,6 +66,8 @@ def _relation_atoms(task: Task, columns: set[str]) -> Iterator[Fn]:
     families |= {("facing", 2), ("direction", 2)} if "heading" in columns else set()
     for name, entities in sorted(families):
         yield Fn(HOLDS_IN.name, (Fn(name, (place("#", "relation"), *[OBJECT] * entities)), TIME))
+        if name == "topology":  # such as with the gaze, or a doorway
+            yield Fn(HOLDS_IN.name, (Fn(name, (place("#", "relation"), place("#", "object"), OBJECT)), TIME))
 
 
 def _background_atoms(task: Task) -> Iterator[Fn]:

@@ -7,7 +7,20 @@ from itertools import permutations
 from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.learning.choices import Choices
 from hyster_ilp.learning.hypothesis import OTHERS, A, B, Condition, T, V
-from hyster_ilp.learning.modes import EARLIER, LATER, NAMED, NEW_OBJECT, OBJECT, PART, TIME, VALUE, WINDOW, Mode, Modes
+from hyster_ilp.learning.modes import (
+    ANY_ATTRIBUTE,
+    EARLIER,
+    LATER,
+    NAMED,
+    NEW_OBJECT,
+    OBJECT,
+    PART,
+    TIME,
+    VALUE,
+    WINDOW,
+    Mode,
+    Modes,
+)
 from hyster_ilp.learning.task import Task
 from hyster_ilp.reasoning.relations import HOLDS_IN, RelationAtom, as_relation
 from hyster_ilp.reasoning.statements import HAPPENS, HOLDS
@@ -153,6 +166,7 @@ def _check_condition(task: Task, mode: Mode) -> None:
         *layouts,
         HOLDS_IN,
         NAMED.signature,
+        ANY_ATTRIBUTE,
         HAPPENS,
         HOLDS,
         *attribute_predicates(task.scenes),

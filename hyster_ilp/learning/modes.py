@@ -37,6 +37,7 @@ OBJECT, TIME, VALUE = place("+", "object"), place("+", "time"), place("-", "valu
 NEW_OBJECT, PART = place("-", "object"), place("#", "part")
 LATER, EARLIER = Fn("next_time", (TIME, place("-", "time"))), Fn("next_time", (place("-", "time"), TIME))
 NAMED = Fn("named", (OBJECT, place("#", "object")))
+ANY_ATTRIBUTE = Signature("any_attribute", 2)
 WINDOW = Signature("window", 2)
 
 

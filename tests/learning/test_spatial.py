@@ -16,6 +16,7 @@ from hyster_ilp.scene.events import Event
 from tests.helpers import rules_of
 from tests.space.strategies import scene_from
 
+QUICK = Settings(tolerance=0, learner=learners()["native"](folds=0))
 PEOPLE = "class(A,person), class(B,person)"
 STUDIES = {
     "symmetric": (
@@ -59,6 +60,13 @@ def test_native_and_aleph_learn_the_papers_rules(event, form, tmp_path):
         detected = jobs.detect(scenes, rules)
         assert detected == jobs.detect(scenes, rules_of(papers)), rules.logic()
         assert jobs.score_events(detected, labels, scenes, rules, settings)[event].f1 >= 0.95
+
+
+def test_the_shipped_modes_need_no_attribute(tmp_path):
+    random = np.random.default_rng(1)
+    scenes, labels = as_files(tmp_path, [attention_shot(random) for _ in range(10)], "numeric", random)
+    bare = [replace(scene, attributes={}) for scene in scenes]
+    assert "topology(inside,gaze," in jobs.learn(bare, labels, ["att_switch"], modes="attention", settings=QUICK).text
 
 
 def test_an_example_is_covered_by_what_its_facts_entail():
