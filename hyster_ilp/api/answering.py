@@ -15,7 +15,8 @@ def answer(
     scenes: Sequence[Scene], questions: Sequence[Question], rules: RuleSet, settings: Settings | None = None
 ) -> list[Reply]:
     settings = settings or Settings()
-    return answer_questions(questions, scenes, rules, settings.engine, settings.answers)
+    with settings.limits.applied():
+        return answer_questions(questions, scenes, rules, settings.engine, settings.answers)
 
 
 def ask(

@@ -1,10 +1,13 @@
 """Reading whatever the user names: tracks in any format, and labels."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from hyster_ilp.api.facts import FACTS, read_facts
 from hyster_ilp.api.labelling import labels_from_table as labels_from_table
@@ -19,7 +22,7 @@ from hyster_ilp.base.errors import HysterError, counted, some, suggest, warn
 from hyster_ilp.base.executor import run_all
 from hyster_ilp.formats import tracks_csv
 from hyster_ilp.formats.attribute_labels import attributes_as_labels, without
-from hyster_ilp.formats.format import TABLES, Contents, InputFile, Notes
+from hyster_ilp.formats.format import TABLES, Contents, Format, InputFile, Notes
 from hyster_ilp.formats.registry import FORMATS, SUFFIXES, format_of
 from hyster_ilp.formats.table import heading
 from hyster_ilp.reasoning.rule_set import RuleSet
@@ -30,6 +33,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _FILES_IN_A_PIECE = 100
+_LARGEST_NUMBER = 1e50
 
 
 @dataclass(frozen=True)
@@ -116,7 +120,7 @@ def tracks_in(file: InputFile, settings: Settings, named: bool) -> Contents:
         return Contents([read_video(file.path, replace(settings, space=file.space))])
     known = format_of(file, named)
     if known and known.has_tracks:
-        return known.read(file)
+        return _in_range(known, file)
     if known and named:
         raise HysterError(f"{file.path}: holds labels, and no tracks. Name it after --labels.")
     if not known and (suffix in TABLES or (named and suffix not in SUFFIXES)):
@@ -125,6 +129,16 @@ def tracks_in(file: InputFile, settings: Settings, named: bool) -> Contents:
         possible = " or ".join(known.name for known in FORMATS if suffix in known.suffixes)
         raise HysterError(f"{file.path}: not {possible}. Name a file of tracks.")
     return Contents()
+
+
+def _in_range(known: Format, file: InputFile) -> Contents:
+    """What the file holds, unless it has numbers on which arithmetic would overflow."""
+    with suppress(FloatingPointError), np.errstate(over="raise"):
+        contents = known.read(file)
+        arrays = (values for scene in contents.scenes for values in (scene.position, *scene.numbers.values()))
+        if not any((np.abs(values) > _LARGEST_NUMBER).any() for values in arrays):
+            return contents
+    raise HysterError(f"{file.path}: holds a number too large to compute with. Leave a missing value empty.")
 
 
 def columns_of(scenes: Iterable[Scene]) -> set[str]:

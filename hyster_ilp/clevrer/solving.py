@@ -1,19 +1,22 @@
 """Running queries on worlds in clingo, and reading the replies from its answer set."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from clingo import Symbol, SymbolType
 
+from hyster_ilp.base.limits import PastLimit
 from hyster_ilp.clevrer import wording
 from hyster_ilp.clevrer.queries import kind_of
 from hyster_ilp.clevrer.settings import AnswerSettings
 from hyster_ilp.clevrer.vocabulary import FORESEEING, name_of
-from hyster_ilp.clevrer.world import World, world_facts
+from hyster_ilp.clevrer.world import RollOut, World, world_facts
 from hyster_ilp.formats.clevrer_questions import Answer, Question
+from hyster_ilp.reasoning.guard import solve_guarded
 from hyster_ilp.reasoning.rule_file import background_text
 from hyster_ilp.reasoning.solver import solve
 from hyster_ilp.reasoning.terms import Fn, as_text, subterms
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
 Explain = Callable[["Reply", Sequence[Symbol], World], "Grounds"]  # given what grounds.lp shows
 _MOST_OBJECTS, _MOST_ROWS = 24, 5000  # in a scene that is repaired
 _REPAIRS_IN_A_CALL = 16
+_FEW_EVENTS = 100  # in a scene. Causal chains among more can explode, so clingo then runs under the limits
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,20 @@ def solve_queries(asked: Sequence[Asked], logic: Iterable[str], facts: Iterable[
         for query in queries:
             program.append(f"query({query.place},{scene},{query.term}).")
             program += [f"choice({query.place},{index},{choice})." for index, choice in enumerate(query.choices)]
-    return solve("\n".join(program))
+    courses = [RollOut(world.scene, world.history) for world, _ in asked]
+    courses += [own for world, _ in asked for own in chain.from_iterable(world.roll_outs.values())]
+    busiest = max(courses, key=lambda own: sum(map(len, own.history.occurrences.values())))
+    events = Counter(event[0] for event, times in busiest.history.occurrences.items() for _ in times)
+    if events.total() <= _FEW_EVENTS:
+        return solve("\n".join(program))
+
+    report, (event, count) = solve_guarded("\n".join(program)), events.most_common(1)[0]
+    if report.limit:
+        raise PastLimit(
+            f"The rules for {event} fire {count:,} times in scene {busiest.scene.name}, and reasoning about so many "
+            f"events passed limits.{report.limit}.\nMake them fire once for each event, or raise the limit."
+        )
+    return report.checked(busiest.scene.name)
 
 
 def replies_to(asked: Sequence[Asked], settings: AnswerSettings, explain: Explain | None = None) -> dict[int, Reply]:

@@ -142,6 +142,8 @@ def _scene(
         raise ValueError("two objects have the same id")
     if not np.isfinite(position).all():
         raise ValueError("a position is not a number")
+    if not all(isinstance(frame, int) and abs(frame) < 2**53 for frame in frames):
+        raise ValueError("a frame is not a whole number of at most 15 digits")
     first = min(frames)
     step = gcd(*(frame - first for frame in frames)) or 1
     time = np.repeat((np.array(frames) - first) // step, counts)

@@ -56,7 +56,7 @@ def _schema(worlds: Iterable[tuple[str, str, Scene]]) -> dict[str, type]:
         )
     first = {"scene": str, "roll_out": str, "frame": int, "object": str, "x": float, "y": float, "z": float}
     last = {"space": str, "fps": float, "frame_step": int}
-    kinds: dict[str, type] = {**first, **numbers, **texts, **last}
+    kinds: dict[str, type] = {**first, **numbers, **texts, **last} | numbers | texts
     own = {*numbers, *texts}
     return {name: kind for name, kind in kinds.items() if needed.get(name, True) or name in own}
 

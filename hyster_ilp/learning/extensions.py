@@ -86,7 +86,8 @@ class Extensions:
         values = np.empty((len(atoms), len(rows[T])), dtype=np.int32)
         parts = [slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(rows[T]) if atoms else 0, _ROWS_AT_ONCE)]
         pieces = [{name: column[part] for name, column in rows.items()} for part in parts]
-        jobs = self._task.jobs if values.size >= _WORTH_SHARING else 1
+        # Each worker gets a copy of all the tracks, so there are none unless the user asks.
+        jobs = (self._task.jobs or 1) if values.size >= _WORTH_SHARING else 1
         measured = run_all(partial(_measure, self.facts, atoms), pieces, "Measuring", jobs)
         for own, part in zip(measured, parts, strict=True):
             values[:, part] = own

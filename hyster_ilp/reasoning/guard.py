@@ -37,8 +37,12 @@ class Report:
     busiest: int | None = None  # where most of the time went; None if that was in the search for an answer set
     failure: str = ""
 
-    @property
-    def symbols(self) -> Sequence[clingo.Symbol]:
+    def checked(self, scene: str) -> Sequence[clingo.Symbol]:
+        """What the one answer set shows."""
+        if self.failure:
+            raise HysterError(f"clingo cannot run these rules in scene {scene}: {self.failure.splitlines()[0]}")
+        if self.answer_sets != 1:
+            raise NotOneAnswerSet(self.answer_sets, scene)
         return clingo.parse_term(f"shown({self.shown})").arguments
 
 

@@ -15,7 +15,6 @@ from hyster_ilp.base.limits import PastLimit, stopped
 from hyster_ilp.reasoning.guard import OVERFLOW, solve_guarded
 from hyster_ilp.reasoning.relations import with_centres_apart
 from hyster_ilp.reasoning.rule_set import RuleSet
-from hyster_ilp.reasoning.solver import NotOneAnswerSet
 from hyster_ilp.reasoning.statements import Statement, parse_node, term_of
 from hyster_ilp.reasoning.terms import variables
 from hyster_ilp.scene.names import LARGEST
@@ -58,13 +57,9 @@ class WatchedLogic:
                 f"{self._places[line]}: a result is past clingo's largest integer, {LARGEST}. "
                 "Divide earlier, or use a smaller scale."
             )
-        if report.failure:
-            raise HysterError(f"clingo cannot run these rules in scene {scene}: {report.failure.splitlines()[0]}")
-        if report.answer_sets != 1:
-            raise NotOneAnswerSet(report.answer_sets, scene)
         for where in (where for line, where in self._places.items() if line in report.undefined):
             warn(f"{where}: an operation is undefined for some values, where the rule does not apply.")
-        return report.symbols
+        return report.checked(scene)
 
 
 @lru_cache(maxsize=1024)

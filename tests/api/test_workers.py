@@ -7,9 +7,11 @@ import socket
 import subprocess
 import sys
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import pytest
+from numpy.random import default_rng
 
 import hyster_ilp
 from hyster_ilp.api import batch
@@ -19,6 +21,7 @@ from hyster_ilp.base.executor import Cluster, run_all
 from hyster_ilp.learning import extensions
 from hyster_ilp.reasoning import detection
 from hyster_ilp.space import MEASURES
+from tests.perception.conftest import vision  # noqa: F401
 
 _CLUSTER = """
 import logging, sys
@@ -98,6 +101,21 @@ def test_workers_know_the_users_measures_and_pass_on_warnings(simulation, worker
         found = hyster_ilp.detect(simulation.scenes, rules, settings=load_settings(workers))
     assert len(caught) == 1
     assert {event.scene for event in found} == {scene.name for scene in simulation.scenes}
+
+
+def test_videos_are_shared_out_and_resumed(hyster, vision, simulation, workers):  # noqa: F811
+    from hyster_ilp.perception.filming import film
+    from hyster_ilp.perception.video import write_video
+
+    for number, scene in enumerate(simulation.scenes[:2]):
+        Path("videos").mkdir(exist_ok=True)
+        write_video(Path(f"videos/{number}.mp4"), islice(film(scene, default_rng(0)), 6), (480, 320), 25)
+    hyster("perceive", "videos", "--out", "alone.csv")
+    Path("videos/2.mp4").write_text("Not a video.")
+    assert "2.mp4" in hyster("perceive", "videos", "--out", "shared.csv", *workers, fails=True).err
+    Path("videos/2.mp4").unlink()
+    assert "Resumed: 2 files" in hyster("perceive", "videos", "--out", "shared.csv").err
+    assert Path("shared.csv").read_text() == Path("alone.csv").read_text()
 
 
 def test_dask_survives_a_killed_worker(scheduler, tmp_path):

@@ -86,3 +86,9 @@ def test_arithmetic_on_a_name_is_reported():
     rules = rules_of("happens(e(A),T) :- on_camera(A,T), A*T > 0.")
     with pytest.warns(HysterWarning, match=r"layer1\.lp:1: an operation is undefined"):
         assert not Engine(fast=False).detect([SCENE], rules)
+
+
+def test_questions_about_a_flood_of_events_are_stopped(hyster, simulated, tmp_path):
+    (tmp_path / "r.lp").write_text("happens(collision(A,B),T) :- on_camera(A,T), on_camera(B,T), A < B.")
+    command = ["answer", simulated / "tracks", "--questions", simulated / "questions.json", "limits.seconds=0.3"]
+    assert "The rules for collision fire" in hyster(*command, "--rules", "refined", "--rules", "r.lp", fails=True).err
