@@ -25,9 +25,8 @@ from hyster_ilp.perception.mask_rcnn import ClevrerMaskRcnn, CocoMaskRcnn
 from hyster_ilp.perception.parser import load_network
 from hyster_ilp.perception.scoring import score_tracks
 from hyster_ilp.perception.video import open_video, write_video
-from hyster_ilp.scene.resampling import resample
 
-RULES = ("hyster2", "learned")
+RULES = ("refined", "hyster2")
 
 
 def collisions(scenes, labels, rules):
@@ -41,12 +40,12 @@ def report(name, scenes, truth, labels):
         f"{name}: {len(scenes)} videos, {len(tally.errors) + tally.missed:,} sightings; F1 {tally.f1:.3f} "
         f"({tally.missed} missed, {tally.false} false), median position error {tally.median_error:.3f}"
     )
-    own, fifths = on_perceived_objects(labels, scenes, truth), [resample(scene, 5) for scene in scenes]
+    own = on_perceived_objects(labels, scenes, truth)
     for rules in RULES:
         loaded = load_rules([rules])
         print(
-            f"  collision F1 of {rules}: {collisions(scenes, own, loaded)}; on every fifth frame of those tracks "
-            f"{collisions(fifths, own, loaded)}; on the reference tracks {collisions(truth, labels, loaded)}"
+            f"  collision F1 of {rules}: {collisions(scenes, own, loaded)}; "
+            f"on the reference tracks {collisions(truth, labels, loaded)}"
         )
 
 
@@ -64,13 +63,13 @@ def clips(settings):
 def chain(settings):
     seen, unseen = (simulate(30, seed=seed, step=1) for seed in (1, 2))
     with TemporaryDirectory() as scratch:
-        learning, testing = (
-            perceive(render(made.scenes, Path(scratch, name)), settings) for name, made in (("a", seen), ("b", unseen))
-        )
+        # The rule is to be layered on the shipped rules, so it is learned at their step.
+        learning = perceive(render(seen.scenes, Path(scratch, "seen")), load_settings(["perception.step=5"]))
+        testing = perceive(render(unseen.scenes, Path(scratch, "unseen")), settings)
         learned = jobs.learn(learning, on_perceived_objects(seen.labels, learning, seen.scenes), ["collision"])
         Path(scratch, "rule.lp").write_text(learned.text)
         rule_sets = {name: load_rules([name]) for name in RULES}
-        rule_sets["hyster2 with the new rule"] = load_rules(["hyster2", Path(scratch, "rule.lp")])
+        rule_sets["refined with the new rule"] = load_rules(["refined", Path(scratch, "rule.lp")])
     print(learned.logic)
     labels = on_perceived_objects(unseen.labels, testing, unseen.scenes)
     for name, rules in rule_sets.items():

@@ -52,12 +52,13 @@ class Tally:
 
 
 def score_tracks(pairs: Iterable[tuple[Scene, Scene]]) -> Tally:
-    """Perceived scenes against true ones, on the floor, in every frame that the truth has."""
+    """Perceived scenes against true ones, on the floor, in every frame that both have."""
     tally = Tally()
     for scenes in pairs:
         columns = [(scene.clock.frames(scene.time), scene.position, looks_of(scene)[scene.owner]) for scene in scenes]
         (frames, floor, looks), (true_frames, true_floor, true_looks) = columns
-        for frame in scenes[1].clock.frames(np.arange(scenes[1].clock.count)):
+        sampled, true_sampled = (scene.clock.frames(np.arange(scene.clock.count)) for scene in scenes)
+        for frame in np.intersect1d(sampled, true_sampled):
             now, true_now = frames == frame, true_frames == frame
             tally.add(floor[now], looks[now], true_floor[true_now], true_looks[true_now])
     return tally
