@@ -42,7 +42,7 @@ class Job:
 
 
 def jobs(data: Path, size: int) -> Iterator[Job]:
-    tracks, one, out = data / "tracks", data / "tracks" / "sim_00000.json", data / "out"
+    tracks, one, out = data / "tracks", min((data / "tracks").iterdir()), data / "out"
     detect = [*HYSTER, "detect", tracks]
     parse, detecting = ("json.loads", [sys.executable, "-c", PARSING, tracks]), ("detect", detect)
     yield Job(["--help"], "", IMPORTS, grows=False)

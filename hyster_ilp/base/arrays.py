@@ -7,6 +7,9 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
+# Until it has freed one large block, glibc hands the pages of every temporary array back, and must fault them in again.
+np.empty(16_000_000, dtype=np.uint8)
+
 
 def ranges(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     """Lay the ranges `start..start+length-1` end to end: which range each value is from, and the values."""

@@ -61,7 +61,7 @@ def perceive(
         for target, path, scene in zip(overlays, paths, scenes, strict=False):
             events = jobs.detect([scene], rule_set, settings) if rule_set else []
             perceiving.write_overlay(target, path, scene, events, settings)
-        found = {scene.name: (scene.clock.last + 1, scene.objects) for scene in scenes}
+        found = {scene.name: (scene.clock.count, scene.objects) for scene in scenes}
     if as_json:
         summary = {name: {"frames": frames, "objects": objects} for name, (frames, objects) in found.items()}
         print_json({"scenes": summary, "overlays": list(map(str, overlays)), **incompleteness(incomplete)})
