@@ -1,13 +1,18 @@
 """Damaged input gets a result or a short message, and never a traceback."""
 
 import json
+import struct
 import warnings
 from contextlib import chdir
+from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.io import savemat
 
+from hyster_ilp.api.reading import read_tracks
 from hyster_ilp.base.errors import HysterError, HysterWarning
 from tests.fuzzing import TARGETS, damaged
 
@@ -48,3 +53,19 @@ def test_a_frame_that_no_clock_can_hold():
     annotation = json.loads(TARGETS["json"].texts()[-1])
     annotation["motion_trajectory"][0]["frame_id"] = 2**63
     assert "a frame is not a whole number" in refusal("json", json.dumps(annotation))
+
+
+def test_a_relation_between_an_object_and_a_value():
+    assert refusal("modes", ":- modeb(1, holds_in(topology(#relation,+object,-value), +time)).").startswith(
+        "modes.pl:1"
+    )
+
+
+def test_a_matlab_file_that_crashes_its_reader():
+    savemat("gaze.mat", {"ETdata": {"pos": np.ones((3, 6))}})
+    content = Path("gaze.mat").read_bytes()
+    doubles = struct.pack("<II", 9, 3 * 6 * 8)  # the type and length of the numbers
+    assert doubles in content
+    Path("gaze.mat").write_bytes(content.replace(doubles, struct.pack("<II", 0, 3 * 6 * 8)))
+    with pytest.raises(HysterError, match="cannot be read as a MATLAB file"):
+        read_tracks(["gaze.mat"])

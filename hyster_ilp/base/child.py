@@ -1,5 +1,6 @@
 """A process of our own that calls one function, and can be stopped at any moment."""
 
+import atexit
 import gc
 import os
 import pickle
@@ -10,8 +11,10 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import IO, Any, NoReturn
+from typing import IO, Any, NoReturn, TypeVar
 
+Result = TypeVar("Result")
+_kept: dict[tuple[int, object], list["Child"]] = {}  # by process too, since a fork must not use its parent's
 _THREADED = {"polars", "pyarrow", "torch"}  # a fork would inherit these libraries' locks without their threads
 _BOOT = "import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); import hyster_ilp.base.child as c; c.boot()"
 
@@ -54,6 +57,30 @@ class Child:
         for stream in filter(None, (self._process.stdin, self._process.stdout)):
             with suppress(OSError):
                 stream.close()
+
+
+def call_apart(
+    function: Callable[[Any], Result], argument: object, keep: Callable[[Result], bool] = lambda _: True
+) -> Result:
+    """For code that may crash or never return. Its process is kept for the next call, if `keep` says so."""
+    idle = _kept.setdefault((os.getpid(), function), [])
+    try:
+        child = idle.pop()
+    except IndexError:
+        child = Child(function)
+    is_sound = False
+    try:
+        result: Result = child(argument)
+        is_sound = keep(result)
+        return result
+    finally:
+        (idle.append if is_sound else Child.close)(child)
+
+
+@atexit.register
+def _dismiss() -> None:
+    for child in (child for (pid, _), idle in _kept.items() if pid == os.getpid() for child in idle):
+        child.close()
 
 
 def can_fork() -> bool:

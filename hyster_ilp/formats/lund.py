@@ -1,11 +1,13 @@
 """The Lund 2013 eye-tracking files: `ETdata.pos` has the time, two pupil sizes, x, y and a coder's label."""
 
 import io
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats, runs
+from hyster_ilp.base.child import Died, call_apart
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.files import read_bytes
 from hyster_ilp.formats.detections import Detections, Names, build_scene
@@ -18,15 +20,22 @@ _JITTER = 0.1  # of the interval between samples
 
 
 def _recording(file: InputFile) -> Any:
+    """A damaged file can crash SciPy's reader, so that runs in a process of its own."""
+    with suppress(Died):
+        if (found := call_apart(_loaded, read_bytes(file.path))) is not None:
+            return found.get("ETdata")
+    raise HysterError(f"{file.path}: cannot be read as a MATLAB file. Is it cut short?")
+
+
+def _loaded(content: bytes) -> dict[str, Any] | None:
     from scipy.io import loadmat
 
-    content = io.BytesIO(read_bytes(file.path))
     try:
-        return loadmat(content, variable_names=["ETdata"], simplify_cells=True).get("ETdata")
+        return dict(loadmat(io.BytesIO(content), variable_names=["ETdata"], simplify_cells=True))
     except NotImplementedError:  # MATLAB 7.3, which these files are not
-        return None
+        return {}
     except Exception:  # a damaged file raises nearly anything
-        raise HysterError(f"{file.path}: cannot be read as a MATLAB file. Is it cut short?") from None
+        return None
 
 
 def _read(file: InputFile) -> Contents:

@@ -187,3 +187,6 @@ def _check_condition(task: Task, mode: Mode) -> None:
         if isinstance(given, Op) and given not in expected[role] and (role, given.operator) != ("c", "#"):
             form = ",".join(f"{expected[role][0].operator}{expected[role][0].args[0]}" for role in layouts[predicate])
             raise HysterError(f"{mode.where}: write it as {predicate.name}({form}).")
+    is_relation = predicate == HOLDS_IN and HOLDS_IN not in task.background.defines
+    if is_relation and VALUE in mode.places:
+        raise HysterError(f"{mode.where}: a relation has no -value. Write +object, -object or #object in its place.")

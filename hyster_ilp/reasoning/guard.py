@@ -3,8 +3,6 @@
 Nothing can interrupt clingo while it grounds, so it runs in a process of its own, which is kept for the next call.
 """
 
-import atexit
-import os
 import re
 import threading
 from collections import Counter
@@ -15,14 +13,13 @@ from operator import add, mul, sub
 
 import clingo
 
-from hyster_ilp.base.child import Child, Died
+from hyster_ilp.base.child import Died, call_apart
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.limits import Budget, Limits, in_force
 from hyster_ilp.reasoning.solver import NotOneAnswerSet, solve
 
 OVERFLOW = "_sum_overflows"  # shown, with its line, if a #sum is too large
 _LOOK_EVERY = 0.02  # seconds
-_helpers: dict[int, list[Child]] = {}  # those that are idle, by process, since a fork must not use its parent's
 
 
 @dataclass
@@ -47,29 +44,10 @@ class Report:
 
 
 def solve_guarded(program: str) -> Report:
-    idle = _helpers.setdefault(os.getpid(), [])
     try:
-        helper = idle.pop()
-    except IndexError:
-        helper = Child(_attempt)
-    report = None
-    try:
-        report = helper((program, in_force.get()))
+        return call_apart(_attempt, (program, in_force.get()), keep=lambda report: not report.limit)
     except Died:
         raise HysterError("clingo's process ended early. If memory ran out, lower limits.megabytes.") from None
-    finally:
-        if report and not report.limit:
-            idle.append(helper)
-        else:
-            helper.close()
-    assert isinstance(report, Report)
-    return report
-
-
-@atexit.register
-def _dismiss() -> None:
-    for helper in _helpers.pop(os.getpid(), []):
-        helper.close()
 
 
 def _attempt(request: tuple[str, Limits]) -> Report:
