@@ -65,8 +65,8 @@ def jobs(data: Path, size: int) -> Iterator[Job]:
     )
     yield Job(["learn", tracks, "--event", "collision"], "jobs.learn(scenes, events, ['collision'])", detecting)
     yield Job(
-        ["tune", tracks, "--out", f"{out}.lp", "tuning=tpe", "tuning.trials=30"],
-        "tuning.tune(scenes, rules, labels=events, settings=load_settings(['tuning=tpe', 'tuning.trials=30']))",
+        ["tune", tracks, "--out", f"{out}.lp", "tuning=tpe", "tuning.tpe_trials=30"],
+        "tuning.tune(scenes, rules, labels=events, settings=load_settings(['tuning=tpe', 'tuning.tpe_trials=30']))",
         detecting,
     )
     yield Job(

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.files import writing
@@ -13,10 +14,8 @@ from hyster_ilp.formats.table import guarded
 from hyster_ilp.formats.tracks_csv import FUTURE, WITHOUT
 from hyster_ilp.scene.scene import Scene
 
-if TYPE_CHECKING:
-    import polars as pl
-
-_ROWS_AT_ONCE = 200_000
+Columns = dict[str, Any]  # an array, or one value for all the rows
+_ROWS_AT_ONCE = 50_000
 
 
 def write_tracks(path: Path, scenes: Iterable[Scene]) -> None:
@@ -24,9 +23,27 @@ def write_tracks(path: Path, scenes: Iterable[Scene]) -> None:
     schema = _schema(world for scene in scenes for world in _worlds(scene))
     with writing(path) as stream:
         stream.write(",".join(schema) + "\n")
-        for name, roll_out, world in (world for scene in scenes for world in _worlds(scene)):
-            for piece in _rows(name, roll_out, world, schema):
-                stream.write(piece.write_csv(include_header=False))
+        waiting: list[Columns] = []
+        rows = 0
+        for piece in (piece for scene in scenes for world in _worlds(scene) for piece in _rows(*world)):
+            waiting.append(piece)
+            if (rows := rows + len(piece["frame"])) >= _ROWS_AT_ONCE:
+                stream.write(_as_text(waiting, schema))
+                waiting, rows = [], 0
+        stream.write(_as_text(waiting, schema) if waiting else "")
+
+
+def _as_text(pieces: list[Columns], schema: dict[str, type]) -> str:
+    """Many pieces at once, since a call to polars costs as much as hundreds of rows."""
+    import polars as pl
+
+    def column(name: str, kind: type) -> pl.Series:
+        absent, dtype = (None, object) if kind is str else (np.nan, kind)
+        parts = (np.broadcast_to(np.asarray(own.get(name, absent), dtype), len(own["frame"])) for own in pieces)
+        values: NDArray[Any] = np.concatenate(list(parts))
+        return pl.Series(name, values.tolist(), pl.String) if kind is str else pl.Series(name, values, nan_to_null=True)
+
+    return pl.DataFrame([column(name, kind) for name, kind in schema.items()]).write_csv(include_header=False)
 
 
 def _worlds(scene: Scene) -> Iterator[tuple[str, str, Scene]]:
@@ -77,30 +94,26 @@ def _shows_its_step(scene: Scene) -> bool:
     return len(times) > 2 and common_step([times]) == 1
 
 
-def _rows(name: str, roll_out: str, scene: Scene, schema: dict[str, type]) -> Iterator["pl.DataFrame"]:
+def _rows(name: str, roll_out: str, scene: Scene) -> Iterator[Columns]:
     """Rows with no position keep the objects that are never seen, and the first and last frames if they are empty."""
-    import polars as pl
-
     clock = scene.clock
     stated = {
         "scene": guarded(name),
         "roll_out": roll_out,
         "space": scene.space,
         "fps": clock.fps,
-        "frame_step": clock.step,
+        "frame_step": int(clock.step),
     }
+    own = {*scene.numbers, *scene.attributes, *scene.states}
+    stated = {key: value for key, value in stated.items() if value and key not in own}
     for_objects = {"object": scene.objects, **scene.attributes}
 
-    def text(column: Names) -> "pl.Series":
-        return pl.Series([guarded(value) or None for value in column.values], dtype=pl.String).gather(column.codes)
+    def text(column: Names) -> NDArray[np.object_]:
+        return np.array([guarded(value) or None for value in column.values], dtype=object)[column.codes]
 
-    def table(columns: dict[str, Any], owner: Any = None) -> "pl.DataFrame":
-        if owner is not None:
-            columns |= {key: text(Names.of(values).take(owner)) for key, values in for_objects.items()}
-        return pl.DataFrame(columns, nan_to_null=True).select(
-            (pl.col(key) if key in columns else pl.lit(stated.get(key) or None)).cast(kind).alias(key)
-            for key, kind in schema.items()
-        )
+    def table(columns: Columns, owner: Any = None) -> Columns:
+        named = {key: text(Names.of(values))[owner] for key, values in for_objects.items() if owner is not None}
+        return stated | columns | named
 
     if not (scene.time == 0).any():
         yield table({"frame": [clock.first]})
