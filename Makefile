@@ -1,6 +1,7 @@
 PYTHON ?= python3
 # With EXTRAS=dev,vision the tests of video run too.
 EXTRAS ?= dev
+WORKERS ?= auto
 BIN := .venv/bin
 INSTALLED := .venv/installed-$(EXTRAS)
 
@@ -10,7 +11,7 @@ demo: $(INSTALLED)
 	$(BIN)/hyster demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses $(WORKERS) --maxprocesses 4 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -15,8 +15,8 @@ from hyster_ilp.formats.clevrer_questions import write_answers, write_questions
 from hyster_ilp.formats.clevrer_tracks import write_sim
 from hyster_ilp.formats.events_csv import write_events
 from hyster_ilp.learning.induction import Learned
+from hyster_ilp.reasoning.layers import merge
 from hyster_ilp.reasoning.rule_file import parse_rule_file
-from hyster_ilp.reasoning.rule_set import merge
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scoring.matching import Score
 

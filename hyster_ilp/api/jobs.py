@@ -12,9 +12,10 @@ from hyster_ilp.learning.induction import Learned, induce
 from hyster_ilp.learning.native import Native
 from hyster_ilp.learning.problem import Problem
 from hyster_ilp.learning.task import Task, labelled_scenes, make_task, tolerance_for
+from hyster_ilp.reasoning.layers import as_one_file
 from hyster_ilp.reasoning.plain import PlainProgram
 from hyster_ilp.reasoning.rule_file import RuleFile
-from hyster_ilp.reasoning.rule_set import RuleSet, as_one_file, in_use
+from hyster_ilp.reasoning.rule_set import RuleSet, in_use
 from hyster_ilp.reasoning.terms import identifier
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene

@@ -10,8 +10,9 @@ from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.base.files import read_text, shipped
 from hyster_ilp.learning.modes import Modes, parse_modes
 from hyster_ilp.reasoning.assumptions import Assumptions
+from hyster_ilp.reasoning.layers import merge
 from hyster_ilp.reasoning.rule_file import RuleFile, background_file, read_rule_file
-from hyster_ilp.reasoning.rule_set import RuleSet, merge
+from hyster_ilp.reasoning.rule_set import RuleSet
 
 
 def shipped_rule_sets() -> list[str]:

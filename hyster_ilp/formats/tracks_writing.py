@@ -39,8 +39,9 @@ def _as_text(pieces: list[Columns], schema: dict[str, type]) -> str:
 
     def column(name: str, kind: type) -> pl.Series:
         absent, dtype = (None, object) if kind is str else (np.nan, kind)
-        parts = (np.broadcast_to(np.asarray(own.get(name, absent), dtype), len(own["frame"])) for own in pieces)
-        values: NDArray[Any] = np.concatenate(list(parts))
+        values: NDArray[Any] = np.concatenate(
+            [np.broadcast_to(np.asarray(own.get(name, absent), dtype), len(own["frame"])) for own in pieces]
+        )
         return pl.Series(name, values.tolist(), pl.String) if kind is str else pl.Series(name, values, nan_to_null=True)
 
     return pl.DataFrame([column(name, kind) for name, kind in schema.items()]).write_csv(include_header=False)

@@ -17,10 +17,10 @@ from hyster_ilp.learning.task import Task
 from hyster_ilp.reasoning.checks import check_rules
 from hyster_ilp.reasoning.detection import batches
 from hyster_ilp.reasoning.evaluation import ROW, SCENE, Table, evaluate
+from hyster_ilp.reasoning.layers import merge
 from hyster_ilp.reasoning.plain import PlainProgram
 from hyster_ilp.reasoning.planning import plan
 from hyster_ilp.reasoning.relations import RELATIONAL, RelationAtom, as_relation
-from hyster_ilp.reasoning.rule_set import merge
 from hyster_ilp.reasoning.scene_facts import SceneFacts
 from hyster_ilp.reasoning.terms import Fn, Literal, Term, Var, as_term, rewrite_arguments, symbols, variables
 from hyster_ilp.reasoning.unfolding import DoesNotSplit, Unfolder

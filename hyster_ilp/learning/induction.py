@@ -15,8 +15,9 @@ from hyster_ilp.learning.task import Task
 from hyster_ilp.learning.writing import Names, write_hypothesis
 from hyster_ilp.reasoning.assumptions import Assumption, Assumptions, provenance
 from hyster_ilp.reasoning.detection import Engine
+from hyster_ilp.reasoning.layers import merge
 from hyster_ilp.reasoning.rule_file import parse_rule_file
-from hyster_ilp.reasoning.rule_set import RuleSet, as_source, depended_on, merge
+from hyster_ilp.reasoning.rule_set import RuleSet, as_source, depended_on
 from hyster_ilp.reasoning.terms import Fn, subterms
 from hyster_ilp.reasoning.vocabulary import EVENT_CALCULUS, attribute_columns, built_in
 from hyster_ilp.scoring.matching import Score
