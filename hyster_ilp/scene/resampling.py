@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Floats, changes, ranges
+from hyster_ilp.base.arrays import Bools, Floats, Ints, changes, ranges
 from hyster_ilp.scene.scene import Scene
 
 _ROUNDING = 1e-9
+_TOO_FAST = 2  # times the object's greatest speed
 _NOT_BLENDED = ("heading", "rotation", "outline")  # the mean of two angles may point the opposite way
 
 
@@ -17,12 +18,15 @@ def resample(scene: Scene, step: float, bridge: int = 0) -> Scene:
     An object stays in view across a gap of up to `bridge` steps.
     """
     ratio, (usual, longest) = step / scene.clock.step, scene.spacing
-    reach = max((bridge + 1) * ratio if bridge else 1, 1.5 * usual if usual > 1 else 1) + _ROUNDING
+    adjacent = (1.5 * usual if usual > 1 else 1) + _ROUNDING
+    reach = max((bridge + 1) * ratio + _ROUNDING if bridge else 1, adjacent)
     if ratio == 1 and (longest == 1 or reach < 2):
         return scene
     order = np.lexsort([scene.time, scene.owner])
     owner, seen = scene.owner[order], scene.time[order]
     opens = changes(owner) | (np.diff(seen, prepend=0) > reach)
+    if bridge and longest > adjacent:
+        opens |= _to_a_stray(scene.position[order], owner, seen, adjacent)
     first = np.ceil(seen[opens] / ratio - _ROUNDING).astype(np.int64)
     last = np.floor(seen[np.roll(opens, -1)] / ratio + _ROUNDING).astype(np.int64)
     run, time = ranges(first, last - first + 1)
@@ -51,3 +55,17 @@ def resample(scene: Scene, step: float, bridge: int = 0) -> Scene:
         },
         states={name: values[before] for name, values in scene.states.items()},
     )
+
+
+def _to_a_stray(position: Floats, owner: Ints, time: Ints, adjacent: float) -> Bools:
+    """The rows after a gap with a lone sample on one side, further off than the object could have gone.
+
+    That sample is a false detection, and a bridge to it would be a dash across the scene.
+    """
+    steps = np.diff(time, prepend=0)
+    follows = ~changes(owner) & (steps <= adjacent)
+    lone = ~follows & ~np.roll(follows, -1)
+    speed = np.linalg.norm(position - np.roll(position, 1, axis=0), axis=1) / np.maximum(steps, 1)
+    fastest = np.full(owner.max() + 1, np.nan)
+    np.fmax.at(fastest, owner[follows], speed[follows])
+    return np.asarray(~follows & (lone | np.roll(lone, 1)) & (speed > _TOO_FAST * fastest[owner]))

@@ -27,6 +27,16 @@ def test_a_short_gap_is_no_jump_and_no_exit():
     assert both_ways(scene, rules_of(f"assumes(bridge,2). {LEAVES}")) == [("exit", "a", "", 5, 5)]
 
 
+def test_a_false_detection_far_off_is_not_joined_to_the_track():
+    assert xs(clean(scene_of({"a": [50, None, 2, 3, None, 5]}), 1, Cleaning(bridge=2))) == {
+        0: 50,
+        2: 2,
+        3: 3,
+        4: 4,
+        5: 5,
+    }
+
+
 def test_the_shipped_rules_bridge_a_missed_detection(simulation):
     rules, scene = load_rules(["refined"]), simulation.scenes[0]
     steady = np.flatnonzero(np.bincount(scene.owner) == scene.clock.count)[0]
