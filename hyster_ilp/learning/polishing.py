@@ -76,7 +76,7 @@ class Polishing(Appraisal):
             clause = theory.clauses[index]
             rest = clause.without(clause.tests.index(test))
             size = len(self.sides(rest)[0]) * len(self.tables[rest.table].columns)
-            # What lasts has no repeats to suppress, which makes a count several times cheaper.
+            # What lasts has no repeats to suppress, so its counts are cheaper.
             columns = None if swap and size < _SWAP_BYTES * (8 if self._lasting else 1) else np.array([test.column])
             options = [self._best_test(theory, index, rest, columns), theory]
             if rest.tests and size < 20 * _SWAP_BYTES:
