@@ -26,6 +26,12 @@ def changes(*columns: Ints) -> Bools:
     return differs
 
 
+def run_bounds(opens: Bools) -> tuple[Ints, Ints]:
+    """For each row, the first and last row of its run. `opens` marks where runs start."""
+    run = np.cumsum(opens) - 1
+    return np.flatnonzero(opens)[run], np.flatnonzero(np.roll(opens, -1))[run]
+
+
 def runs(keys: list[Ints], time: Ints) -> tuple[list[Ints], Ints, Ints]:
     """Merge rows with equal keys at consecutive times: each run's keys, first time and last time."""
     order = np.lexsort([time, *reversed(keys)])

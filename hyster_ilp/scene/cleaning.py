@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Bools, Floats, Ints, changes
+from hyster_ilp.base.arrays import Bools, Floats, Ints, changes, run_bounds
 from hyster_ilp.base.errors import counted, warn
 from hyster_ilp.scene.places import on_the_floor, with_regions
 from hyster_ilp.scene.resampling import resample
@@ -118,9 +118,8 @@ def _evenly_timed(scene: Scene) -> Scene:
         return scene
     order, line = _on_a_line(scene.owner, scene.time)
     taken, opens = (line + late)[order], changes(line[order] - np.arange(len(order)))
-    run = np.cumsum(opens) - 1
     # Each sample is moved along the line to the neighbour in whose direction its time lies, or else the other.
-    first, last = np.flatnonzero(opens)[run], np.flatnonzero(np.roll(opens, -1))[run]
+    first, last = run_bounds(opens)
     before = np.clip(np.arange(len(order)) - (late[order] > 0), first, np.maximum(last - 1, first))
     after = np.minimum(before + 1, last)
     share = (line[order] - taken[before]) / np.maximum(taken[after] - taken[before], _UNEVEN)
@@ -144,8 +143,7 @@ def _averaged(values: Floats, owner: Ints, time: Ints, reach: int) -> Floats:
     order, line = _on_a_line(owner, time)
     order = order[~np.isnan(values[order])]
     row, opens = np.arange(len(order)), changes(line[order] - np.arange(len(order)))
-    run = np.cumsum(opens) - 1
-    first, last = np.flatnonzero(opens)[run], np.flatnonzero(np.roll(opens, -1))[run]
+    first, last = run_bounds(opens)
     half = np.minimum(np.minimum(row - first, last - row), reach)
     own = values[order]
     sums = np.concatenate([[0], np.cumsum(own - own[first])])  # from the run's start, or map coordinates lose digits

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Bools, Floats, Ints, changes, ranges
+from hyster_ilp.base.arrays import Bools, Floats, Ints, changes, ranges, run_bounds
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.scene.scene import Scene, body_parts
 
@@ -81,8 +81,7 @@ class Samples:
         """For each slot, the first and last slot of its run in view. An unseen slot has -1."""
         opens = changes(self.seen.astype(np.int64))
         opens[self._starts] = True
-        run = np.cumsum(opens) - 1
-        first, last = (np.where(self.seen, np.flatnonzero(ends)[run], -1) for ends in (opens, np.roll(opens, -1)))
+        first, last = (np.where(self.seen, ends, -1) for ends in run_bounds(opens))
         return first, last
 
     @cached_property
