@@ -20,8 +20,8 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 bench: $(INSTALLED)
-	$(BIN)/python -m experiments.commands
-	$(BIN)/python -m experiments.scaling
+	$(BIN)/python -m benchmarks.commands
+	$(BIN)/python -m benchmarks.scaling
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from hyster_ilp.api.settings import Settings as Settings
     from hyster_ilp.base.errors import HysterError as HysterError
     from hyster_ilp.base.errors import HysterWarning as HysterWarning
-    from hyster_ilp.reasoning.explanations import Explanation as Explanation
-    from hyster_ilp.reasoning.rule_set import RuleSet as RuleSet
+    from hyster_ilp.explain.explanations import Explanation as Explanation
+    from hyster_ilp.logic.program import RuleSet as RuleSet
     from hyster_ilp.scene.events import Event as Event
     from hyster_ilp.scene.scene import Scene as Scene
     from hyster_ilp.space import Track as Track
@@ -38,8 +38,8 @@ else:
         "score why_not write_report",
         "api.settings": "Settings",
         "base.errors": "HysterError HysterWarning",
-        "reasoning.explanations": "Explanation",
-        "reasoning.rule_set": "RuleSet",
+        "explain.explanations": "Explanation",
+        "logic.program": "RuleSet",
         "scene.events": "Event",
         "scene.scene": "Scene",
         "space": "Track measure",

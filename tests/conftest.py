@@ -8,8 +8,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from hyster_ilp.api.demo import write_simulation
-from hyster_ilp.clevrer.simulator import simulate
 from hyster_ilp.cli.main import main
+from hyster_ilp.domains.clevrer.simulator import simulate
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)

@@ -15,15 +15,15 @@ from hyster_ilp.api.reading import read_labels, read_tracks
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.files import shipped
 from hyster_ilp.base.limits import Limits
-from hyster_ilp.clevrer.simulator import simulate
-from hyster_ilp.formats.clevrer_questions import read_questions, write_answers, write_questions
-from hyster_ilp.formats.clevrer_tracks import write_sim
+from hyster_ilp.domains.clevrer.formats.questions import read_questions, write_answers, write_questions
+from hyster_ilp.domains.clevrer.formats.tracks import write_sim
+from hyster_ilp.domains.clevrer.simulator import simulate
 from hyster_ilp.learning.engines.las import FastLas
 from hyster_ilp.learning.engines.sheet import Sheet
 from hyster_ilp.learning.modes import parse_modes
 from hyster_ilp.learning.problem import Problem
-from tests.formats.test_as_saved import LABELS, TRACKS
 from tests.helpers import random_scene
+from tests.io.test_as_saved import LABELS, TRACKS
 from tests.learning.planting import labels_from, wandering
 
 SETTINGS = Settings(jobs=1, limits=Limits(seconds=1))

@@ -3,9 +3,9 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from hyster_ilp.reasoning.detection import Engine
-from hyster_ilp.reasoning.layers import merge
-from hyster_ilp.reasoning.rule_file import background_file, parse_rule_file
+from hyster_ilp.engine.detection import Engine
+from hyster_ilp.logic.layers import merge
+from hyster_ilp.logic.rule_file import background_file, parse_rule_file
 from hyster_ilp.scene.scene import Clock, Scene
 
 

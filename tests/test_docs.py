@@ -13,8 +13,8 @@ import pytest
 import typer
 
 from hyster_ilp.api.demo import write_simulation
-from hyster_ilp.clevrer.simulator import simulate
 from hyster_ilp.cli.main import app
+from hyster_ilp.domains.clevrer.simulator import simulate
 from hyster_ilp.space import MEASURES
 
 ROOT = Path(__file__).parents[1]

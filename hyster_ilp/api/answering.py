@@ -5,14 +5,14 @@ from functools import partial
 
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.clevrer.answers import Reply, answer_questions
-from hyster_ilp.formats.clevrer_questions import Question
-from hyster_ilp.reasoning.rule_set import RuleSet
+from hyster_ilp.domains.clevrer.answers import Reply, answer_questions
+from hyster_ilp.domains.clevrer.formats.questions import Question
+from hyster_ilp.logic.program import Program
 from hyster_ilp.scene.scene import Scene
 
 
 def answer(
-    scenes: Sequence[Scene], questions: Sequence[Question], rules: RuleSet, settings: Settings | None = None
+    scenes: Sequence[Scene], questions: Sequence[Question], rules: Program, settings: Settings | None = None
 ) -> list[Reply]:
     settings = settings or Settings()
     with settings.limits.applied():
@@ -22,7 +22,7 @@ def answer(
 def ask(
     scene: Scene,
     text: str,
-    rules: RuleSet,
+    rules: Program,
     choices: Sequence[str] = (),
     settings: Settings | None = None,
     why: bool = False,
@@ -30,7 +30,7 @@ def ask(
     """Unlike `answer`, this raises an error if there is no answer."""
     settings, explain = settings or Settings(), None
     if why:
-        from hyster_ilp.clevrer.grounds import grounds_of
+        from hyster_ilp.domains.clevrer.grounds import grounds_of
 
         explain = partial(grounds_of, rules=rules)
     question = Question(scene.name, 0, text, choices=dict(enumerate(choices)))

@@ -20,8 +20,8 @@ from hyster_ilp.base.errors import HysterError, Incomplete, WorkersDied, counted
 from hyster_ilp.base.executor import run_all
 from hyster_ilp.base.files import check_output, shipped
 from hyster_ilp.base.journal import Journal, digest, stamp
-from hyster_ilp.formats.registry import possible_companions
-from hyster_ilp.reasoning.rule_set import RuleSet
+from hyster_ilp.logic.program import Program
+from hyster_ilp.pipeline.formats import possible_companions
 
 _BYTES_IN_A_PIECE = 8_000_000
 _FAILURES_SHOWN = 10
@@ -35,7 +35,7 @@ class Batch:
         self,
         what: str,
         sources: Sequence[Source],
-        rules: RuleSet | None,
+        rules: Program | None,
         settings: Settings,
         out: Path | None,
         others: Sequence[Path] = (),

@@ -11,11 +11,11 @@ from hyster_ilp.api.pieces import Parts
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.api.sources import Source
 from hyster_ilp.base.errors import Incomplete
-from hyster_ilp.clevrer.answers import Reply, answer_questions, compile_questions, known_as
-from hyster_ilp.clevrer.settings import AnswerSettings
-from hyster_ilp.formats.clevrer_questions import Question, read_questions, write_answers
-from hyster_ilp.reasoning.detection import Engine
-from hyster_ilp.reasoning.rule_set import RuleSet
+from hyster_ilp.domains.clevrer.answers import Reply, answer_questions, compile_questions, known_as
+from hyster_ilp.domains.clevrer.formats.questions import Question, read_questions, write_answers
+from hyster_ilp.domains.clevrer.settings import AnswerSettings
+from hyster_ilp.engine.detection import Engine
+from hyster_ilp.logic.program import Program
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 
@@ -23,7 +23,7 @@ Asked = dict[str, list[Question]]  # by what they call their scene
 
 
 def answer_in_files(
-    sources: Sequence[Source], questions: Path, rules: RuleSet, out: Path | None, settings: Settings
+    sources: Sequence[Source], questions: Path, rules: Program, out: Path | None, settings: Settings
 ) -> tuple[list[Reply], Incomplete | None]:
     """The replies, without what only `ask` shows; and an error if some files failed."""
     with Batch("Answering", sources, rules, settings, out, [questions]) as batch:
@@ -62,7 +62,7 @@ def answer_in_files(
 
 
 def _answer(
-    rules: RuleSet, settings: AnswerSettings, scenes: list[Scene], _: Events, engine: Engine, asked: Asked
+    rules: Program, settings: AnswerSettings, scenes: list[Scene], _: Events, engine: Engine, asked: Asked
 ) -> Parts:
     names = known_as([scene.name for scene in scenes])
     questions = [question for name, own in asked.items() if name in names for question in own]

@@ -17,13 +17,13 @@ from hyster_ilp.api.settings import Settings
 from hyster_ilp.api.sources import Source, files_in
 from hyster_ilp.base.errors import Incomplete, counted, some, warn
 from hyster_ilp.base.files import writing
-from hyster_ilp.formats.attribute_labels import tell_of
-from hyster_ilp.formats.table import as_csv
+from hyster_ilp.engine.detection import Engine, events_of
+from hyster_ilp.io.labels.attribute_labels import tell_of
+from hyster_ilp.io.table import as_csv
 from hyster_ilp.learning.task import labelled_scenes, tolerance_for
-from hyster_ilp.reasoning.detection import Engine, events_of
-from hyster_ilp.reasoning.rule_set import RuleSet
+from hyster_ilp.logic.program import Program
 from hyster_ilp.report.totals import Total, totals
-from hyster_ilp.scene.events import Event, Events
+from hyster_ilp.scene.events import COLUMNS, Event, Events
 from hyster_ilp.scene.scene import Clock, Scene
 from hyster_ilp.scoring.matching import Matching, Score, total
 
@@ -50,7 +50,7 @@ class _Terms(NamedTuple):
 
 
 def detect_in_files(
-    sources: Sequence[Source], rules: RuleSet, labels: Sequence[Source], out: Path | None, settings: Settings
+    sources: Sequence[Source], rules: Program, labels: Sequence[Source], out: Path | None, settings: Settings
 ) -> Findings | None:
     """None if the labels can be made out only with all the tracks in hand."""
     if labels and need_tracks(labels, settings):
@@ -61,7 +61,7 @@ def detect_in_files(
             scores = _on_given(batch, labels, rules, settings) if labels else _on_own(batch, rules)
             if batch.destination:
                 with writing(batch.destination) as stream:
-                    stream.write(as_csv([Event._fields]))
+                    stream.write(as_csv([COLUMNS]))
                     stream.writelines(batch.parts("csv"))
             found = _summed(batch.parts("totals"))
             return Findings(sum(batch.parts("scenes")), found, scores, batch.incompleteness())
@@ -70,7 +70,7 @@ def detect_in_files(
 
 
 def _detect(
-    rules: RuleSet, tolerance: float, has_labels: bool, scenes: list[Scene], labels: Events, engine: Engine, _: None
+    rules: Program, tolerance: float, has_labels: bool, scenes: list[Scene], labels: Events, engine: Engine, _: None
 ) -> Parts:
     if tell_of(scenes, rules.events):
         raise _NeedsAllTracks
@@ -99,12 +99,12 @@ def _lasting(labels: Events) -> list[str]:
     return sorted({label.event for label in labels if label.end > label.start})
 
 
-def _scores(events: Events, labels: Events, scenes: Sequence[Scene], rules: RuleSet, terms: _Terms) -> dict[str, Score]:
+def _scores(events: Events, labels: Events, scenes: Sequence[Scene], rules: Program, terms: _Terms) -> dict[str, Score]:
     matchings = (Matching(own, terms.tolerance, rules.is_symmetric(own), own in terms.lasting) for own in rules.events)
     return {matching.event: matching.score(events, labels, scenes) for matching in matchings}
 
 
-def _on_own(batch: Batch, rules: RuleSet) -> dict[str, Score]:
+def _on_own(batch: Batch, rules: Program) -> dict[str, Score]:
     """By the labels that the track files hold."""
     scored = {index: own for index in range(len(batch.names)) if (own := batch.part(index, "scored"))}
     if not scored:
@@ -122,7 +122,7 @@ def _on_own(batch: Batch, rules: RuleSet) -> dict[str, Score]:
     return _added(scores, rules, {name for _, named, _ in scored.values() for name in named})
 
 
-def _on_given(batch: Batch, sources: Sequence[Source], rules: RuleSet, settings: Settings) -> dict[str, Score]:
+def _on_given(batch: Batch, sources: Sequence[Source], rules: Program, settings: Settings) -> dict[str, Score]:
     """If files failed there are no scores, since their labels could be paired with the wrong scenes."""
     if batch.failures:
         return {}
@@ -143,7 +143,7 @@ def _on_given(batch: Batch, sources: Sequence[Source], rules: RuleSet, settings:
 
 
 def _events(batch: Batch, index: int, part: str = "events") -> Events:
-    return list(map(Event._make, batch.part(index, part)))
+    return [Event(*row) for row in batch.part(index, part)]
 
 
 def _sampled(batch: Batch, index: int) -> list[Scene]:
@@ -155,7 +155,7 @@ def _outline(name: str, objects: Sequence[str], clock: Any, space: str | None = 
     return Scene(name, tuple(objects), Clock(*clock), _NO_ROWS, _NO_ROWS, _NO_POSITIONS, space, {}, attributes or {})
 
 
-def _added(scores: Sequence[dict[str, Any]], rules: RuleSet, named: set[str]) -> dict[str, Score]:
+def _added(scores: Sequence[dict[str, Any]], rules: Program, named: set[str]) -> dict[str, Score]:
     return {event: total(own[event] for own in scores) for event in rules.events if event in named}
 
 

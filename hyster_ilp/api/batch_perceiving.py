@@ -10,8 +10,8 @@ from hyster_ilp.api.batch import Batch
 from hyster_ilp.api.perceiving import read_video
 from hyster_ilp.api.pieces import Parts
 from hyster_ilp.api.settings import Settings
-from hyster_ilp.formats.format import Contents, InputFile
-from hyster_ilp.formats.tracks_writing import write_tracks
+from hyster_ilp.io.format import Contents, InputFile
+from hyster_ilp.io.tracks_writing import write_tracks
 from hyster_ilp.scene.scene import Clock, Scene
 
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.files import read_text
-from hyster_ilp.reasoning.assumptions import Assumption, read_assumption
-from hyster_ilp.reasoning.terms import Fn, as_term
+from hyster_ilp.logic.assumptions import Assumption, read_assumption
+from hyster_ilp.logic.terms import Fn, as_term
 from hyster_ilp.scene.names import is_identifier
 
 

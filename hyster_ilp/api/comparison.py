@@ -12,10 +12,10 @@ from hyster_ilp.api.reading import Source
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.arrays import Floats
 from hyster_ilp.base.errors import warn
-from hyster_ilp.clevrer.answers import Reply
-from hyster_ilp.clevrer.vocabulary import KINDS
-from hyster_ilp.formats.clevrer_questions import Question
-from hyster_ilp.reasoning.rule_set import RuleSet
+from hyster_ilp.domains.clevrer.answers import Reply
+from hyster_ilp.domains.clevrer.formats.questions import Question
+from hyster_ilp.domains.clevrer.vocabulary import KINDS
+from hyster_ilp.logic.program import Program
 from hyster_ilp.scene.events import LABELLED, Event, Events
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.scoring.bootstrap import Difference, paired_difference
@@ -41,13 +41,13 @@ class Row:
 
 @dataclass(frozen=True)
 class Comparison:
-    rule_sets: Mapping[str, RuleSet]
+    rule_sets: Mapping[str, Program]
     rows: list[Row]
     # For each rule set but the first, the scenes where it differs from the first, with how many events and answers do.
     disagreements: dict[str, dict[str, int]]
 
 
-def rivals(base: Sequence[Source], against: Sequence[Source], settings: Settings) -> dict[str, RuleSet]:
+def rivals(base: Sequence[Source], against: Sequence[Source], settings: Settings) -> dict[str, Program]:
     """The events that a rival leaves out come from the base."""
     rule_sets = {" + ".join(map(str, base)): (first := load_rules(base, settings))}
     for source in against:
@@ -58,8 +58,8 @@ def rivals(base: Sequence[Source], against: Sequence[Source], settings: Settings
 
 
 def compare(
-    rule_sets: Mapping[str, RuleSet],
-    scenes_for: Callable[[RuleSet], Sequence[Scene]],
+    rule_sets: Mapping[str, Program],
+    scenes_for: Callable[[Program], Sequence[Scene]],
     labels: Events,
     questions: Sequence[Question],
     settings: Settings,

@@ -12,8 +12,8 @@ from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.arrays import changes
 from hyster_ilp.base.errors import HysterError, counted, warn
 from hyster_ilp.base.files import check_output
-from hyster_ilp.formats.events_csv import write_events
-from hyster_ilp.formats.tracks_writing import write_tracks
+from hyster_ilp.io.labels.events_csv import write_events
+from hyster_ilp.io.tracks_writing import write_tracks
 from hyster_ilp.scene.events import LABELLED, Events
 from hyster_ilp.scene.scene import Scene
 

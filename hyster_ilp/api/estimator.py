@@ -27,7 +27,7 @@ from hyster_ilp.api.inputs import (
 from hyster_ilp.api.reading import Tracks, with_labels
 from hyster_ilp.api.settings import Settings, learners
 from hyster_ilp.base.errors import HysterError, some, suggest
-from hyster_ilp.reasoning.rule_set import RuleSet
+from hyster_ilp.logic.program import Program
 from hyster_ilp.scene.events import LABELLED
 
 
@@ -92,7 +92,7 @@ class RuleLearner(BaseEstimator):  # type: ignore[misc]
             raise HysterError(f"labels has no {some(self.rules_.events)} in these scenes, so F1 is not defined.")
         return fmean(own.f1 for own in scores.values())
 
-    def _rules(self) -> RuleSet:
+    def _rules(self) -> Program:
         if not hasattr(self, "rules_"):
             raise NotFitted("This RuleLearner has no rules yet. Call fit first.")
         return self.rules_

@@ -7,18 +7,18 @@ from functools import cached_property
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError, counted, some, suggest
 from hyster_ilp.base.progress import reporting
+from hyster_ilp.engine.detection import events_of
+from hyster_ilp.explain.explanations import Explainer, Explanation, signatures_of
+from hyster_ilp.explain.nearest import NearestMiss
 from hyster_ilp.learning.task import tolerance_for
-from hyster_ilp.reasoning.detection import events_of
-from hyster_ilp.reasoning.explanations import Explainer, Explanation, signatures_of
-from hyster_ilp.reasoning.nearest import NearestMiss
-from hyster_ilp.reasoning.rule_set import RuleSet
-from hyster_ilp.reasoning.terms import Signature
+from hyster_ilp.logic.program import Program
+from hyster_ilp.logic.terms import Signature
 from hyster_ilp.scene.events import Event
 from hyster_ilp.scene.scene import Scene
 
 
 class Detection:
-    def __init__(self, scenes: Sequence[Scene], rules: RuleSet, settings: Settings | None = None) -> None:
+    def __init__(self, scenes: Sequence[Scene], rules: Program, settings: Settings | None = None) -> None:
         settings = settings or Settings()
         self.rules = rules
         self.scenes = settings.engine.prepare(scenes, rules)
@@ -72,7 +72,7 @@ class Detection:
         return signature
 
 
-def event_and_objects(text: str, rules: RuleSet) -> tuple[str, list[str]]:
+def event_and_objects(text: str, rules: Program) -> tuple[str, list[str]]:
     """From `collision`, `collision(2)` or `collision(2,3)`."""
     call = re.fullmatch(r"(.+?)\((.*)\)", text.strip())
     if text in rules.events or not call:

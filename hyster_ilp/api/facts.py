@@ -20,7 +20,7 @@ TIME_LIMIT = 30.0  # seconds
 
 def read_facts(path: Path, required: bool) -> tuple[Scene, Events] | None:
     """Unless it is `required`, a file of rules or modes is passed over."""
-    from hyster_ilp.formats.facts_file import holds_facts, parse_facts_file
+    from hyster_ilp.io.tracks.facts_file import holds_facts, parse_facts_file
     from hyster_ilp.space.entailment import as_scene
 
     text = read_text(path)
@@ -32,7 +32,7 @@ def read_facts(path: Path, required: bool) -> tuple[Scene, Events] | None:
 
 def check(path: str | PathLike[str], time_limit: float = TIME_LIMIT) -> "Verdict":
     """Whether the facts in the file can all hold."""
-    from hyster_ilp.formats.facts_file import read_facts_file
+    from hyster_ilp.io.tracks.facts_file import read_facts_file
     from hyster_ilp.space.consistency import checking
 
     return checking.check(read_facts_file(Path(path)).facts, _checked(time_limit))
@@ -46,7 +46,7 @@ def still_possible(
     time_limit: float = TIME_LIMIT,
 ) -> dict[str, "Status"]:
     """For each base relation of the family, whether the two can have it. By default it is topology, or time."""
-    from hyster_ilp.formats.facts_file import read_facts_file
+    from hyster_ilp.io.tracks.facts_file import read_facts_file
     from hyster_ilp.space import RELATIONS, family_named
     from hyster_ilp.space.consistency import checking
     from hyster_ilp.space.shapes import TIMES

@@ -7,16 +7,16 @@ from hyster_ilp.api.loading import effects, load_modes, read_layers
 from hyster_ilp.api.reading import Source
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError, some, suggest
+from hyster_ilp.engine.plain import PlainProgram
 from hyster_ilp.learning import revision
 from hyster_ilp.learning.induction import Learned, induce
 from hyster_ilp.learning.native import Native
 from hyster_ilp.learning.problem import Problem
 from hyster_ilp.learning.task import Task, labelled_scenes, make_task, tolerance_for
-from hyster_ilp.reasoning.layers import as_one_file
-from hyster_ilp.reasoning.plain import PlainProgram
-from hyster_ilp.reasoning.rule_file import RuleFile
-from hyster_ilp.reasoning.rule_set import RuleSet, in_use
-from hyster_ilp.reasoning.terms import identifier
+from hyster_ilp.logic.layers import as_one_file
+from hyster_ilp.logic.program import Program, in_use
+from hyster_ilp.logic.rule_file import RuleFile
+from hyster_ilp.logic.terms import identifier
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.scoring.matching import Matching, Score, total
@@ -41,7 +41,7 @@ def revise(
     scenes: Sequence[Scene],
     labels: Events,
     events: Sequence[str],
-    rules: RuleSet,
+    rules: Program,
     *,
     modes: Source | None = None,
     settings: Settings | None = None,
@@ -86,12 +86,12 @@ def _tasks(
     return [replace(task, jobs=settings.workers) for task in tasks]
 
 
-def detect(scenes: Sequence[Scene], rules: RuleSet, settings: Settings | None = None) -> Events:
+def detect(scenes: Sequence[Scene], rules: Program, settings: Settings | None = None) -> Events:
     return (settings or Settings()).engine.detect(scenes, rules)
 
 
 def score_events(
-    detected: Events, labels: Events, scenes: Sequence[Scene], rules: RuleSet, settings: Settings | None = None
+    detected: Events, labels: Events, scenes: Sequence[Scene], rules: Program, settings: Settings | None = None
 ) -> dict[str, Score]:
     """A score for each event that the rules define and the labels name."""
     return {
@@ -100,7 +100,7 @@ def score_events(
 
 
 def score_scenes(
-    detected: Events, labels: Events, scenes: Sequence[Scene], rules: RuleSet, settings: Settings | None = None
+    detected: Events, labels: Events, scenes: Sequence[Scene], rules: Program, settings: Settings | None = None
 ) -> dict[str, dict[str, Score]]:
     """The same, by event and then by scene."""
     settings = settings or Settings()
@@ -113,7 +113,7 @@ def score_scenes(
     }
 
 
-def facts(scene: Scene, rules: RuleSet, settings: Settings | None = None) -> str:
+def facts(scene: Scene, rules: Program, settings: Settings | None = None) -> str:
     """A program that stock clingo runs, whose answer set is the scene's events."""
     (prepared,) = (settings or Settings()).engine.prepare([scene], rules)
     heading = f"% Time T is frame {prepared.clock.first} + {prepared.clock.step:g} * T.\n"

@@ -10,12 +10,12 @@ from hyster_ilp.api.perceiving import on_perceived_objects
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.api.sources import A_TABLE, Source, files_in, listed, report
 from hyster_ilp.base.errors import HysterError, counted, some, warn
-from hyster_ilp.formats import events_csv
-from hyster_ilp.formats.attribute_labels import attributes_as_labels
-from hyster_ilp.formats.format import TABLES, Coding, Contents, InputFile, Notes
-from hyster_ilp.formats.pairing import paired, placed
-from hyster_ilp.formats.registry import SUFFIXES, format_of
+from hyster_ilp.io.format import TABLES, Coding, Contents, InputFile, Notes
+from hyster_ilp.io.labels import events_csv
+from hyster_ilp.io.labels.attribute_labels import attributes_as_labels
+from hyster_ilp.io.pairing import paired, placed
 from hyster_ilp.perception.labels import relabelled
+from hyster_ilp.pipeline.formats import SUFFIXES, format_of
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 

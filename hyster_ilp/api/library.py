@@ -30,19 +30,19 @@ from hyster_ilp.api.inputs import (
 )
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.files import check_output, write_text
-from hyster_ilp.reasoning.clauses import Clauses
-from hyster_ilp.reasoning.explanations import Explanation
-from hyster_ilp.reasoning.quantities import Units
-from hyster_ilp.reasoning.rule_set import RuleSet
-from hyster_ilp.reasoning.sentences import sentences
+from hyster_ilp.explain.clauses import Clauses
+from hyster_ilp.explain.explanations import Explanation
+from hyster_ilp.explain.quantities import Units
+from hyster_ilp.explain.sentences import sentences
+from hyster_ilp.logic.program import Program
 from hyster_ilp.scene.events import Event, Events
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.scoring.matching import Score
 
 if TYPE_CHECKING:
-    from hyster_ilp.clevrer.answers import Reply
+    from hyster_ilp.domains.clevrer.answers import Reply
 
-Rules = RuleSet | Paths  # a path or a shipped name is loaded
+Rules = Program | Paths  # a path or a shipped name is loaded
 Table = Any  # a pandas or polars data frame, or else what the function names
 
 
@@ -81,16 +81,16 @@ def scene_from_array(
     return reading.tracks_from_table(table, settings, checked("name", name, str, "text")).scenes[0]
 
 
-def load_rules(*sources: Path, settings: Options = None) -> RuleSet:
+def load_rules(*sources: Path, settings: Options = None) -> Program:
     """Files or shipped names. Later ones are layered over earlier ones."""
     if not sources:
         raise WrongArgument("sources must name a rule file or a shipped rule set.")
     return loading.load_rules(as_paths("sources", sources, "paths or shipped names"), as_settings(settings))
 
 
-def save_rules(rules: RuleSet, path: Path) -> None:
+def save_rules(rules: Program, path: Path) -> None:
     """As one complete file."""
-    write_text(_output(path, []), checked("rules", rules, RuleSet, "a RuleSet, such as a learner's rules_").text())
+    write_text(_output(path, []), checked("rules", rules, Program, "a Program, such as a learner's rules_").text())
 
 
 def describe(rules: Rules) -> list[str]:
@@ -183,10 +183,10 @@ def _tracks(tracks: object, settings: Settings) -> reading.Tracks:
     return reading.read_tracks(paths, settings)
 
 
-def _rules(rules: object, settings: Settings) -> RuleSet:
-    if isinstance(rules, RuleSet):
+def _rules(rules: object, settings: Settings) -> Program:
+    if isinstance(rules, Program):
         return rules
-    return load_rules(*as_paths("rules", rules, "a RuleSet, a path or a shipped name"), settings=settings)
+    return load_rules(*as_paths("rules", rules, "a Program, a path or a shipped name"), settings=settings)
 
 
 def _output(path: Path, inputs: list[FilePath]) -> FilePath:

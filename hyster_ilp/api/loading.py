@@ -9,17 +9,17 @@ from hyster_ilp.api.settings import BACKGROUNDS, Settings
 from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.base.files import read_text, shipped
 from hyster_ilp.learning.modes import Modes, parse_modes
-from hyster_ilp.reasoning.assumptions import Assumptions
-from hyster_ilp.reasoning.layers import merge
-from hyster_ilp.reasoning.rule_file import RuleFile, background_file, read_rule_file
-from hyster_ilp.reasoning.rule_set import RuleSet
+from hyster_ilp.logic.assumptions import Assumptions
+from hyster_ilp.logic.layers import merge
+from hyster_ilp.logic.program import Program
+from hyster_ilp.logic.rule_file import RuleFile, background_file, read_rule_file
 
 
 def shipped_rule_sets() -> list[str]:
     return sorted(path.stem for path in shipped("background", "clevrer/3d").glob("*.lp"))
 
 
-def load_rules(sources: Sequence[Source], settings: Settings | None = None) -> RuleSet:
+def load_rules(sources: Sequence[Source], settings: Settings | None = None) -> Program:
     """Each source is a shipped rule set's name or a file. Later ones are layered over earlier ones."""
     settings = settings or Settings()
     layers = read_layers(sources, settings.space)

@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import Protocol
 
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.clevrer.answers import Stage, compile_questions, given_roll_outs, may_simulate
-from hyster_ilp.clevrer.settings import AnswerSettings
-from hyster_ilp.formats.clevrer_questions import Question
+from hyster_ilp.domains.clevrer.answers import Stage, compile_questions, given_roll_outs, may_simulate
+from hyster_ilp.domains.clevrer.formats.questions import Question
+from hyster_ilp.domains.clevrer.settings import AnswerSettings
+from hyster_ilp.engine.detection import Engine
+from hyster_ilp.engine.history import History
+from hyster_ilp.engine.replay import Replay, Values
 from hyster_ilp.learning.task import tolerance_for
-from hyster_ilp.reasoning.detection import Engine
-from hyster_ilp.reasoning.history import History
-from hyster_ilp.reasoning.replay import Replay, Values
-from hyster_ilp.reasoning.rule_set import RuleSet
+from hyster_ilp.logic.program import Program
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.scoring.matching import Matching, Score, is_lasting, total
@@ -31,7 +31,7 @@ class QuestionAccuracy:
         self,
         scenes: Sequence[Scene],
         questions: Sequence[Question],
-        rules: RuleSet,
+        rules: Program,
         engine: Engine,
         settings: AnswerSettings | None = None,
     ) -> None:
@@ -70,7 +70,7 @@ class EventF1:
         scenes: Sequence[Scene],
         labels: Events,
         events: Sequence[str],
-        rules: RuleSet,
+        rules: Program,
         engine: Engine,
         tolerance: float,
     ) -> None:

@@ -16,7 +16,7 @@ from hyster_ilp.api.sources import distinct_names
 from hyster_ilp.base.executor import Jobs, run_all
 from hyster_ilp.base.files import new_folder
 from hyster_ilp.base.tasks import in_worker
-from hyster_ilp.formats.clevrer_tracks import CAMERA, FPS, scene_name
+from hyster_ilp.domains.clevrer.formats.tracks import CAMERA, FPS, scene_name
 from hyster_ilp.perception.extra import require_vision
 from hyster_ilp.perception.labels import relabelled
 from hyster_ilp.scene.events import Events

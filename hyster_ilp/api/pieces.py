@@ -14,10 +14,10 @@ from hyster_ilp.api.sources import distinct_names
 from hyster_ilp.base.errors import HysterError, HysterWarning
 from hyster_ilp.base.limits import PastLimit
 from hyster_ilp.base.tasks import outcome_of
-from hyster_ilp.formats.format import Contents, InputFile
-from hyster_ilp.reasoning.detection import DoNotFit, Engine
-from hyster_ilp.reasoning.relation_checks import Cast
-from hyster_ilp.reasoning.rule_set import RuleSet
+from hyster_ilp.engine.detection import DoNotFit, Engine
+from hyster_ilp.io.format import Contents, InputFile
+from hyster_ilp.logic.program import Program
+from hyster_ilp.logic.relation_checks import Cast
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 
@@ -55,7 +55,7 @@ class Account:
 @dataclass(frozen=True)
 class Worker:
     job: Job
-    rules: RuleSet | None
+    rules: Program | None
     settings: Settings
     named: set[str]  # the files that the user named, which must hold tracks
     read: Reader

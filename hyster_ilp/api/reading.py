@@ -20,12 +20,12 @@ from hyster_ilp.api.sources import Source as Source
 from hyster_ilp.api.sources import files_in as files_in
 from hyster_ilp.base.errors import HysterError, counted, some, suggest, warn
 from hyster_ilp.base.executor import run_all
-from hyster_ilp.formats import tracks_csv
-from hyster_ilp.formats.attribute_labels import attributes_as_labels, without
-from hyster_ilp.formats.format import TABLES, Contents, Format, InputFile, Notes
-from hyster_ilp.formats.registry import FORMATS, SUFFIXES, format_of
-from hyster_ilp.formats.table import heading
-from hyster_ilp.reasoning.rule_set import RuleSet
+from hyster_ilp.io.format import TABLES, Contents, Format, InputFile, Notes
+from hyster_ilp.io.labels.attribute_labels import attributes_as_labels, without
+from hyster_ilp.io.table import heading
+from hyster_ilp.io.tracks import tracks_csv
+from hyster_ilp.logic.program import Program
+from hyster_ilp.pipeline.formats import FORMATS, SUFFIXES, format_of
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 
@@ -44,7 +44,7 @@ class Tracks:
     skipped: list[Path] = field(default_factory=list)  # those of them that hold no tracks
 
 
-def read_tracks(sources: Sequence[Source], settings: Settings | None = None, rules: RuleSet | None = None) -> Tracks:
+def read_tracks(sources: Sequence[Source], settings: Settings | None = None, rules: Program | None = None) -> Tracks:
     """Files and folders of tracks. A file in a folder that holds something else is skipped, with a warning.
 
     CLEVRER's files are read in the space that the settings name, or else in the one that the rules assume.

@@ -5,15 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from hyster_ilp.api.explaining import Detection
 from hyster_ilp.api.jobs import score_events
 from hyster_ilp.api.settings import Settings
-from hyster_ilp.reasoning.rule_set import RuleSet
+from hyster_ilp.logic.program import Program
 from hyster_ilp.report.page import Findings, Page, page
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 
 
 def report(
-    rule_sets: Mapping[str, RuleSet],
-    scenes_for: Callable[[RuleSet], Sequence[Scene]],
+    rule_sets: Mapping[str, Program],
+    scenes_for: Callable[[Program], Sequence[Scene]],
     labels: Events,
     title: str,
     settings: Settings | None = None,

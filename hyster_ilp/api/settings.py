@@ -13,13 +13,13 @@ from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.base.executor import Cluster, Jobs
 from hyster_ilp.base.files import read_text
 from hyster_ilp.base.limits import Limits
-from hyster_ilp.clevrer.settings import AnswerSettings
-from hyster_ilp.formats.settings import ReadingSettings
+from hyster_ilp.domains.clevrer.settings import AnswerSettings
+from hyster_ilp.engine.detection import Engine
+from hyster_ilp.engine.windows import WINDOW
+from hyster_ilp.io.settings import ReadingSettings
 from hyster_ilp.learning.native import Native
 from hyster_ilp.learning.problem import Learner
 from hyster_ilp.perception.settings import PerceptionSettings
-from hyster_ilp.reasoning.detection import Engine
-from hyster_ilp.reasoning.windows import WINDOW
 from hyster_ilp.scene.scene import SPACES
 from hyster_ilp.tuning.search import TuningSettings
 

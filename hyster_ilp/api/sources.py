@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 
 from hyster_ilp.base.errors import HysterError, counted, some, warn
-from hyster_ilp.formats.format import Notes
+from hyster_ilp.io.format import Notes
 
 Source = str | PathLike[str]
 _DIGITS = re.compile(r"\d+")

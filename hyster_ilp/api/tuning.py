@@ -12,11 +12,11 @@ from hyster_ilp.api.objectives import EventF1, Objective, QuestionAccuracy
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError, counted, some, warn
 from hyster_ilp.base.files import shipped
-from hyster_ilp.formats.clevrer_questions import Question
-from hyster_ilp.formats.clevrer_tracks import scene_name
+from hyster_ilp.domains.clevrer.formats.questions import Question
+from hyster_ilp.domains.clevrer.formats.tracks import scene_name
 from hyster_ilp.learning.task import labelled_scenes
-from hyster_ilp.reasoning.parts import independent_parts, thresholds_of
-from hyster_ilp.reasoning.rule_set import RuleSet
+from hyster_ilp.logic.parts import independent_parts, thresholds_of
+from hyster_ilp.logic.program import Program
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.tuning.search import schedule
@@ -32,7 +32,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Tuned:
-    rules: RuleSet
+    rules: Program
     objective: str
     start: dict[str, int]
     values: dict[str, int]
@@ -54,7 +54,7 @@ class Tuned:
 
 def tune(
     scenes: Sequence[Scene],
-    rules: RuleSet,
+    rules: Program,
     *,
     questions: Sequence[Question] | None = None,
     labels: Events | None = None,
@@ -99,7 +99,7 @@ ObjectiveOn = Callable[[Sequence[Scene]], Objective]
 
 
 def _for_questions(
-    scenes: Sequence[Scene], questions: Sequence[Question], rules: RuleSet, settings: Settings
+    scenes: Sequence[Scene], questions: Sequence[Question], rules: Program, settings: Settings
 ) -> tuple[list[Scene], ObjectiveOn]:
     answered = [question for question in questions if question.truth is not None]
     if not answered:
@@ -126,7 +126,7 @@ def _for_questions(
 
 
 def _for_labels(
-    scenes: Sequence[Scene], labels: Events, rules: RuleSet, settings: Settings
+    scenes: Sequence[Scene], labels: Events, rules: Program, settings: Settings
 ) -> tuple[list[Scene], ObjectiveOn]:
     usable = labelled_scenes(scenes, labels)
     if not (events := sorted({label.event for label in labels}.intersection(rules.events))):
@@ -141,7 +141,7 @@ def hold_out(scenes: Sequence[Scene], share: float, seed: int) -> tuple[list[Sce
     return shuffled[held:], shuffled[:held]
 
 
-def _fingerprint(scenes: Sequence[Scene], rules: RuleSet, more: object) -> str:
+def _fingerprint(scenes: Sequence[Scene], rules: Program, more: object) -> str:
     digest = hashlib.sha256(repr([version("hyster-ilp"), rules.text(), more]).encode())
     for path in sorted(shipped("background").glob("**/*.lp")):
         digest.update(path.read_bytes())

@@ -14,7 +14,7 @@ from hyster_ilp.cli.console import incompleteness, print_json, print_table
 
 if TYPE_CHECKING:
     from hyster_ilp.api.batch_detection import Findings
-    from hyster_ilp.reasoning.explanations import Explanation
+    from hyster_ilp.explain.explanations import Explanation
     from hyster_ilp.scoring.matching import Score
 
 
@@ -37,7 +37,7 @@ def detect(
     from hyster_ilp.api.detecting import labelled_for
     from hyster_ilp.api.loading import load_rules
     from hyster_ilp.api.reading import files_in, read_tracks
-    from hyster_ilp.formats.events_csv import write_events
+    from hyster_ilp.io.labels.events_csv import write_events
     from hyster_ilp.report.totals import totals
 
     if frame is not None and not why_not:

@@ -34,7 +34,7 @@ def tune(
     from hyster_ilp.api.detecting import labelled_for
     from hyster_ilp.api.loading import load_rules
     from hyster_ilp.api.reading import files_in, read_tracks
-    from hyster_ilp.formats.clevrer_questions import read_questions
+    from hyster_ilp.domains.clevrer.formats.questions import read_questions
 
     if questions and labels:
         raise HysterError("Give --questions or --labels, not both: a search has one objective.")
@@ -96,7 +96,7 @@ def compare(
     from hyster_ilp.api import comparison
     from hyster_ilp.api.detecting import labelled_for
     from hyster_ilp.api.reading import read_tracks
-    from hyster_ilp.formats.clevrer_questions import read_questions
+    from hyster_ilp.domains.clevrer.formats.questions import read_questions
 
     sources, settings = split_settings(tracks)
     rule_sets = comparison.rivals(rules or DEFAULT_RULES, against, settings)

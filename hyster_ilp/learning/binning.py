@@ -14,8 +14,8 @@ from hyster_ilp.base.arrays import Bools, Floats, Ints
 from hyster_ilp.learning.extensions import MISSING, Extension, Values
 from hyster_ilp.learning.hypothesis import Condition, T, V
 from hyster_ilp.learning.language import mirrored
-from hyster_ilp.reasoning.relations import RELATIONAL
-from hyster_ilp.reasoning.terms import Fn, Signature, variables
+from hyster_ilp.logic.relations import RELATIONAL
+from hyster_ilp.logic.terms import Fn, Signature, variables
 
 Levels = NDArray[np.uint8]
 LEVELS = 128

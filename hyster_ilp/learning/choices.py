@@ -8,10 +8,10 @@ from itertools import islice, product
 
 from hyster_ilp.learning.modes import ANY_ATTRIBUTE, NAMED, TIME, Mode, place
 from hyster_ilp.learning.task import Task
-from hyster_ilp.reasoning.relation_checks import Cast, check_applies, spelt_relation
-from hyster_ilp.reasoning.relations import RelationAtom
-from hyster_ilp.reasoning.terms import Fn, Op, Term, as_term
-from hyster_ilp.reasoning.vocabulary import attribute_columns, scene_layouts
+from hyster_ilp.logic.relation_checks import Cast, check_applies, spelt_relation
+from hyster_ilp.logic.relations import RelationAtom
+from hyster_ilp.logic.terms import Fn, Op, Term, as_term
+from hyster_ilp.logic.vocabulary import attribute_columns, scene_layouts
 from hyster_ilp.space import MEASURES
 
 _NAMED_OBJECT = place("#", "object")

@@ -15,7 +15,7 @@ from hyster_ilp.learning.extensions import MISSING
 from hyster_ilp.learning.features import Features
 from hyster_ilp.learning.hypothesis import OTHERS, Condition, Hypothesis, Repeats, T
 from hyster_ilp.learning.language import mirror_image
-from hyster_ilp.reasoning.terms import Fn, variables
+from hyster_ilp.logic.terms import Fn, variables
 from hyster_ilp.scoring.matching import Score
 
 _ALWAYS = LEVELS - 1

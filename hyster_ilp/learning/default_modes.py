@@ -18,10 +18,10 @@ from hyster_ilp.learning.modes import (
     place,
 )
 from hyster_ilp.learning.task import Task
-from hyster_ilp.reasoning.relations import HOLDS_IN, as_relation
-from hyster_ilp.reasoning.statements import HAPPENS, HOLDS, Statement, lasting_part
-from hyster_ilp.reasoning.terms import Fn, Op, Signature, Var, variables
-from hyster_ilp.reasoning.vocabulary import (
+from hyster_ilp.logic.relations import HOLDS_IN, as_relation
+from hyster_ilp.logic.statements import HAPPENS, HOLDS, Statement, lasting_part
+from hyster_ilp.logic.terms import Fn, Op, Signature, Var, variables
+from hyster_ilp.logic.vocabulary import (
     EVENT_CALCULUS,
     attribute_predicates,
     physics,

@@ -6,22 +6,22 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.reasoning.rule_file import parse_rule_file
-from hyster_ilp.reasoning.rule_set import RuleSet
-from hyster_ilp.reasoning.statements import Statement
-from hyster_ilp.reasoning.terms import Compare, Literal, variables
+from hyster_ilp.logic.program import Program
+from hyster_ilp.logic.rule_file import parse_rule_file
+from hyster_ilp.logic.statements import Statement
+from hyster_ilp.logic.terms import Compare, Literal, variables
 
 
 class Edit(NamedTuple):
     description: str
-    rules: RuleSet
+    rules: Program
 
 
-def with_threshold(rules: RuleSet, name: str, value: int) -> Edit:
+def with_threshold(rules: Program, name: str, value: int) -> Edit:
     return Edit(f"{name} is {value}, not {rules.constants[name].value}", rules.with_constants({name: value}))
 
 
-def with_logic(rules: RuleSet, text: str, instead_of: Statement | None = None) -> RuleSet:
+def with_logic(rules: Program, text: str, instead_of: Statement | None = None) -> Program:
     """The names in the text must be free in the rules."""
     added = parse_rule_file(text, "a revised rule")
     place = rules.statements.index(instead_of) if instead_of else len(rules.statements)
@@ -29,7 +29,7 @@ def with_logic(rules: RuleSet, text: str, instead_of: Statement | None = None) -
     return replace(rules, statements=statements, constants={**rules.constants, **added.constants})
 
 
-def with_condition(rules: RuleSet, clause: Statement, literals: str, constant: str) -> Edit:
+def with_condition(rules: Program, clause: Statement, literals: str, constant: str) -> Edit:
     """The clause keeps its comments and layout."""
     typed = clause.source or clause.text
     # The last full stop that is outside a comment or a string.
@@ -38,7 +38,7 @@ def with_condition(rules: RuleSet, clause: Statement, literals: str, constant: s
     return Edit(f"{clause.heads[0].args[0]} also needs {literals}", with_logic(rules, f"{constant}\n\n{text}", clause))
 
 
-def with_one_condition_less(rules: RuleSet, clause: Statement) -> Iterator[Edit]:
+def with_one_condition_less(rules: Program, clause: Statement) -> Iterator[Edit]:
     for item in clause.body:
         rest = [other for other in clause.body if other is not item]
         if isinstance(item, Compare):  # a measure whose value nothing else reads goes with it
@@ -60,7 +60,7 @@ def with_one_condition_less(rules: RuleSet, clause: Statement) -> Iterator[Edit]
                 continue
 
 
-def without_clause(rules: RuleSet, clause: Statement) -> Edit:
+def without_clause(rules: Program, clause: Statement) -> Edit:
     return Edit(f"the clause for {clause.heads[0].args[0]} at {clause.where} is gone", with_logic(rules, "", clause))
 
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints, changes, ranges
 from hyster_ilp.base.errors import HysterError, counted, warn
+from hyster_ilp.engine.planning import plan
+from hyster_ilp.engine.scene_facts import SceneFacts
+from hyster_ilp.engine.splitting import NOW, Conditions
+from hyster_ilp.engine.unfolding import Conjunction, Lookup
+from hyster_ilp.engine.windows import find_runs
 from hyster_ilp.learning.task import Task
-from hyster_ilp.reasoning.planning import plan
-from hyster_ilp.reasoning.scene_facts import SceneFacts
-from hyster_ilp.reasoning.splitting import NOW, Conditions
-from hyster_ilp.reasoning.terms import Compare, Signature
-from hyster_ilp.reasoning.unfolding import Conjunction, Lookup
-from hyster_ilp.reasoning.windows import find_runs
+from hyster_ilp.logic.terms import Compare, Signature
 from hyster_ilp.scene.events import coded_stretches
 from hyster_ilp.scoring.matching import within
 

@@ -12,19 +12,19 @@ from numpy.typing import NDArray
 from hyster_ilp.base.arrays import Ints, ranges
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.executor import run_all
+from hyster_ilp.engine.detection import batches
+from hyster_ilp.engine.evaluation import ROW, SCENE, Table, evaluate
+from hyster_ilp.engine.plain import PlainProgram
+from hyster_ilp.engine.planning import plan
+from hyster_ilp.engine.scene_facts import SceneFacts
+from hyster_ilp.engine.unfolding import DoesNotSplit, Unfolder
 from hyster_ilp.learning.hypothesis import T, V
 from hyster_ilp.learning.task import Task
-from hyster_ilp.reasoning.checks import check_rules
-from hyster_ilp.reasoning.detection import batches
-from hyster_ilp.reasoning.evaluation import ROW, SCENE, Table, evaluate
-from hyster_ilp.reasoning.layers import merge
-from hyster_ilp.reasoning.plain import PlainProgram
-from hyster_ilp.reasoning.planning import plan
-from hyster_ilp.reasoning.relations import RELATIONAL, RelationAtom, as_relation
-from hyster_ilp.reasoning.scene_facts import SceneFacts
-from hyster_ilp.reasoning.terms import Fn, Literal, Term, Var, as_term, rewrite_arguments, symbols, variables
-from hyster_ilp.reasoning.unfolding import DoesNotSplit, Unfolder
-from hyster_ilp.reasoning.vocabulary import SHARED, built_in, scene_layouts
+from hyster_ilp.logic.checks import check_rules
+from hyster_ilp.logic.layers import merge
+from hyster_ilp.logic.relations import RELATIONAL, RelationAtom, as_relation
+from hyster_ilp.logic.terms import Fn, Literal, Term, Var, as_term, rewrite_arguments, symbols, variables
+from hyster_ilp.logic.vocabulary import SHARED, built_in, scene_layouts
 from hyster_ilp.scene.names import LARGEST, as_logic
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.space import MEASURES, Track

@@ -9,6 +9,7 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints, changes, ranges
 from hyster_ilp.base.errors import HysterError, warn
+from hyster_ilp.engine.evaluation import SCENE, Table
 from hyster_ilp.learning.binning import EVENLY, IN_THE_TAILS, Binned, Column, Levels, binned
 from hyster_ilp.learning.examples import Examples
 from hyster_ilp.learning.extensions import Extensions, is_measure
@@ -16,10 +17,9 @@ from hyster_ilp.learning.hypothesis import OTHERS, Condition, Scope, T
 from hyster_ilp.learning.language import Language, mirror_image
 from hyster_ilp.learning.meaning import Meaning
 from hyster_ilp.learning.task import Task
-from hyster_ilp.reasoning.evaluation import SCENE, Table
-from hyster_ilp.reasoning.relations import RELATIONAL
-from hyster_ilp.reasoning.terms import Fn, Term, Var, variables
-from hyster_ilp.reasoning.vocabulary import attribute_predicates
+from hyster_ilp.logic.relations import RELATIONAL
+from hyster_ilp.logic.terms import Fn, Term, Var, variables
+from hyster_ilp.logic.vocabulary import attribute_predicates
 from hyster_ilp.space import MEASURES, RELATIONS
 
 MAX_BYTES = 400_000_000

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from hyster_ilp.reasoning.terms import Fn, Var
+from hyster_ilp.logic.terms import Fn, Var
 from hyster_ilp.scoring.matching import Score
 
 A, B, T = Var("A"), Var("B"), Var("T")

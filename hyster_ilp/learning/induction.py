@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from threadpoolctl import threadpool_limits
 
 from hyster_ilp.base.errors import counted
+from hyster_ilp.engine.detection import Engine
 from hyster_ilp.learning.appraisal import SearchSettings
 from hyster_ilp.learning.hypothesis import Hypothesis
 from hyster_ilp.learning.modes import Modes
@@ -13,20 +14,19 @@ from hyster_ilp.learning.problem import Learner, Problem
 from hyster_ilp.learning.search import Search
 from hyster_ilp.learning.task import Task
 from hyster_ilp.learning.writing import Names, write_hypothesis
-from hyster_ilp.reasoning.assumptions import Assumption, Assumptions, provenance
-from hyster_ilp.reasoning.detection import Engine
-from hyster_ilp.reasoning.layers import merge
-from hyster_ilp.reasoning.rule_file import parse_rule_file
-from hyster_ilp.reasoning.rule_set import RuleSet, as_source, depended_on
-from hyster_ilp.reasoning.terms import Fn, subterms
-from hyster_ilp.reasoning.vocabulary import EVENT_CALCULUS, attribute_columns, built_in
+from hyster_ilp.logic.assumptions import Assumption, Assumptions, provenance
+from hyster_ilp.logic.layers import merge
+from hyster_ilp.logic.program import Program, as_source, depended_on
+from hyster_ilp.logic.rule_file import parse_rule_file
+from hyster_ilp.logic.terms import Fn, subterms
+from hyster_ilp.logic.vocabulary import EVENT_CALCULUS, attribute_columns, built_in
 from hyster_ilp.scoring.matching import Score
 
 
 @dataclass(frozen=True)
 class Learned:
     logic: str
-    rules: RuleSet
+    rules: Program
     hypotheses: Mapping[str, Hypothesis]  # by event
     scores: Mapping[str, Score]  # on the scenes that it was learned from
 

@@ -22,10 +22,10 @@ from hyster_ilp.learning.modes import (
     Modes,
 )
 from hyster_ilp.learning.task import Task
-from hyster_ilp.reasoning.relations import HOLDS_IN, RelationAtom, as_relation
-from hyster_ilp.reasoning.statements import HAPPENS, HOLDS
-from hyster_ilp.reasoning.terms import Fn, Op, Term, Var, rewrite_arguments, subterms, variables
-from hyster_ilp.reasoning.vocabulary import attribute_predicates, scene_layouts
+from hyster_ilp.logic.relations import HOLDS_IN, RelationAtom, as_relation
+from hyster_ilp.logic.statements import HAPPENS, HOLDS
+from hyster_ilp.logic.terms import Fn, Op, Term, Var, rewrite_arguments, subterms, variables
+from hyster_ilp.logic.vocabulary import attribute_predicates, scene_layouts
 from hyster_ilp.space import MEASURES
 
 LONGEST_REACH = 100  # steps

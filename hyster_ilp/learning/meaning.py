@@ -7,7 +7,7 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Ints
 from hyster_ilp.learning.binning import Column
-from hyster_ilp.reasoning.relations import as_relation
+from hyster_ilp.logic.relations import as_relation
 from hyster_ilp.space.calculi import calculus
 from hyster_ilp.space.families import Family
 from hyster_ilp.space.networks import Network

@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.reasoning.terms import Fn, Op, Signature, Term, subterms
+from hyster_ilp.logic.terms import Fn, Op, Signature, Term, subterms
 
 if TYPE_CHECKING:
     from lark import Lark

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hyster_ilp.reasoning.assumptions import Assumption, Assumptions
+from hyster_ilp.logic.assumptions import Assumption, Assumptions
 from hyster_ilp.scene.scene import Scene
 
 _BRIDGED_SECONDS, _FEWEST_BRIDGED, _MOST_BRIDGED = 0.5, 2, 30

@@ -8,6 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hyster_ilp.base.arrays import Ints
+from hyster_ilp.engine.evaluation import ROW, SCENE, evaluate
+from hyster_ilp.engine.planning import plan
+from hyster_ilp.engine.scene_facts import SceneFacts
+from hyster_ilp.engine.unfolding import DoesNotSplit, Unfolder
 from hyster_ilp.learning import edits
 from hyster_ilp.learning.appraisal import SearchSettings
 from hyster_ilp.learning.edits import Edit
@@ -15,13 +19,9 @@ from hyster_ilp.learning.hypothesis import T
 from hyster_ilp.learning.problem import Problem
 from hyster_ilp.learning.search import Search
 from hyster_ilp.learning.writing import Names, write_condition, write_hypothesis
-from hyster_ilp.reasoning.evaluation import ROW, SCENE, evaluate
-from hyster_ilp.reasoning.planning import plan
-from hyster_ilp.reasoning.rule_set import RuleSet, depended_on, in_use
-from hyster_ilp.reasoning.scene_facts import SceneFacts
-from hyster_ilp.reasoning.statements import HAPPENS, Statement, lasting_part
-from hyster_ilp.reasoning.terms import Compare, Literal, Var, variables
-from hyster_ilp.reasoning.unfolding import DoesNotSplit, Unfolder
+from hyster_ilp.logic.program import Program, depended_on, in_use
+from hyster_ilp.logic.statements import HAPPENS, Statement, lasting_part
+from hyster_ilp.logic.terms import Compare, Literal, Var, variables
 
 _CONDITIONS_TO_TRY = 4  # for each clause
 _FACTORS = (1 / 4, 1 / 2, 0.8, 1.25, 2, 4)
@@ -34,7 +34,7 @@ class Proposer:
     problem: Problem
     settings: SearchSettings
 
-    def edits(self, rules: RuleSet) -> Iterator[tuple[Edit, float]]:
+    def edits(self, rules: Program) -> Iterator[tuple[Edit, float]]:
         """Each edit with its size."""
         own = [
             rule
@@ -51,7 +51,7 @@ class Proposer:
         if clauses and not self.problem.task.lasting:
             yield from self._further_clause(rules, np.concatenate(list(clauses.values())))
 
-    def _cells(self, rules: RuleSet, clause: Statement) -> Ints:
+    def _cells(self, rules: Program, clause: Statement) -> Ints:
         """Where the clause's conditions hold, whatever its guards say; everywhere, if NumPy cannot tell."""
         examples, task, (event, moment) = self.problem.examples, self.problem.task, clause.heads[0].args
         objects, facts = variables(event), SceneFacts(task.scenes, rules.assumptions, rules.symbols)
@@ -70,7 +70,7 @@ class Proposer:
             return everywhere
         return np.flatnonzero(found)
 
-    def _stricter(self, rules: RuleSet, clause: Statement, cells: Ints) -> Iterator[Edit]:
+    def _stricter(self, rules: Program, clause: Statement, cells: Ints) -> Iterator[Edit]:
         problem, task, columns = self.problem, self.problem.task, self.problem.tables[0].columns
         (event,), moment = clause.subjects(HAPPENS), clause.heads[0].args[1]
         objects = variables(event)
@@ -87,7 +87,7 @@ class Proposer:
             literals, constant = write_condition(task, replace(condition, steps=(shift, shift)), _free_names(rules))
             yield edits.with_condition(rules, clause, _in_the_clauses_words(literals, own, taken), constant)
 
-    def _further_clause(self, rules: RuleSet, covered: Ints) -> Iterator[tuple[Edit, float]]:
+    def _further_clause(self, rules: Program, covered: Ints) -> Iterator[tuple[Edit, float]]:
         """One for the labels near which no clause's conditions hold."""
         examples, task = self.problem.examples, self.problem.task
         remaining = examples.without_labels(examples.label[covered])
@@ -102,7 +102,7 @@ class Proposer:
             yield Edit(f"{task.name} has a further clause", revised), math.sqrt(1 + hypothesis.size)
 
 
-def _other_thresholds(rules: RuleSet, clauses: list[Statement]) -> Iterator[Edit]:
+def _other_thresholds(rules: Program, clauses: list[Statement]) -> Iterator[Edit]:
     helpers = [rule for rule in rules.statements if HAPPENS not in rule.defines]
     needed = depended_on(clauses, helpers)
     for name, constant in in_use(
@@ -114,7 +114,7 @@ def _other_thresholds(rules: RuleSet, clauses: list[Statement]) -> Iterator[Edit
             yield from (edits.with_threshold(rules, name, other) for other in sorted((scaled | adjacent) - {value}))
 
 
-def _free_names(rules: RuleSet) -> Names:
+def _free_names(rules: Program) -> Names:
     return Names([*rules.constants, *re.findall(r"\w+", " ".join(rule.text for rule in rules.statements))])
 
 

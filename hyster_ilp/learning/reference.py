@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats, Ints, ranges, runs
+from hyster_ilp.engine.evaluation import SCENE
 from hyster_ilp.learning.counting import Suppression, unsuppressed
 from hyster_ilp.learning.examples import Examples, count_labels, every_cell
 from hyster_ilp.learning.extensions import MISSING, Extensions, is_measure
@@ -13,8 +14,7 @@ from hyster_ilp.learning.hypothesis import OTHERS, T
 from hyster_ilp.learning.modes import NAMED
 from hyster_ilp.learning.problem import Problem
 from hyster_ilp.learning.task import Task
-from hyster_ilp.reasoning.evaluation import SCENE
-from hyster_ilp.reasoning.terms import Fn, variables
+from hyster_ilp.logic.terms import Fn, variables
 from hyster_ilp.scene.events import Event, Events
 from hyster_ilp.scene.scene import Scene
 

@@ -9,15 +9,15 @@ from difflib import unified_diff
 import numpy as np
 
 from hyster_ilp.base.errors import HysterError, counted, suggest
+from hyster_ilp.engine.detection import Engine
+from hyster_ilp.engine.solver import NotOneAnswerSet
 from hyster_ilp.learning.appraisal import SearchSettings
 from hyster_ilp.learning.cost import Cost
 from hyster_ilp.learning.edits import Edit
 from hyster_ilp.learning.problem import Problem
 from hyster_ilp.learning.proposals import Proposer
-from hyster_ilp.reasoning.detection import Engine
-from hyster_ilp.reasoning.parts import independent_parts
-from hyster_ilp.reasoning.rule_set import RuleSet
-from hyster_ilp.reasoning.solver import NotOneAnswerSet
+from hyster_ilp.logic.parts import independent_parts
+from hyster_ilp.logic.program import Program
 from hyster_ilp.scoring.matching import Score
 
 _MOST_EDITS = 8  # for one event
@@ -25,7 +25,7 @@ _MOST_EDITS = 8  # for one event
 
 @dataclass(frozen=True)
 class Revision:
-    rules: RuleSet
+    rules: Program
     edits: list[str]
     before: dict[str, Score]
     after: dict[str, Score]
@@ -41,7 +41,7 @@ class Revision:
         return "".join(f"% {line}\n" for line in lines) + "\n" + self.rules.text()
 
 
-def revise(start: RuleSet, problems: Sequence[Problem], settings: SearchSettings, engine: Engine) -> Revision:
+def revise(start: Program, problems: Sequence[Problem], settings: SearchSettings, engine: Engine) -> Revision:
     deadline, rules, made = time.monotonic() + settings.time_limit, start, []
     revisers = [_Reviser(problem, settings, engine, deadline) for problem in problems]
     for reviser in revisers:
@@ -65,7 +65,7 @@ class _Reviser:
         self._cost = Cost(problem.examples, problem.tables, settings.miss_weight, problem.bouts)
         self._price = 2 * self._cost.of_typical_test  # to say where an edit is, and what it is
 
-    def edits(self, rules: RuleSet) -> Iterator[Edit]:
+    def edits(self, rules: Program) -> Iterator[Edit]:
         """The best edit each time, for as long as it is worth its price."""
         errors = self._errors(rules)
         for _ in range(_MOST_EDITS):
@@ -83,10 +83,10 @@ class _Reviser:
             rules, errors = best.rules, new_errors
             yield best
 
-    def score(self, rules: RuleSet) -> Score:
+    def score(self, rules: Program) -> Score:
         own = [part for part in independent_parts(rules) if self.task.event in part.events]
         return self.task.score(self._engine.detect(self.task.scenes, own[0] if own else rules))
 
-    def _errors(self, rules: RuleSet) -> float:
+    def _errors(self, rules: Program) -> float:
         hits, false_alarms, _ = self.score(rules)
         return float(self._cost.of_errors(np.array(float(hits)), np.array(float(hits + false_alarms))))

@@ -9,9 +9,9 @@ from hyster_ilp.base.errors import HysterError, counted, some, suggest, warn
 from hyster_ilp.base.executor import Jobs
 from hyster_ilp.learning.hypothesis import A, B
 from hyster_ilp.learning.preparation import assumed
-from hyster_ilp.reasoning.assumptions import Assumption, Assumptions
-from hyster_ilp.reasoning.rule_file import RuleFile
-from hyster_ilp.reasoning.terms import Fn, Var, identifier
+from hyster_ilp.logic.assumptions import Assumption, Assumptions
+from hyster_ilp.logic.rule_file import RuleFile
+from hyster_ilp.logic.terms import Fn, Var, identifier
 from hyster_ilp.scene.events import LABELLED, Events, coded_stretches
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.scoring.matching import Matching, Score, is_lasting

@@ -9,8 +9,8 @@ from hyster_ilp.learning.extensions import is_measure
 from hyster_ilp.learning.hypothesis import OTHERS, A, B, Clause, Condition, Hypothesis, Repeats, T, V
 from hyster_ilp.learning.language import mirror_image, mirrored
 from hyster_ilp.learning.task import Task
-from hyster_ilp.reasoning.relations import as_relation
-from hyster_ilp.reasoning.terms import Fn, Var, identifier, rewrite_arguments, variables
+from hyster_ilp.logic.relations import as_relation
+from hyster_ilp.logic.terms import Fn, Var, identifier, rewrite_arguments, variables
 
 _WIDTH = 100
 _LOWER_BOUNDS, _UPPER_BOUNDS = (">=", ">"), ("<", "<=")

@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 
 from hyster_ilp.base.arrays import Floats
-from hyster_ilp.formats.clevrer_tracks import CAMERA
+from hyster_ilp.domains.clevrer.formats.tracks import CAMERA
 from hyster_ilp.perception.detections import Picture
 from hyster_ilp.perception.stills import Still
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hyster_ilp.base.arrays import Bools, Floats
-from hyster_ilp.clevrer.vocabulary import COLORS, MATERIALS, SHAPES
+from hyster_ilp.domains.clevrer.vocabulary import COLORS, MATERIALS, SHAPES
 
 Picture = NDArray[np.uint8]  # rows, columns, and red, green and blue
 

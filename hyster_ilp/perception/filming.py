@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.formats.clevrer_tracks import ATTRIBUTES
+from hyster_ilp.domains.clevrer.formats.tracks import ATTRIBUTES
 from hyster_ilp.perception.detections import LOOKS, Picture
 from hyster_ilp.perception.rendering import Studio
 from hyster_ilp.perception.scoring import looks_of

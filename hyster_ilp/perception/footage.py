@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hyster_ilp.formats.clevrer_tracks import CAMERA
+from hyster_ilp.domains.clevrer.formats.tracks import CAMERA
 from hyster_ilp.perception.detections import Detections, Picture
 from hyster_ilp.perception.solids import apparent_radius
 

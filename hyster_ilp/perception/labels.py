@@ -7,9 +7,9 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Floats
 from hyster_ilp.base.errors import HysterError, some, warn
-from hyster_ilp.clevrer.vocabulary import SPELLING
-from hyster_ilp.formats.clevrer_tracks import ATTRIBUTES
-from hyster_ilp.formats.format import Label
+from hyster_ilp.domains.clevrer.formats.tracks import ATTRIBUTES
+from hyster_ilp.domains.clevrer.vocabulary import SPELLING
+from hyster_ilp.io.format import Label
 from hyster_ilp.scene.events import Event
 from hyster_ilp.scene.scene import Scene
 

@@ -10,7 +10,7 @@ from torchvision.models import resnet18
 
 from hyster_ilp.base.arrays import Bools, Floats
 from hyster_ilp.base.progress import reporting
-from hyster_ilp.formats.clevrer_tracks import CAMERA, RADIUS
+from hyster_ilp.domains.clevrer.formats.tracks import CAMERA, RADIUS
 from hyster_ilp.perception.augmentation import as_tensor
 from hyster_ilp.perception.detections import Picture, centroids
 from hyster_ilp.perception.stills import Still

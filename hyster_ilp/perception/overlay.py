@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from hyster_ilp.base.progress import reporting
-from hyster_ilp.formats.clevrer_tracks import CAMERA
+from hyster_ilp.domains.clevrer.formats.tracks import CAMERA
 from hyster_ilp.perception.detections import Picture
 from hyster_ilp.perception.video import Video, open_video, write_video
 from hyster_ilp.scene.events import Events

@@ -10,7 +10,7 @@ import torch
 
 from hyster_ilp.base.errors import HysterError, counted, warn
 from hyster_ilp.base.progress import reporting
-from hyster_ilp.formats.clevrer_tracks import CAMERA, scene_name
+from hyster_ilp.domains.clevrer.formats.tracks import CAMERA, scene_name
 from hyster_ilp.perception.detections import Detections, Picture
 from hyster_ilp.perception.footage import objection, shows_the_floor
 from hyster_ilp.perception.settings import PerceptionSettings

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from hyster_ilp.base.arrays import Floats, Ints
-from hyster_ilp.formats.clevrer_tracks import RADIUS
+from hyster_ilp.domains.clevrer.formats.tracks import RADIUS
 from hyster_ilp.perception.detections import LOOKS, Picture
 from hyster_ilp.perception.solids import EYE, HEIGHT, WIDTH, Vectors, dot, meet, outline, rays, unit
 

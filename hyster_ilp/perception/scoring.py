@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints
-from hyster_ilp.formats.clevrer_tracks import ATTRIBUTES, CAMERA
+from hyster_ilp.domains.clevrer.formats.tracks import ATTRIBUTES, CAMERA
 from hyster_ilp.perception.detections import LOOKS, Detections
 from hyster_ilp.perception.solids import apparent_radius
 from hyster_ilp.scene.scene import Scene

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hyster_ilp.base.arrays import Bools, Floats
-from hyster_ilp.formats.clevrer_tracks import CAMERA, RADIUS
+from hyster_ilp.domains.clevrer.formats.tracks import CAMERA, RADIUS
 
 Vectors = NDArray[np.float32]
 

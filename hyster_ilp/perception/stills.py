@@ -10,7 +10,7 @@ from PIL import Image
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints
 from hyster_ilp.base.executor import run_all
-from hyster_ilp.formats.clevrer_tracks import CAMERA
+from hyster_ilp.domains.clevrer.formats.tracks import CAMERA
 from hyster_ilp.perception.detections import LOOKS, Picture
 from hyster_ilp.perception.rendering import Studio
 from hyster_ilp.perception.solids import HEIGHT, WIDTH, apparent_radius

@@ -8,7 +8,7 @@ from math import ceil
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats, Ints, changes, ranges
-from hyster_ilp.formats.clevrer_tracks import ATTRIBUTES, CAMERA, FPS
+from hyster_ilp.domains.clevrer.formats.tracks import ATTRIBUTES, CAMERA, FPS
 from hyster_ilp.perception.detections import ATTRIBUTE_SIZES, LOOKS, Detections
 from hyster_ilp.perception.smoothing import extended, smoothed
 from hyster_ilp.perception.solids import shows

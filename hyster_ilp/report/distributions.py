@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints, changes, ranges
-from hyster_ilp.reasoning.evaluation import SCENE, Table
-from hyster_ilp.reasoning.explanations import times_between
-from hyster_ilp.reasoning.gauges import Gauge, Gauges, Way
-from hyster_ilp.reasoning.rule_set import RuleSet
-from hyster_ilp.reasoning.scene_facts import SceneFacts
-from hyster_ilp.reasoning.splitting import NOW
-from hyster_ilp.reasoning.terms import Signature
+from hyster_ilp.engine.evaluation import SCENE, Table
+from hyster_ilp.engine.scene_facts import SceneFacts
+from hyster_ilp.engine.splitting import NOW
+from hyster_ilp.explain.explanations import times_between
+from hyster_ilp.explain.gauges import Gauge, Gauges, Way
+from hyster_ilp.logic.program import Program
+from hyster_ilp.logic.terms import Signature
 from hyster_ilp.scene.events import Events, coded_stretches
 from hyster_ilp.scoring.matching import within
 
@@ -32,7 +32,7 @@ class Distribution:
 class Moments:
     """An event's labelled and unlabelled *cells*: a time, with objects for the event. The scenes are all coded."""
 
-    def __init__(self, rules: RuleSet, event: Signature, facts: SceneFacts, labels: Events, tolerance: float) -> None:
+    def __init__(self, rules: Program, event: Signature, facts: SceneFacts, labels: Events, tolerance: float) -> None:
         self.gauges, self._facts, self._coded = Gauges(rules, event), facts, coded_stretches(labels)
         self._lasts, self._random = event in rules.lasting, np.random.default_rng(0)
         name, samples = rules.assumptions.label(event.name), facts.samples

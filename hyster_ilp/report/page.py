@@ -8,13 +8,13 @@ from itertools import chain, islice, zip_longest
 from hyster_ilp.base.errors import counted
 from hyster_ilp.base.files import shipped
 from hyster_ilp.base.progress import reporting
-from hyster_ilp.reasoning.explanations import Explainer, Explanation, signatures_of
-from hyster_ilp.reasoning.quantities import Units
-from hyster_ilp.reasoning.rule_set import RuleSet
-from hyster_ilp.reasoning.scene_facts import SceneFacts
-from hyster_ilp.reasoning.sentences import Words, sentences
-from hyster_ilp.reasoning.statements import HOLDS
-from hyster_ilp.reasoning.vicinity import rules_for
+from hyster_ilp.engine.scene_facts import SceneFacts
+from hyster_ilp.explain.explanations import Explainer, Explanation, signatures_of
+from hyster_ilp.explain.quantities import Units
+from hyster_ilp.explain.sentences import Words, sentences
+from hyster_ilp.explain.vicinity import rules_for
+from hyster_ilp.logic.program import Program
+from hyster_ilp.logic.statements import HOLDS
 from hyster_ilp.report.distributions import MOST_CELLS, Moments
 from hyster_ilp.report.histograms import Histogram, histogram
 from hyster_ilp.report.totals import totals
@@ -45,7 +45,7 @@ class Findings:
     tolerance: float
 
     @property
-    def rules(self) -> RuleSet:
+    def rules(self) -> Program:
         return self.explainer.rules
 
     @cached_property

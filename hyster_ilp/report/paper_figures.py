@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats
-from hyster_ilp.reasoning.evaluation import Table
-from hyster_ilp.reasoning.quantities import Units, quantities_in
-from hyster_ilp.reasoning.rule_set import RuleSet
-from hyster_ilp.reasoning.scene_facts import SceneFacts
-from hyster_ilp.reasoning.splitting import NOW
-from hyster_ilp.reasoning.terms import Signature
+from hyster_ilp.engine.evaluation import Table
+from hyster_ilp.engine.scene_facts import SceneFacts
+from hyster_ilp.engine.splitting import NOW
+from hyster_ilp.explain.quantities import Units, quantities_in
+from hyster_ilp.logic.program import Program
+from hyster_ilp.logic.terms import Signature
 from hyster_ilp.report.distributions import Moments
 from hyster_ilp.report.figures import plot_histograms, plot_points
 from hyster_ilp.scene.events import Events
@@ -21,7 +21,7 @@ from hyster_ilp.space import Track
 _STEPS = {-2: "2 steps before", -1: "1 step before", 0: "at the collision", 1: "1 step after"}
 
 
-def plot_rule_17(folder: Path, rules: RuleSet, prepared: Sequence[Scene], labels: Events) -> list[Path]:
+def plot_rule_17(folder: Path, rules: Program, prepared: Sequence[Scene], labels: Events) -> list[Path]:
     """The files that were written: none, if the collision rule is not of that form or there are no labels for it."""
     facts, units = SceneFacts(prepared, rules.assumptions, rules.symbols), Units.of(rules.assumptions, prepared[0])
     moments = Moments(rules, Signature("collision", 2), facts, labels, tolerance=0)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hyster_ilp.reasoning.rule_set import RuleSet
+from hyster_ilp.logic.program import Program
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 
@@ -17,7 +17,7 @@ class Total:
     seconds: float | None
 
 
-def totals(events: Events, scenes: Sequence[Scene], rules: RuleSet) -> dict[str, Total]:
+def totals(events: Events, scenes: Sequence[Scene], rules: Program) -> dict[str, Total]:
     """An event's last frame stands for a whole step of the tracks, as its others do."""
     lasting = {rules.assumptions.label(event.name) for event in rules.lasting}
     clocks = {scene.name: scene.clock for scene in scenes}

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hyster_ilp.reasoning.assumptions import provenance
+from hyster_ilp.logic.assumptions import provenance
 from hyster_ilp.scoring.bootstrap import paired_difference
 from tests.helpers import rules_of
 

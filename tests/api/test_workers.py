@@ -18,8 +18,8 @@ from hyster_ilp.api import batch
 from hyster_ilp.api.settings import load_settings
 from hyster_ilp.base import cluster
 from hyster_ilp.base.executor import Cluster, run_all
+from hyster_ilp.engine import detection
 from hyster_ilp.learning import extensions
-from hyster_ilp.reasoning import detection
 from hyster_ilp.space import MEASURES
 from tests.perception.conftest import vision  # noqa: F401
 

@@ -5,7 +5,7 @@ import pytest
 from hyster_ilp.api import jobs
 from hyster_ilp.api.loading import load_rules
 from hyster_ilp.api.settings import Settings
-from hyster_ilp.clevrer.simulator import simulate
+from hyster_ilp.domains.clevrer.simulator import simulate
 from tests.helpers import rules_of
 from tests.learning.planting import labels_from, wandering
 

@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 from hyster_ilp.api import jobs
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError
+from hyster_ilp.engine.detection import Engine
+from hyster_ilp.engine.splitting import split
 from hyster_ilp.learning import coverage, examples
 from hyster_ilp.learning.appraisal import SearchSettings
 from hyster_ilp.learning.binning import Column
@@ -25,10 +27,8 @@ from hyster_ilp.learning.problem import Problem
 from hyster_ilp.learning.search import Search
 from hyster_ilp.learning.task import make_task
 from hyster_ilp.learning.writing import Names, write_hypothesis
-from hyster_ilp.reasoning.detection import Engine
-from hyster_ilp.reasoning.rule_file import parse_rule_file
-from hyster_ilp.reasoning.splitting import split
-from hyster_ilp.reasoning.terms import Fn
+from hyster_ilp.logic.rule_file import parse_rule_file
+from hyster_ilp.logic.terms import Fn
 from hyster_ilp.scene.events import Event
 from tests.helpers import random_scene, rules_of
 from tests.learning.planting import labels_from, wandering

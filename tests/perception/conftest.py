@@ -2,7 +2,7 @@ import pytest
 
 from hyster_ilp.api.perceiving import render
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.clevrer.simulator import simulate
+from hyster_ilp.domains.clevrer.simulator import simulate
 from hyster_ilp.perception.extra import require_vision
 
 

@@ -11,8 +11,8 @@ from hyster_ilp.api.demo import write_simulation
 from hyster_ilp.api.loading import load_rules
 from hyster_ilp.api.perceiving import perceive
 from hyster_ilp.api.reading import read_labels, read_tracks
-from hyster_ilp.clevrer.simulator import simulate
 from hyster_ilp.cli.arguments import DEFAULT_RULES
+from hyster_ilp.domains.clevrer.simulator import simulate
 from hyster_ilp.perception.rendering import Studio
 from hyster_ilp.perception.scoring import score_tracks
 

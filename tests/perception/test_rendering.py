@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hyster_ilp.formats.clevrer_tracks import CAMERA, read_clevrer_tracks
+from hyster_ilp.domains.clevrer.formats.tracks import CAMERA, read_clevrer_tracks
 from hyster_ilp.perception.detections import LOOKS, centroids
 from hyster_ilp.perception.rendering import Studio
 from hyster_ilp.perception.solids import apparent_radius, outline, shows

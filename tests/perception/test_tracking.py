@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hyster_ilp.formats.clevrer_tracks import CAMERA
+from hyster_ilp.domains.clevrer.formats.tracks import CAMERA
 from hyster_ilp.perception.detections import LOOKS, Detections
 from hyster_ilp.perception.smoothing import smoothed
 from hyster_ilp.perception.solids import shows

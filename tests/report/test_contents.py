@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hyster_ilp
-from hyster_ilp.reasoning.scene_facts import SceneFacts
-from hyster_ilp.reasoning.terms import Signature
+from hyster_ilp.engine.scene_facts import SceneFacts
+from hyster_ilp.logic.terms import Signature
 from hyster_ilp.report import page
 from hyster_ilp.report.distributions import Moments
 from hyster_ilp.scene.events import Event

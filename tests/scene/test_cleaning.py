@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from hyster_ilp.api import jobs
 from hyster_ilp.api.loading import load_rules
 from hyster_ilp.base.errors import HysterError, HysterWarning
-from hyster_ilp.formats.events_csv import read_events, write_events
-from hyster_ilp.formats.tracks_writing import write_tracks
+from hyster_ilp.io.labels.events_csv import read_events, write_events
+from hyster_ilp.io.tracks_writing import write_tracks
 from hyster_ilp.scene.cleaning import Cleaning, clean
 from hyster_ilp.scene.events import Event
 from tests.helpers import both_ways, random_scene, rules_of, scene_of

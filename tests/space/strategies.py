@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from hyster_ilp.formats.facts_file import parse_facts_file
+from hyster_ilp.io.tracks.facts_file import parse_facts_file
 from hyster_ilp.space import RELATIONS, family_named
 from hyster_ilp.space.entailment import as_scene
 from hyster_ilp.space.entities import Entity

@@ -8,7 +8,7 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from experiments import reference
+from benchmarks import reference
 from hyster_ilp.base.files import shipped
 from hyster_ilp.scene.scene import Clock, Scene
 from hyster_ilp.space import Samples, family_named

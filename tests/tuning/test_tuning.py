@@ -12,9 +12,9 @@ from hyster_ilp.api import answering
 from hyster_ilp.api.loading import load_rules
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.api.tuning import tune
-from hyster_ilp.reasoning.detection import Engine
-from hyster_ilp.reasoning.parts import independent_parts, thresholds_of
-from hyster_ilp.reasoning.replay import Replay
+from hyster_ilp.engine.detection import Engine
+from hyster_ilp.engine.replay import Replay
+from hyster_ilp.logic.parts import independent_parts, thresholds_of
 from hyster_ilp.tuning.search import TuningSettings
 from tests.helpers import rules_of, scene_lists
 from tests.learning.planting import labels_from, wandering

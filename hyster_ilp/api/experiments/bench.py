@@ -14,18 +14,18 @@ from hyster_ilp.api.settings import learners
 from hyster_ilp.api.tuning import tune
 from hyster_ilp.base.errors import warn
 from hyster_ilp.base.files import write_text
-from hyster_ilp.clevrer.accuracy import Accuracy, accuracy_by_kind
-from hyster_ilp.clevrer.vocabulary import FORESEEING
-from hyster_ilp.formats.clevrer_questions import write_answers
-from hyster_ilp.formats.events_csv import write_events
+from hyster_ilp.domains.clevrer.accuracy import Accuracy, accuracy_by_kind
+from hyster_ilp.domains.clevrer.formats.questions import write_answers
+from hyster_ilp.domains.clevrer.vocabulary import FORESEEING
+from hyster_ilp.io.labels.events_csv import write_events
 from hyster_ilp.learning.induction import with_direction
 from hyster_ilp.learning.native import Native
 from hyster_ilp.learning.problem import Learner
 from hyster_ilp.learning.reference import boosted_trees
 from hyster_ilp.learning.task import make_task
-from hyster_ilp.reasoning.parts import thresholds_of
-from hyster_ilp.reasoning.rule_file import RuleFile
-from hyster_ilp.reasoning.rule_set import RuleSet
+from hyster_ilp.logic.parts import thresholds_of
+from hyster_ilp.logic.program import Program
+from hyster_ilp.logic.rule_file import RuleFile
 from hyster_ilp.scoring.matching import Score
 
 Row = dict[str, str | int | float | None]
@@ -51,7 +51,7 @@ class Bench:
     def _path(self, folder: str, name: str, suffix: str) -> Path:
         return self.folder / folder / (re.sub(r"[^\w.-]+", "_", name).strip("_") + suffix)
 
-    def hand_written(self, source: str, name: str) -> RuleSet:
+    def hand_written(self, source: str, name: str) -> Program:
         rules = load_rules([source], self.settings)
         if self.settings.experiment.same_thresholds:
             shared = thresholds_of(load_rules(self.settings.rules.sets[-1:], self.settings))
@@ -72,7 +72,7 @@ class Bench:
             elif finding.status == "broken":
                 warn(f"Left out the learner {finding.learner}: {finding.detail}")
 
-    def learned(self, learner: Learner, split: Split, name: str, over: Sequence[str] = ()) -> RuleSet:
+    def learned(self, learner: Learner, split: Split, name: str, over: Sequence[str] = ()) -> Program:
         # Experiments score on other scenes, so cross-validation would only cost time.
         settings = replace(self.settings, learner=replace(learner, folds=0) if isinstance(learner, Native) else learner)
         found = jobs.learn(
@@ -81,12 +81,12 @@ class Bench:
         write_text(path := self._path("rules", name, ".lp"), found.text)
         return load_rules([*over, path], settings)
 
-    def events(self, rules: RuleSet, split: Split, name: str) -> dict[str, Score]:
+    def events(self, rules: Program, split: Split, name: str) -> dict[str, Score]:
         detected = jobs.detect(split.scenes, rules, self.settings)
         write_events(self._path("predictions", name, ".csv"), detected)
         return jobs.score_events(detected, split.labels, split.scenes, rules, self.settings)
 
-    def answers(self, rules: RuleSet, split: Split, name: str, foreseeing: bool = False) -> dict[str, Accuracy]:
+    def answers(self, rules: Program, split: Split, name: str, foreseeing: bool = False) -> dict[str, Accuracy]:
         """Only the types of question of which some could be answered. Those that need roll-outs are `foreseeing`."""
         questions = [question for question in split.questions if foreseeing or question.kind not in FORESEEING]
         replies = answering.answer(split.scenes, questions, rules, self.settings)

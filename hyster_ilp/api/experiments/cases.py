@@ -19,8 +19,8 @@ from hyster_ilp.learning.native import Native
 from hyster_ilp.learning.problem import Problem
 from hyster_ilp.learning.reference import boosted_trees
 from hyster_ilp.learning.task import make_task
-from hyster_ilp.reasoning.rule_file import RuleFile
-from hyster_ilp.reasoning.terms import identifier
+from hyster_ilp.logic.rule_file import RuleFile
+from hyster_ilp.logic.terms import identifier
 from hyster_ilp.scene.events import LABELLED, Event, Events
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.scoring.matching import Matching, Score, within

@@ -11,8 +11,8 @@ from hyster_ilp.api.experiments.config import RunSettings
 from hyster_ilp.api.reading import files_in, read_tracks
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.clevrer.simulator import simulate, with_noise
-from hyster_ilp.formats.clevrer_questions import Question, read_questions
+from hyster_ilp.domains.clevrer.formats.questions import Question, read_questions
+from hyster_ilp.domains.clevrer.simulator import simulate, with_noise
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from hyster_ilp.api.experiments.bench import Bench, Result, Row, percentage
 from hyster_ilp.learning.task import labelled_scenes
-from hyster_ilp.reasoning.rule_set import RuleSet
+from hyster_ilp.logic.program import Program
 from hyster_ilp.report.paper_figures import plot_rule_17
 from hyster_ilp.scene.scene import SPACES
 
@@ -59,7 +59,7 @@ def paper(bench: Bench) -> Result:
     return Result(tables, [*notes, *_figures(rule_sets)])
 
 
-def _figures(rule_sets: Mapping[str, tuple[Bench, RuleSet]]) -> list[str]:
+def _figures(rule_sets: Mapping[str, tuple[Bench, Program]]) -> list[str]:
     """As in the paper: on scenes to learn from, with the latest rules that have Rule 17, in 3D if that was run."""
     for name, (bench, rules) in sorted(rule_sets.items(), key=lambda own: own[1][0].settings.space == "3d")[::-1]:
         split = bench.split("learn")

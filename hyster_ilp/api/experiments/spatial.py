@@ -12,8 +12,8 @@ from hyster_ilp.api.experiments.film import Shot, attention_shot, symmetry_shot
 from hyster_ilp.api.reading import read_tracks, with_labels
 from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.base.files import write_text
-from hyster_ilp.formats.events_csv import write_events
-from hyster_ilp.formats.tracks_writing import write_tracks
+from hyster_ilp.io.labels.events_csv import write_events
+from hyster_ilp.io.tracks_writing import write_tracks
 from hyster_ilp.learning.engines.external import External
 from hyster_ilp.learning.problem import Learner
 from hyster_ilp.scene.events import Events

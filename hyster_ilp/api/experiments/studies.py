@@ -6,7 +6,7 @@ import numpy as np
 
 from hyster_ilp.api.experiments.bench import Bench, Result, Row, percentage
 from hyster_ilp.base.errors import HysterError, suggest
-from hyster_ilp.reasoning.rule_set import RuleSet
+from hyster_ilp.logic.program import Program
 from hyster_ilp.report.figures import plot_lines
 from hyster_ilp.scoring.matching import Score
 
@@ -85,7 +85,7 @@ def _of_events(name: str, score: Score) -> Row:
     return {"method": name, "precision": score.precision, "recall": score.recall, "F1": score.f1}
 
 
-def _scores(bench: Bench, rules: RuleSet, name: str) -> Row:
+def _scores(bench: Bench, rules: Program, name: str) -> Row:
     event, scores = bench.settings.experiment.event, bench.events(rules, bench.split("score"), name)
     if event not in scores:
         raise HysterError(f"{name} cannot be scored on the event {event}.{suggest(event, scores)}")

@@ -13,7 +13,7 @@ from hyster_ilp.base.files import shipped
 from hyster_ilp.learning.engines.external import External
 from hyster_ilp.learning.engines.processes import EngineMissing, run_engine
 from hyster_ilp.learning.engines.sheet import HEAD, Sheet
-from hyster_ilp.reasoning.terms import Fn
+from hyster_ilp.logic.terms import Fn
 
 _INSTALL_PROLOG = "sudo apt-get install swi-prolog-nox  (on macOS: brew install swi-prolog)"
 _INSTALL_ALEPH = 'swipl -g "pack_install(aleph,[interactive(false)])" -t halt  (or name Aleph\'s file in HYSTER_ALEPH)'

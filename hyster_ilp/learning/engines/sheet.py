@@ -15,9 +15,9 @@ from hyster_ilp.learning.engines.thinning import Example, Thinning, thin
 from hyster_ilp.learning.hypothesis import Condition, T, V
 from hyster_ilp.learning.problem import Problem
 from hyster_ilp.learning.writing import Names
-from hyster_ilp.reasoning.rule_file import parse_rule_file
-from hyster_ilp.reasoning.statements import Statement
-from hyster_ilp.reasoning.terms import Fn, Literal, Var, identifier, subterms, variables
+from hyster_ilp.logic.rule_file import parse_rule_file
+from hyster_ilp.logic.statements import Statement
+from hyster_ilp.logic.terms import Fn, Literal, Var, identifier, subterms, variables
 
 HEAD = "event"
 

@@ -1,0 +1,47 @@
+"""The size and cost of a report, and of explanations, beside `detect`: python -m benchmarks.report"""
+
+import resource
+import shutil
+import tempfile
+from pathlib import Path
+from statistics import median
+
+from benchmarks.measuring import HYSTER, clevrer, run
+
+SCENES, ROUNDS = 1000, 3
+
+
+def cpu_seconds(*arguments: object) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    run(*HYSTER, *arguments)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        tracks, page = Path(scratch, "tracks"), Path(scratch, "report.html")
+        tracks.mkdir()
+        for path in sorted((clevrer() / "learn").glob("*.json"))[:SCENES]:
+            shutil.copy(path, tracks)
+        commands = {
+            "detect": ["detect"],
+            "report": ["report", "--out", page],
+            "why not": ["detect", "--why-not", "collision"],
+        }
+        for rules in ("hyster2", "refined", "learned"):
+            rounds = [
+                {name: cpu_seconds(*command, tracks, "--rules", rules) for name, command in commands.items()}
+                for _ in range(ROUNDS)
+            ]
+            print(f"{rules}, {SCENES:,} scenes: the report has {page.stat().st_size / 1e6:.1f} MB")
+            for name in commands:
+                seconds, ratio = (
+                    median(own[name] for own in rounds),
+                    median(own[name] / own["detect"] for own in rounds),
+                )
+                print(f"  {name}: {seconds:.2f} s of CPU, {ratio:.1f} times detect")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,1 +1,0 @@
-"""Benchmarks. Run them from the repository's root, as `python -m experiments.NAME`."""

@@ -1,0 +1,1 @@
+"""Running rules on scenes."""

@@ -1,0 +1,69 @@
+"""What the rules derive in one scene."""
+
+from dataclasses import dataclass, field
+
+from hyster_ilp.logic.program import Program
+from hyster_ilp.scene.events import Event, Events
+from hyster_ilp.scene.scene import Scene
+
+Ground = tuple[str, ...]  # an event or fluent: its name, then its objects
+
+
+@dataclass(eq=False)
+class History:
+    """Times count steps. Instants are in `occurrences`; an event with a duration is among the fluents."""
+
+    occurrences: dict[Ground, list[int]] = field(default_factory=dict)
+    # The times of the events that switch each fluent on, off, on, ... It holds from the step after it is
+    # switched on, and -1 stands for "initially".
+    switches: dict[Ground, list[int]] = field(default_factory=dict)
+
+    def spans(self, fluent: Ground, steps: int) -> list[tuple[int, int]]:
+        """The first and last time of each stretch in which `holdsAt` is true."""
+        times = [*sorted(self.switches.get(fluent, [])), steps]
+        return [(on + 1, off) for on, off in zip(times[::2], times[1::2], strict=False)]
+
+    def events(self, scene: Scene, rules: Program) -> Events:
+        """In the user's frames. A symmetric event is one row, whichever order of its objects was derived."""
+        clock, order = scene.clock, {name: index for index, name in enumerate(scene.objects)}
+
+        def canonical(ground: Ground) -> tuple[str, str, str]:
+            name, *objects = ground
+            if rules.assumptions.is_symmetric(name):
+                objects.sort(key=lambda text: (order.get(text, len(order)), text))
+            first, other, *_ = *objects, "", ""
+            return rules.assumptions.label(name), first, other
+
+        instants: dict[tuple[str, str, str], set[int]] = {}
+        for event, times in self.occurrences.items():
+            instants.setdefault(canonical(event), set()).update(times)
+        events = [
+            Event(scene.name, *key, frame, frame)
+            for key, times in instants.items()
+            for frame in map(clock.frame, times)
+        ]
+
+        lasting: dict[tuple[str, str, str], list[tuple[int, int]]] = {}
+        for fluent in self.switches:
+            if (fluent[0], len(fluent) - 1) in rules.lasting:
+                # holdsAt lags by a step: the event is under way at T when its fluent holds at T+1.
+                inside = [(max(first - 1, 0), last - 1) for first, last in self.spans(fluent, clock.count) if last]
+                lasting.setdefault(canonical(fluent), []).extend(inside)
+        events += [
+            Event(scene.name, *key, *clock.span(first, last))
+            for key, spans in lasting.items()
+            for first, last in _united(spans)
+        ]
+        events.sort()
+        events.sort(key=lambda event: event.start)
+        return events
+
+
+def _united(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    united: list[tuple[int, int]] = []
+    for first, last in sorted(spans):
+        if united and first <= united[-1][1] + 1:
+            united[-1] = (united[-1][0], max(last, united[-1][1]))
+        else:
+            united.append((first, last))
+    return united

@@ -1,0 +1,156 @@
+"""The predicates that scenes supply, as integers that NumPy can compare."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+import clingo
+import numpy as np
+
+from hyster_ilp.base.arrays import Bools, Floats, Ints
+from hyster_ilp.base.errors import HysterError
+from hyster_ilp.logic.assumptions import POSITION, Assumptions
+from hyster_ilp.logic.terms import Fn, Signature, as_term
+from hyster_ilp.logic.vocabulary import attribute_columns
+from hyster_ilp.scene.names import LARGEST, as_logic
+from hyster_ilp.scene.scene import Scene
+from hyster_ilp.space import MEASURES, Samples, Track
+from hyster_ilp.space.geometry import Asked, Geometry
+
+_FIRST_SYMBOL = 2**40
+
+
+class SceneFacts:
+    """A number is its own code. Names and strings have larger codes, in clingo's order."""
+
+    def __init__(self, scenes: Sequence[Scene], assumptions: Assumptions, symbols: Iterable[str] = ()) -> None:
+        self.samples = Samples(scenes)
+        self.parameters: Mapping[str, int] = {}
+        self._assumptions = assumptions
+        self._rule_symbols = set(symbols)
+        self._attributes: dict[str, Floats] = {}
+
+    @cached_property
+    def _symbols(self) -> list[str]:
+        texts = set(self.samples.names)
+        for scene in self.samples.scenes:
+            texts.update(*scene.attributes.values(), *scene.states.values())
+        named = {term.name for term in map(as_term, texts) if isinstance(term, Fn)}
+        return sorted(named | self._rule_symbols, key=clingo.parse_term)
+
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        return {symbol: _FIRST_SYMBOL + rank for rank, symbol in enumerate(self._symbols)}
+
+    def code(self, term: int | Fn) -> int:
+        return term if isinstance(term, int) else self._codes[term.name]
+
+    def term(self, code: int) -> int | Fn:
+        return code if code < _FIRST_SYMBOL else Fn(self._symbols[code - _FIRST_SYMBOL])
+
+    @cached_property
+    def object_codes(self) -> Ints:
+        return np.array([self.code(as_term(name)) for name in self.samples.names], dtype=np.int64)
+
+    def look_up(
+        self,
+        predicate: Signature,
+        scene: Ints,
+        tracks: list[Ints],
+        time: Ints | None,
+        about: Asked | tuple[str, ...] = (),
+    ) -> tuple[Bools, list[Ints]]:
+        """For each row, whether the predicate holds and, if so, its values."""
+        name, samples = predicate.name, self.samples
+        if time is None:
+            if predicate == ("object", 1):
+                return np.ones(len(scene), dtype=bool), []
+            return _defined(self._for_each_track(name)[tracks[0]])
+        if isinstance(about, Asked):
+            return self.related([about], tracks, time)[0], []
+        if predicate == ("time", 1):
+            return (time >= 0) & (time < samples.steps[scene]), []
+        if name in MEASURES:
+            values = self.measured(name, [Track(samples, track, time) for track in tracks], about)
+            if len(tracks) == 2:
+                values[tracks[0] == tracks[1]] = np.nan
+            return _defined(values)
+        slot = samples.slot(tracks[0], time)
+        if name == POSITION:
+            return self._placed.take(slot), [axis.take(slot) for axis in self._positions]
+        if name == "on_camera":
+            return samples.seen[slot], []
+        return _defined(self._for_each_slot(name)[slot])
+
+    def related(self, questions: Sequence[Asked], tracks: list[Ints], time: Ints) -> list[Bools]:
+        """For relations of one family, between the same objects."""
+        return self._geometry.hold(questions, tracks, time, self._assumptions.tolerance(questions[0].family))
+
+    @cached_property
+    def _geometry(self) -> Geometry:
+        return Geometry(self.samples)
+
+    def measured(self, name: str, tracks: list[Track], parts: Sequence[str] = ()) -> Floats:
+        """`parts` are written as in logic."""
+        columns = (
+            {as_logic(part): part for part in self.samples.part_names} if parts else {}
+        )  # a region needs no quotes
+        scale = self._assumptions.scale(name, None)
+        values = MEASURES[name].scaled(tracks, scale, [columns.get(part, part) for part in parts])
+        if (np.abs(values) > LARGEST).any():
+            raise HysterError(
+                f"{name} reaches {np.nanmax(np.abs(values)) / scale:g}, which at the scale {scale} is past "
+                f"clingo's integers. Add assumes(scale({name}),Scale) with a smaller scale to the rules."
+            )
+        return values
+
+    @cached_property
+    def _placed(self) -> Bools:
+        return np.asarray(~np.isnan(self.samples.position[0]))
+
+    @cached_property
+    def _positions(self) -> list[Ints]:
+        """Counted from each scene's own origin, the whole-numbered corner below its least coordinates."""
+        rows = []
+        for scene in self.samples.scenes:
+            scale = self._assumptions.scale(POSITION, scene.space)
+            position = np.zeros((len(scene.time), 3))
+            if not np.isnan(scene.position).all():
+                origin = np.floor(np.nanmin(scene.position, axis=0))
+                position[:, : len(origin)] = np.nan_to_num(np.rint((scene.position - origin) * scale))
+                if (np.ptp(position, axis=0) ** 2).sum() > LARGEST:
+                    raise HysterError(
+                        f"Scene {scene.name} is {np.ptp(position, axis=0).max() / scale:g} units wide, so at the "
+                        f"scale {scale} its squared distances are past clingo's integers. "
+                        "Use rules for these units, or set a smaller assumes(scale(position),Scale)."
+                    )
+            rows.append(position)
+        return [np.nan_to_num(self.samples.by_slot([axis])).astype(np.int64) for axis in np.concatenate(rows).T]
+
+    def _coded(self, texts: Sequence[str]) -> Floats:
+        codes = {text: self.code(as_term(text)) if text else np.nan for text in set(texts)}
+        return np.fromiter(map(codes.__getitem__, texts), float, len(texts))
+
+    def _column(self, name: str) -> str:
+        return attribute_columns(self.samples.scenes).get(name, "")
+
+    def _for_each_track(self, name: str) -> Floats:
+        if name not in self._attributes:
+            column, scenes = self._column(name), self.samples.scenes
+            own = (scene.attributes.get(column, [""] * len(scene.objects)) for scene in scenes)
+            self._attributes[name] = self._coded([text for texts in own for text in texts])
+        return self._attributes[name]
+
+    def _for_each_slot(self, name: str) -> Floats:
+        if (key := f"{name} by slot") not in self._attributes:
+            column, lasting = self._column(name), self._for_each_track(name)
+            rows = [
+                self._coded(scene.states[column].tolist()) if column in scene.states else lasting[first + scene.owner]
+                for scene, first in zip(self.samples.scenes, self.samples.first_track, strict=True)
+            ]
+            self._attributes[key] = self.samples.by_slot(rows)
+        return self._attributes[key]
+
+
+def _defined(values: Floats) -> tuple[Bools, list[Ints]]:
+    holds = ~np.isnan(values)
+    return holds, [np.where(holds, values, 0).astype(np.int64)]

@@ -1,0 +1,1 @@
+"""Proofs, near misses and sentences."""

@@ -1,0 +1,119 @@
+"""Events and labels: `scene,event,object,other,start,end`, in frames or in seconds."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hyster_ilp.base.errors import HysterError
+from hyster_ilp.io.format import TABLES, Coding, Contents, Format, InputFile, Label
+from hyster_ilp.io.sheet import Sheet, find_sheet, nearest_header
+from hyster_ilp.io.table import Table, find_columns, heading, tables_from, write_table
+from hyster_ilp.scene.events import COLUMNS, Event, Events
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_IN_SECONDS = "@_s @_sec @_seconds @_time @_time_s time_@ t_@ @_ms"
+SYNONYMS = {
+    "scene": "video video_id video_name recording recording_id sequence clip scene_id",
+    "event": "behavior behaviour label action activity",
+    "object": "subject actor track_id object_id individual animal",
+    "other": "partner target recipient receiver other_id",
+    "start": "start_frame frame_start first_frame onset begin",
+    "end": "stop end_frame stop_frame frame_end last_frame offset",
+    "start_seconds": " ".join(_IN_SECONDS.replace("@", word) for word in ("start", "onset", "begin")),
+    "end_seconds": " ".join(_IN_SECONDS.replace("@", word) for word in ("end", "stop", "offset")),
+}
+_ADVICE = "If these are seconds, add read.seconds=true, or name the columns start_s and end_s."
+
+
+def _columns(file: InputFile, headings: Sequence[str]) -> dict[str, str]:
+    return find_columns(headings, SYNONYMS, file.settings.columns)
+
+
+def _lacking(columns: dict[str, str]) -> list[str]:
+    times = () if {"start_seconds", "end_seconds"} <= set(columns) else ("start", "end")
+    return [name for name in ("event", *times) if name not in columns]
+
+
+def _sheet(file: InputFile) -> Sheet | None:
+    return find_sheet(file, lambda headings: not _lacking(_columns(file, headings)))
+
+
+def refuse_header(file: InputFile, named: bool) -> None:
+    """Say which column is missing, if the file was named as labels or looks meant as labels."""
+    if named and not file.text.strip():
+        raise HysterError(f"{file.path}: is empty, and so has no columns. Export it again.")
+    header = nearest_header(file, lambda headings: len(_columns(file, headings)))
+    missing = _lacking(_columns(file, header.headings if header else []))
+    if named or len(missing) == 1:
+        _refuse_lacking(f"{file.path}:{header.number if header else 1}", missing)
+
+
+def _refuse_lacking(place: str, missing: list[str]) -> None:
+    if missing:
+        raise HysterError(
+            f"{place}: has no column {', '.join(missing)}. Labels need event, start and end. "
+            f"If yours has another name, add read.columns.{missing[0]}=NAME."
+        )
+
+
+def _read(file: InputFile) -> Contents:
+    sheet = _sheet(file)
+    if sheet is None:
+        refuse_header(file, named=True)
+    assert sheet
+    columns = _columns(file, sheet.headings)
+    sheet.refuse_cut_short([own for name, own in columns.items() if name.startswith(("event", "start", "end"))])
+    return Contents(codings=_codings(file, sheet.whole()))
+
+
+def codings_in_frame(file: InputFile, frame: "pl.DataFrame") -> list[Coding]:
+    """`file` only lends the data frame a name and the settings."""
+    import polars as pl
+
+    _refuse_lacking(str(file.path), _lacking(_columns(file, list(map(heading, frame.columns)))))
+    return _codings(file, Table(file.path, pl.concat(table.cells for table in tables_from(file.path, frame)), False))
+
+
+def _codings(file: InputFile, table: Table) -> list[Coding]:
+    columns = _columns(file, table.headings)
+    plain = {"start", "end"} <= set(columns)
+    first, last = (columns[name if plain else f"{name}_seconds"] for name in ("start", "end"))
+    timed = file.settings.seconds or table.cells[first].str.contains(":").any()
+    seconds = not plain or (timed and "frame" not in first)
+    start, end = (table.seconds(name) if seconds else table.frames(name, _ADVICE) for name in (first, last))
+    table.refuse(start.is_null() | end.is_null(), f"{first} or {last} is empty. An instant has the same time in both.")
+    if (early := end < start).any():
+        ends, starts = (
+            f"{time:g} s" if seconds else f"frame {time}" for time in (end.filter(early)[0], start.filter(early)[0])
+        )
+        table.refuse(early, f"the event ends at {ends}, before it starts at {starts}. Swap or correct them.")
+
+    scenes = table.names(columns["scene"]).to_list() if "scene" in columns else table.optional(None)
+    objects, others = (table.optional(columns.get(name)) for name in ("object", "other"))
+    by_scene: dict[str, list[Label]] = defaultdict(list, {} if "scene" in columns else {"": []})
+    labels = map(Label, table.lines, table.names(columns["event"]), objects, others, start, end)
+    for index, (scene, label) in enumerate(zip(scenes, labels, strict=True)):
+        if label.other and label.object in ("", label.other):
+            table.refuse_row(index, f"other is {label.other!r}, so object must name a different object.")
+        by_scene[scene].append(label)
+    file.note_spellings((label.event for own in by_scene.values() for label in own), "event")
+    return [Coding(file.path, (scene,) if scene else (), own, seconds) for scene, own in by_scene.items()]
+
+
+def read_events(path: Path) -> Events:
+    """What `write_events` wrote, with no tracks to pair it with."""
+    codings = _read(InputFile(path)).codings
+    if any(coding.seconds for coding in codings):
+        raise HysterError(f"{path}: is in seconds, so it can only be read with its tracks.")
+    rows = sorted((label, "".join(coding.names)) for coding in codings for label in coding.labels)
+    return [Event(scene, *label[1:4], int(label.start or 0), int(label.end or 0)) for label, scene in rows]
+
+
+def write_events(path: Path, events: Events) -> None:
+    write_table(path, COLUMNS, events)
+
+
+FORMAT = Format("labels CSV", TABLES, _sheet, _read, has_tracks=False, has_labels=True)

@@ -1,0 +1,50 @@
+"""The predicates that a rule may use without defining them."""
+
+from collections.abc import Iterable
+
+from hyster_ilp.logic.relations import RELATIONAL
+from hyster_ilp.logic.rule_file import background_file
+from hyster_ilp.logic.statements import HAPPENS, HOLDS, INITIALLY, INITIATES, TERMINATES, Statement
+from hyster_ilp.logic.terms import Signature, identifier
+from hyster_ilp.scene.scene import Scene
+from hyster_ilp.space import MEASURES
+
+NUMBER = Signature("number", 1)
+EVENT_CALCULUS = {HAPPENS, HOLDS, INITIALLY, INITIATES, TERMINATES, Signature("clipped", 2)}
+SHARED = EVENT_CALCULUS | {NUMBER}  # every file adds to these; other predicates are private to their file
+
+# A layout has a letter for each argument: an Object, the Time, a Value, or the Constant for a body part.
+_SCENE = {"object": "o", "time": "t", "on_camera": "ot", "position": "ovvvt"}
+_ATTRIBUTE = {2: "ov", 3: "otv"}
+
+
+def physics() -> list[Statement]:
+    """The built-in predicates that are written in logic."""
+    return [rule for name in ("physics.lp", "time.lp", "objects.lp") for rule in background_file(name).statements]
+
+
+def scene_layouts() -> dict[Signature, str]:
+    """The predicates that every scene supplies."""
+    layouts = _SCENE | {name: "o" * measure.objects + "c" * measure.parts + "tv" for name, measure in MEASURES.items()}
+    return {Signature(name, len(layout)): layout for name, layout in layouts.items()}
+
+
+def layout_of(predicate: Signature) -> str:
+    """For a predicate that the scene supplies, either as a built-in or as an attribute."""
+    return scene_layouts().get(predicate) or _ATTRIBUTE[predicate.arity]
+
+
+def built_in() -> set[Signature]:
+    return SHARED.union(RELATIONAL, scene_layouts(), *(rule.defines for rule in physics()))
+
+
+def attribute_columns(scenes: Iterable[Scene]) -> dict[str, str]:
+    """For the name of each attribute predicate, the column of the tracks that it comes from."""
+    taken = {predicate.name for predicate in built_in()} | {"assumes"}
+    columns = sorted({column for scene in scenes for column in (*scene.attributes, *scene.states)})
+    names = [identifier(column, "given") for column in columns]
+    return {f"given_{name}" if name in taken else name: column for name, column in zip(names, columns, strict=True)}
+
+
+def attribute_predicates(scenes: Iterable[Scene]) -> set[Signature]:
+    return {Signature(name, arity) for name in attribute_columns(scenes) for arity in _ATTRIBUTE}

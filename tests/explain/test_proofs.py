@@ -1,0 +1,254 @@
+"""Proofs and near misses, held against stock clingo on the whole scene."""
+
+import re
+
+import numpy as np
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+from hyster_ilp import describe
+from hyster_ilp.api.explaining import Detection
+from hyster_ilp.api.loading import load_rules
+from hyster_ilp.api.settings import Settings
+from hyster_ilp.base.errors import HysterError
+from hyster_ilp.engine.plain import PlainProgram
+from hyster_ilp.engine.solver import NotOneAnswerSet, solve
+from hyster_ilp.logic.completion import completed
+from hyster_ilp.logic.terms import Compare
+from hyster_ilp.scene.events import Event
+from tests.engine.test_equivalence import DEFINITIONS, EFFECTS, HELPERS, clauses
+from tests.helpers import random_scene, rules_of, scene_of
+from tests.space.strategies import scene_from
+
+EXACT = Settings(tolerance=0)
+UNSPLIT = [
+    "happens(crowd,T) :- time(T), #count { A : on_camera(A,T) } >= 2.",
+    "happens(crowd,T) :- time(T), N = #count { A : on_camera(A,T) }, M = 2*N, M > 3, not on_camera(f,T).",
+    "happens(lead(A),T) :- speed(A,T,S), S >= R : speed(_,T,R).",
+    "happens(e(A),T) :- on_camera(A,T), not happens(e(A),T-1).",
+    "happens(e(A,kitchen),T) :- on_camera(A,T).",
+    "seen(A,T) :- on_camera(A,T). seen(A,T+1) :- seen(A,T), time(T). happens(e(A),T) :- seen(A,T), time(T).",
+    "ever(A) :- speed(A,_,S), S > 10. happens(e(A),0..1) :- ever(A).",
+    "-still(A,T) :- speed(A,T,S), S > 10. happens(e(A),T) :- -still(A,T).",
+    "link(A,B,T) :- link(B,A,T). link(A,C,T) :- link(A,B,T), link(B,C,T)."
+    "link(A,B,T) :- distance(A,B,T,D), D < 900, A < B."
+    "happens(group(A,B),T) :- link(A,B,T), A < B.",
+    "1 { best(A,T) : speed(A,T,_) } 1 :- speed(_,T,_). :- best(A,T), speed(B,T,_), B < A.happens(e(A),T) :- best(A,T).",
+]
+
+
+def steps_of(step):
+    yield step
+    for reason in step.because:
+        yield from steps_of(reason)
+
+
+def check_proofs(scene, rules):
+    """clingo decides whether each step is an instance of a rule as it was written, and each leaf is what it claims."""
+    detection = Detection([scene], rules, EXACT)
+    program, checks = PlainProgram(rules), []
+    text = program.text(detection.scenes[0], show="")
+    facts, written = set(text.splitlines()), completed(rules)
+    for event in detection.events[:: len(detection.events) // 6 + 1]:
+        explanation = detection.explainer.why(event)
+        assert explanation.detected
+        assert all(condition.holds for condition in explanation.conditions), explanation
+        for step in (step for reason in explanation.reasons for step in steps_of(reason.proof)):
+            checks.append([truth_of(step)])
+            if step.holds and step.clause:
+                assert [own.written for own in step.because] == list(step.clause.body)
+                values = [f"{var} = {value}" for var, value in step.binding.items() if var.name.isalnum()]
+                own = [rule for rule in written if rule.where == step.clause.where and rule.normal]
+                parts = (rules.resolved_text(rule).removesuffix(".").partition(":-") for rule in own)
+                if all(rule.normal for rule in written if rule.where == step.clause.where):
+                    checks.append(
+                        [
+                            f"{body or '#true'}; {'; '.join([*values, f'{head} = {step.claim}'])}"
+                            for head, _, body in parts
+                            if head.startswith(step.clause.head.name)
+                        ]
+                    )
+            elif step.holds and not step.because and not isinstance(step.claim, Compare) and not step.claim.negated:
+                name = step.claim.atom.name
+                assert f"{step.claim}." in facts or name in ("happens", "initially") or name.startswith("_aggregates")
+    rules_to_check = (f"checked({number}) :- {body}." for number, bodies in enumerate(checks) for body in bodies)
+    passed = {atom.arguments[0].number for atom in solve("\n".join([text, *rules_to_check, "#show checked/1."]))}
+    assert [check for number, check in enumerate(checks) if number not in passed] == []
+    return detection
+
+
+def truth_of(step):
+    if isinstance(step.claim, Compare):
+        return f"{'' if step.holds else 'not '}{step.claim}"
+    if step.claim.atom.name.startswith("_aggregates"):
+        return "#true"
+    atom = re.sub(r"\?\d+|\b[A-Z]\w*(#\d+)?(?=[,)+-])", "_", str(step.claim.atom))
+    return atom if step.holds != step.claim.negated else f"not {atom}"
+
+
+@given(
+    st.integers(0, 10**6),
+    st.lists(clauses(), min_size=1, max_size=4),
+    st.sets(st.sampled_from(EFFECTS), max_size=8),
+)
+def test_every_step_is_an_instance_of_a_rule_and_every_leaf_a_fact(seed, rule_texts, effects):
+    rules = rules_of("\n".join([HELPERS, DEFINITIONS, *rule_texts, *sorted(effects)]))
+    try:
+        detection = check_proofs(random_scene(seed, objects=4, steps=20), rules)
+    except NotOneAnswerSet:
+        assume(False)
+    # And anywhere else, the facts around a moment give the verdict that the whole scene does.
+    random, scene = np.random.default_rng(seed), detection.scenes[0]
+    for name, arity in sorted(rules.instants):
+        first, other, *_ = *random.permutation(scene.objects)[:arity].tolist(), "", ""
+        event = Event(scene.name, name, first, other, frame := int(random.integers(20)), frame)
+        explanation = detection.explainer.at(event)
+        assert explanation.detected == (event in detection.events)
+        assert explanation.detected == all(condition.holds for condition in explanation.conditions), explanation
+
+
+@pytest.mark.parametrize("text", UNSPLIT)
+def test_rules_that_do_not_split_have_proofs_too(text):
+    assert check_proofs(random_scene(1), rules_of(text)).events
+
+
+@pytest.mark.parametrize("name", ["hyster0", "hyster2", "learned"])
+def test_the_shipped_rules_have_proofs(simulation, name):
+    for scene in simulation.scenes[:2]:
+        assert check_proofs(scene, load_rules([name])).events
+
+
+CONSTANTS = "#const near = 250. #const fast = 200. #const kick = 20000. #const reach = 60000.\n"
+THRESHOLDED = [
+    "sign(A,B,T) :- distance(A,B,T,_), x(A,T,X), X != 0. early(A,B,T) :- speed(A,T,S), S > fast, sign(A,B,T+1)."
+    "happens(e(A,B),T) :- sign(A,B,T), not early(A,B,T).",
+    "happens(e(A,B),T) :- distance(A,B,T,D), D < near, speed(A,T-1,S), fast <= S.",
+    "happens(e(A,B),T) :- euc_distance(reach,A,B,T), velocity_change(kick,A,T).",
+    "within(A,B,T,Most) :- distance(A,B,T,D), D <= Most, bound(Most). bound(near)."
+    "happens(e(A,B),T) :- within(A,B,T,near).",
+    "quick(A,T) :- speed(A,T,S), S > fast. soon(A,T-K) :- quick(A,T), K = 0..2."
+    "happens(e(A,B),T) :- soon(A,T), distance(A,B,T,D), D <= near.",
+    "close(A,B,T) :- distance(A,B,T,D), D < near. lapse(A,B,T) :- distance(A,B,T,_), K = -2..0, not close(A,B,T+K)."
+    "happens(e(A,B),T) :- distance(A,B,T,_), not lapse(A,B,T).",
+    "crowded(A,B,T) :- on_camera(B,T), distance(A,C,T,D), C != B, D < 2*near."
+    "happens(e(A,B),T) :- speed(A,T,S), S >= fast, on_camera(B,T), A != B, not crowded(A,B,T).",
+]
+
+
+@pytest.mark.parametrize("text", THRESHOLDED)
+@settings(max_examples=settings().max_examples // 12)
+@given(st.integers(0, 10**6))
+def test_a_near_miss_is_confirmed_by_moving_its_thresholds(text, seed):
+    scene, rules = random_scene(seed, objects=4), rules_of(CONSTANTS + text)
+    try:
+        miss = Detection([scene], rules, EXACT).why_not("e")
+    except HysterError:
+        assume(False)
+    failed = [condition for condition in miss.conditions if not condition.holds]
+    assert failed
+    assume(all(condition.constant and condition.needed is not None for condition in failed))
+    needed = {condition.constant: condition.needed for condition in failed}
+    assert miss.event in Detection([scene], rules.with_constants(needed), EXACT).events
+    for name, value in needed.items():
+        short = value + np.sign(rules.constants[name].value - value).item()
+        assert miss.event not in Detection([scene], rules.with_constants(needed | {name: short}), EXACT).events
+
+
+@settings(max_examples=settings().max_examples // 6)
+@given(st.integers(0, 10**6))
+def test_the_nearest_miss_is_the_nearest_of_all(seed):
+    scene, rules = random_scene(seed, steps=8), rules_of(CONSTANTS + THRESHOLDED[1])
+    detection = Detection([scene], rules, EXACT)
+    pairs = [(one, other) for one in scene.objects for other in scene.objects if one != other]
+    everywhere = (detection.explainer.at(Event("s", "e", *pair, time, time)) for pair in pairs for time in range(8))
+    measured = [
+        own for own in everywhere if not own.detected and all(line.value is not None for line in own.conditions)
+    ]
+    assume(measured)
+    least = min(own.reasons[0].proof.margin for own in measured)
+    assert detection.why_not("e").reasons[0].proof.margin == least
+
+
+def test_a_pair_that_a_fluent_blocks_does_not_hide_a_nearer_miss():
+    rules = rules_of("happens(collision(A,B),T) :- distance(A,B,T,D), D < 500, not holdsAt(collided(A,B),T).")
+    scene = scene_of({"a": [0] * 300, "b": [0.4] + [0.501] * 299, "c": [-9] * 299 + [-0.6]})
+    assert Detection([scene], rules).why_not("collision").event[2:5] in (("a", "c", 299), ("c", "a", 299))
+
+
+def test_a_miss_that_a_better_moment_would_beat_says_so():
+    rules = rules_of(
+        "#const near = 500. sign(A,B,T) :- distance(A,B,T,D), D < near, A < B."
+        "lately(A,B,T+K) :- sign(A,B,T), K = 1..3. happens(e(A,B),T) :- sign(A,B,T), not lately(A,B,T)."
+    )
+    detection = Detection([scene_of({"a": [0] * 9, "b": [2, 0.4, 2, 0.6, 2, 2, 2, 0.6, 2]})], rules, EXACT)
+    assert [line.holds for line in detection.why_not("e", "ab", 3).conditions] == [False, False]
+    assert str(detection.why_not("e")).splitlines() == [
+        "e(a,b) does not happen at frame 7  [layer1.lp:1]",
+        "  NO  their distance is 0.6 units, but must be under 0.5 units (near = 500): off by 0.1 units; 601 would pass",
+        "  ok  this was not so at any time from frame 4 to frame 6",
+    ]
+
+
+FILM = """
+detection(id(1), frame(0), class(person), rectangle(point(10,0),5,5)). gazepoint(frame(0), point(11,1)).
+detection(id(2), frame(0), class(person), rectangle(point(0,0),5,5)).
+detection(id(1), frame(1), class(person), rectangle(point(10,0),5,5)). gazepoint(frame(1), point(1,1)).
+detection(id(2), frame(1), class(person), rectangle(point(0,0),5,5)).
+"""
+
+
+@pytest.mark.parametrize("unsplit", ["", "happens(crowd,0) :- #count { A : object(A) } > 9."])
+def test_relations_are_explained(unsplit):
+    rules = rules_of(
+        "happens(switch(P),B) :- holds_in(topology(inside,gaze,person(1)),A), time(consecutive,A,B),"
+        f"holds_in(topology(inside,gaze,P),B), -holds_in(topology(inside,center(P),person(1)),B). {unsplit}"
+    )
+    assert describe(rules)[0] == (
+        "switch(P) happens when the topology of gaze to person(1) is inside 1 step earlier, the topology of gaze to P "
+        "is inside, and the topology of the centre of P to person(1) is other than inside."
+    )
+    detection = Detection([scene_from(FILM)], rules, EXACT)
+    (proof,) = detection.proofs()
+    assert [str(line) for line in proof.conditions] == [
+        "ok  the topology of gaze to person(1) is inside at frame 0",
+        "ok  the topology of gaze to person(2) is inside",
+        "ok  the topology of the centre of person(2) to person(1) is other than inside",
+    ]
+    miss = detection.why_not("switch", ["person(1)"], 1)
+    assert miss.conditions[1].text == "the topology of gaze to person(1) is outside, but must be inside"
+
+
+def test_a_negated_rule_of_the_paper_shows_its_value():
+    rules = rules_of("#const d = 250000. happens(e(A,B),T) :- distance(A,B,T,_), not euc_distance(d,A,B,T).")
+    assert describe(rules) == ["e(A,B) happens when their distance is over 0.5 units."]
+    (line,) = Detection([scene_of({"a": [0], "b": [0.3]})], rules).why_not("e").conditions
+    assert (line.holds, line.value, line.constant, line.needed) == (False, 0.3, "d", 89_999)
+
+
+@pytest.mark.parametrize("step", [2, 3, 4])
+def test_proofs_are_about_the_cleaned_and_resampled_tracks(step):
+    rules = rules_of(
+        f"assumes(step,{step}). assumes(bridge,2). happens(start(e(A)),T) :- speed(A,T,S), S > 150."
+        "happens(end(e(A)),T) :- speed(A,T,S), S <= 150."
+    )
+    assert len(check_proofs(random_scene(2, steps=60), rules).events) > 3
+
+
+def test_a_long_scene_is_run_only_around_the_event(monkeypatch):
+    monkeypatch.setattr("hyster_ilp.engine.plain.MAX_FACTS", 0)
+    far = [5.0] * 20_000
+    scene = scene_of({"a": [0] * 40_003, "b": [*far, 0.1, 0.2, 0.3, *far]}, fps=10)
+    rules = rules_of(
+        "happens(start(close(A,B)),T) :- distance(A,B,T,D), D < 500, mean_distance(A,B,T,M), M > 4000, A < B.\n"
+        "happens(end(close(A,B)),T) :- distance(A,B,T,D), D > 800, holdsAt(close(A,B),T)."
+    )
+    (proof,) = Detection([scene], rules).proofs()
+    assert str(proof).splitlines() == [
+        "close(a,b) starts at frame 20000  [layer1.lp:1]",
+        "  ok  their distance is 0.1 units, under 0.5 units",
+        "  ok  their mean distance is 5 units, over 4 units",
+        "close(a,b) ends at frame 20003  [layer1.lp:2]",
+        "  ok  their distance is 5 units, over 0.8 units",
+        "  ok  close(a,b) holds, since the start of close(a,b) at frame 20000",
+    ]

@@ -1,0 +1,103 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hyster_ilp import describe
+from tests.engine.test_equivalence import DEFINITIONS, HELPERS, clauses
+from tests.explain.test_proofs import UNSPLIT
+from tests.helpers import rules_of
+
+TIMED = 'assumes(step_microseconds,100000). assumes(space,"2d").'
+SIGN = "sign(A,T) :- speed(A,T,S), S > 500."
+
+
+@pytest.mark.parametrize(
+    ("text", "sentence"),
+    [
+        (
+            "#const near = 620. happens(hit(A,B),T) :- distance(A,B,T,D), near >= D, A < B, color(A,red).",
+            "hit(A,B) happens when their distance is at most 0.62 units and the color of A is red.",
+        ),
+        (
+            f"{TIMED} happens(dash(A),T-1) :- acceleration(A,T,K), K > 500, not on_camera(A,T-3).",
+            "dash(A) happens when the acceleration of A 0.1 s later is over 50 px/s² "
+            "and A is not in view 0.2 s earlier.",
+        ),
+        (
+            "assumes(step,5). happens(go(A),T) :- disp_greater(250000,A,T,U), next_time(T,U).",
+            "go(A) happens when the speed of A is over 0.1 units/frame.",
+        ),
+        (
+            "happens(e(A,B),T) :- speed(A,T,S), speed(B,T,R), G = |S-R|, G < 20, size(A,Z), size(B,Z).",
+            "e(A,B) happens when |the speed of A - the speed of B| is under 0.02 units/step "
+            "and the size of A is the size of B.",
+        ),
+        (
+            f'{TIMED} assumes(name(run),"Fast run"). {SIGN} happens(start(run(A)),T) :- sign(A,T), not sign(A,T-1).'
+            "happens(end(run(A)),T) :- sign(A,T-1), time(T), not sign(A,T).",
+            "Fast run(A) lasts while the speed of A is over 5 px/s.",
+        ),
+        (
+            f"{SIGN} happens(e(A),T) :- sign(A,T), not sign(A,T-1).",
+            "e(A) happens when the speed of A is over 0.5 units/step and this was not so 1 step earlier.",
+        ),
+        (
+            f"{TIMED} {SIGN} soon(A,T-K) :- sign(A,T), K = 0..4. happens(e(A),T) :- soon(A,T).",
+            "e(A) happens when the speed of A is over 5 px/s at some time in the next 0.4 s.",
+        ),
+        (
+            f"{TIMED} {SIGN} lapse(A,T) :- on_camera(A,T), K = -4..0, not sign(A,T+K)."
+            "happens(e(A),T) :- on_camera(A,T), not lapse(A,T).",
+            "e(A) happens when A is in view and the speed of A is over 5 px/s all the time in the last 0.4 s.",
+        ),
+        (
+            "near(A,T) :- distance(A,C,T,D), D < 900. happens(alone(A),T) :- on_camera(A,T), not near(A,T).",
+            "alone(A) happens when A is in view and there is no other object C for which the distance between A and C "
+            "is under 0.9 units.",
+        ),
+        (
+            "odd(A,T) :- turn(A,T,G), G > 90. odd(A,T) :- color(A,T,C), C != red. happens(e(A),T) :- odd(A,T).",
+            "e(A) happens when either the turn of A is over 90°; or the color of A is not red.",
+        ),
+        (
+            "happens(crowd,T) :- time(T), #count { A : on_camera(A,T) } >= 2.",
+            "crowd happens when 2 <= #count { A: on_camera(A,T) }.",
+        ),
+        ("happens(tick,T) :- time(T), T\\3 = 0.", "tick happens when the step \\ 3 is 0."),
+        ("happens(early,T) :- time(T), T = 2..4.", "early happens when the step is from 2 to 4."),
+        (
+            f"{SIGN} happens(e(A),T) :- speed(A,_,S), S > 900, on_camera(A,T), not sign(A,T+1).",
+            "e(A) happens when the speed of A is over 0.9 units/step at some time, A is in view, "
+            "and the speed of A 1 step later is not over 0.5 units/step.",
+        ),
+        (UNSPLIT[-1], "e(A) happens when best(A,T) holds."),
+        (
+            "happens(e(A,B),T) :- part_distance(A,B,nose,tail,T,D), D < 9, body_span(A,nose,tail,T,S), S > 5, "
+            "in_region(A,nest,T), region_distance(B,nest,T,R), R > 2000.",
+            "e(A,B) happens when the part distance between A's nose and B's tail is under 0.009 units, the body span "
+            "between A's nose and A's tail is over 0.005 units, A is in the region nest, and the region distance "
+            "between B and nest is over 2 units.",
+        ),
+        (
+            f"{SIGN} early(A,T) :- turn(A,T,G), G > 9, sign(A,T+1). happens(e(A),T) :- sign(A,T), not early(A,T).",
+            "e(A) happens when the speed of A is over 0.5 units/step and it is not so that (the turn of A is over 9° "
+            "and the above also holds 1 step later).",
+        ),
+        ("happens(bell,3).", "bell happens at 3 steps after the start."),
+    ],
+)
+def test_a_rule_reads_as_a_sentence(text, sentence):
+    assert describe(rules_of(text)) == [sentence]
+
+
+def test_the_learners_ways_of_suppressing_repeats_read_naturally():
+    endings = {sentence.partition("(")[0]: sentence.rpartition(", and ")[2] for sentence in describe("learned")}
+    assert endings["exit"] == "exit(A) has not happened before."
+    assert not any(word in sentence for sentence in describe("learned") for word in ("_", "it is not so that"))
+
+
+@given(st.lists(clauses(), min_size=1, max_size=3, unique=True) | st.sampled_from(UNSPLIT).map(lambda text: [text]))
+def test_every_rule_has_one_sentence_with_no_inner_names(texts):
+    found = describe(rules_of("\n".join([HELPERS, DEFINITIONS, *texts])))
+    assert len(found) >= 3 + len(texts)
+    assert not any(mark in sentence.replace("#count", "count") for sentence in found for mark in ("#", "?", "  ", " ."))
