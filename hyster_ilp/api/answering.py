@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+from hyster_ilp.api.loading import for_questions
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.domains.clevrer.answers import Reply, answer_questions
@@ -16,7 +17,7 @@ def answer(
 ) -> list[Reply]:
     settings = settings or Settings()
     with settings.limits.applied():
-        return answer_questions(questions, scenes, rules, settings.engine, settings.answers)
+        return answer_questions(questions, scenes, for_questions(rules, settings), settings.engine, settings.answers)
 
 
 def ask(
@@ -29,6 +30,7 @@ def ask(
 ) -> Reply:
     """Unlike `answer`, this raises an error if there is no answer."""
     settings, explain = settings or Settings(), None
+    rules = for_questions(rules, settings)
     if why:
         from hyster_ilp.domains.clevrer.grounds import grounds_of
 
