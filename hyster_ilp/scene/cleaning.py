@@ -21,6 +21,7 @@ class Cleaning:
     smooth: int = 0  # how many steps either way each position is averaged over
     homography: tuple[float, ...] = ()  # from pixels to the floor, by rows
     regions: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    leap: int = 0  # how many times faster than all around it a step must be to count as a fault; 0 keeps every step
 
 
 def clean(scene: Scene, step: float, cleaning: Cleaning) -> Scene:

@@ -28,6 +28,7 @@ class Clock:
     count: int
     fps: float | None = None
     grain: float | None = None  # the step of the tracks as they were read, where this one is coarser
+    zero: int = 0  # the frame that is shown at 0 seconds: 1 where frames count from 1
 
     def frame(self, time: int) -> int:
         return self.first + round(time * self.step)
@@ -67,6 +68,8 @@ class Scene:
     # What given facts entail. By family of relations, and by which of its entities are centres; then by frame and
     # objects: a bit for each base relation that is still possible.
     known: Mapping[tuple[str, tuple[bool, ...]], Mapping[tuple[int, ...], int]] = field(default_factory=dict)
+    landmarks: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # named places, such as a feeder
+    origin: tuple[float, float] | None = None  # the longitude and latitude of (0, 0), where degrees were made metres
     cleaning: "Cleaning | None" = None  # what has been done to the tracks since they were read
     future: "Scene | None" = None  # a roll-out that goes on past the end
     without: Mapping[str, "Scene"] = field(default_factory=dict)  # roll-outs, by the object that is removed
