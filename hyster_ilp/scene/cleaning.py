@@ -1,45 +1,45 @@
-"""Making dirty tracks fit to measure: doubtful points, uneven timing, gaps and jitter."""
+"""Making dirty tracks fit to measure: doubtful points, leaps, uneven timing, gaps and jitter."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints, changes, run_bounds
 from hyster_ilp.base.errors import counted, warn
-from hyster_ilp.scene.places import on_the_floor, with_regions
+from hyster_ilp.scene.leaps import find_leaps
+from hyster_ilp.scene.places import on_the_floor, with_landmark_distances, with_regions
+from hyster_ilp.scene.pose import hidden, with_parts
 from hyster_ilp.scene.resampling import resample
+from hyster_ilp.scene.scene import Cleaning as Cleaning
 from hyster_ilp.scene.scene import Scene, body_parts
 
 _UNEVEN = 0.1  # of a step: less is taken for rounding in the file
-
-
-@dataclass(frozen=True)
-class Cleaning:
-    confidence: float = 0  # points below it count as not seen
-    bridge: int = 0  # the longest gap to fill, in steps
-    smooth: int = 0  # how many steps either way each position is averaged over
-    homography: tuple[float, ...] = ()  # from pixels to the floor, by rows
-    regions: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
-    leap: int = 0  # how many times faster than all around it a step must be to count as a fault; 0 keeps every step
+_NO_CONFIDENCE = -1  # what a tracker that has none writes in every row
 
 
 def clean(scene: Scene, step: float, cleaning: Cleaning) -> Scene:
     """The scene every `step` frames. What has already been done to it is not done again."""
     done = scene.cleaning or Cleaning()
-    if cleaning == done and step == scene.clock.step and "time" not in scene.numbers:
+    is_raw = "time" in scene.numbers or (scene.landmarks and not scene.cleaning)
+    if cleaning == done and step == scene.clock.step and not is_raw:
         return scene
     if cleaning.confidence > done.confidence:
         scene = _without_doubtful(scene, cleaning.confidence)
+    cuts = None
+    if cleaning.leap and not done.leap:
+        scene, cuts = _without_leaps(scene, cleaning.leap)
     if cleaning.bridge > done.bridge:
-        scene = _with_parts_bridged(scene, (cleaning.bridge + 1) * step / scene.clock.step)
-    scene = resample(_evenly_timed(scene), step, cleaning.bridge)
+        scene = _with_parts_bridged(scene, (cleaning.bridge + 1) * step / scene.clock.step, cuts)
+    scene = resample(_evenly_timed(scene, cuts), step, cleaning.bridge, cuts)
     if cleaning.smooth and not done.smooth:
-        scene = _moved(scene, lambda values: _averaged(values, scene.owner, scene.time, cleaning.smooth))
+        scene = _moved(scene, lambda values: _averaged(values, _on_a_line(scene), cleaning.smooth))
     homography = cleaning.homography if scene.space != "3d" else ()
     if homography:
         scene = on_the_floor(scene, homography)
-    if cleaning.regions and cleaning.regions != done.regions:
+    if scene.landmarks:
+        scene = with_landmark_distances(scene)
+    if cleaning.regions and (cleaning.regions != done.regions or scene.landmarks):
         scene = with_regions(scene, cleaning.regions, homography)
     return replace(scene, cleaning=cleaning)
 
@@ -52,58 +52,54 @@ def _moved(scene: Scene, change: Callable[[Floats], Floats]) -> Scene:
 
 
 def _without_doubtful(scene: Scene, least: float) -> Scene:
-    def is_low(column: str) -> Bools:  # trackers write -1 where they have no confidence to give
+    def is_low(column: str) -> Bools:
         confidence = scene.numbers.get(column, np.full(len(scene.time), np.nan))
-        return (confidence >= 0) & (confidence < least)
+        return (confidence < least) & (confidence[~np.isnan(confidence)] != _NO_CONFIDENCE).any()
 
-    doubtful, dropped = {part: is_low(f"{part}_confidence") for part in body_parts([scene])}, is_low("confidence")
-    if not (count := int(dropped.sum() + sum(own.sum() for own in doubtful.values()))):
+    parts, whole = {part: is_low(f"{part}_confidence") for part in body_parts([scene])}, is_low("confidence")
+    if not (count := int(whole.sum() + sum(rows.sum() for rows in parts.values()))):
         return scene
     warn(f"Scene {scene.name}: left out {counted(count, 'point')} with a confidence below {least:g}.")
-    hidden = {
-        name: np.where(low, np.nan, scene.numbers[name])
-        for part, low in doubtful.items()
-        for name in (f"{part}_x", f"{part}_y")
-    }
-    scene = _with_parts(scene, hidden)
-    return scene.rows(~dropped & ~np.isnan(scene.position[:, 0]))
+    scene = scene.rows(~whole) if whole.any() else scene
+    return with_parts(scene, hidden(scene, {part: rows[~whole] for part, rows in parts.items()})) if parts else scene
 
 
-def _with_parts(scene: Scene, columns: Mapping[str, Floats]) -> Scene:
-    """A centre that was the mean of the body parts stays so."""
-    changed = replace(scene, numbers={**scene.numbers, **columns})
-    follows = columns and np.allclose(_middle(scene), scene.position[:, :2], rtol=1e-9, atol=1e-6)
-    return replace(changed, position=np.column_stack([_middle(changed), scene.position[:, 2:]])) if follows else changed
+def _without_leaps(scene: Scene, ratio: float) -> tuple[Scene, Bools | None]:
+    """The scene without its stray samples, and the rows before which a track must be cut, if there are any."""
+    leaps = find_leaps(scene, ratio)
+    cuts, kept = np.zeros(len(scene.time), dtype=bool), np.ones(len(scene.time), dtype=bool)
+    cuts[leaps.cuts], kept[leaps.strays] = True, False
+    return scene if kept.all() else scene.rows(kept), cuts[kept] if cuts.any() else None
 
 
-def _middle(scene: Scene) -> Floats:
-    parts = np.array([[scene.numbers[f"{part}_{axis}"] for axis in "xy"] for part in body_parts([scene])])
-    with np.errstate(invalid="ignore"):
-        return np.transpose(np.nansum(parts, axis=0) / (~np.isnan(parts)).sum(axis=0))
+def _on_a_line(scene: Scene, cuts: Bools | None = None, gap: int = 1) -> Ints:
+    """For each row, a place on a line along which the tracks lie end to end, with more than `gap` between them."""
+    track = scene.owner
+    if cuts is not None:
+        order, track = scene.track_order(), np.empty_like(track)
+        track[order] = np.cumsum(changes(scene.owner[order]) | cuts[order])
+    return track * (scene.time.max(initial=0) + gap + 1) + scene.time
 
 
-def _with_parts_bridged(scene: Scene, reach: float) -> Scene:
-    """Otherwise the centre would jump whenever a part is lost."""
-    gappy = [
-        name
-        for part in body_parts([scene])
-        for name in (f"{part}_x", f"{part}_y")
-        if np.isnan(scene.numbers[name]).any()
-    ]
+def _with_parts_bridged(scene: Scene, reach: float, cuts: Bools | None) -> Scene:
+    """A part moves in a straight line between two sightings that are no further apart than `reach`."""
+    gappy = [part for part in body_parts([scene]) if np.isnan(scene.numbers[f"{part}_x"]).any()]
     if not gappy:
         return scene
-    line = scene.owner * (scene.clock.count + int(reach) + 1) + scene.time
-    order, filled = np.argsort(line), {}
-    for name in gappy:
-        values = scene.numbers[name]
-        if len(known := order[~np.isnan(values[order])]):
-            edges, after = np.concatenate([[-np.inf], line[known], [np.inf]]), np.searchsorted(line[known], line) + 1
-            is_short = edges[after] - edges[after - 1] <= reach
-            filled[name] = np.where(np.isnan(values) & is_short, np.interp(line, line[known], values[known]), values)
-    return _with_parts(scene, filled)
+    line = _on_a_line(scene, cuts, int(reach))
+    order, numbers, filled = np.argsort(line), dict(scene.numbers), dict(scene.filled)
+    for part in gappy:
+        lost = np.isnan(numbers[f"{part}_x"])
+        known = order[~lost[order]]
+        edges, after = np.concatenate([[-np.inf], line[known], [np.inf]]), np.searchsorted(line[known], line) + 1
+        if (bridged := lost & (edges[after] - edges[after - 1] <= reach)).any():
+            filled[part] = bridged | filled.get(part, False)
+            for name in numbers.keys() & {f"{part}_{axis}" for axis in "xyz"}:
+                numbers[name] = np.where(bridged, np.interp(line, line[known], numbers[name][known]), numbers[name])
+    return with_parts(replace(scene, filled=filled), numbers)
 
 
-def _evenly_timed(scene: Scene) -> Scene:
+def _evenly_timed(scene: Scene, cuts: Bools | None) -> Scene:
     """Where samples were taken a little early or late, positions are put back on the even clock."""
     if "time" not in scene.numbers:
         return scene
@@ -117,7 +113,7 @@ def _evenly_timed(scene: Scene) -> Scene:
     late -= np.median(late)
     if not _UNEVEN < np.abs(late).max() < 1:
         return scene
-    order, line = _on_a_line(scene.owner, scene.time)
+    order = np.argsort(line := _on_a_line(scene, cuts))
     taken, opens = (line + late)[order], changes(line[order] - np.arange(len(order)))
     # Each sample is moved along the line to the neighbour in whose direction its time lies, or else the other.
     first, last = run_bounds(opens)
@@ -133,15 +129,9 @@ def _evenly_timed(scene: Scene) -> Scene:
     return _moved(scene, on_time)
 
 
-def _on_a_line(owner: Ints, time: Ints) -> tuple[Ints, Ints]:
-    """The order of the rows by object and time, and for each a number that is consecutive only within a run."""
-    line = owner * (time.max(initial=0) + 2) + time
-    return np.argsort(line), line
-
-
-def _averaged(values: Floats, owner: Ints, time: Ints, reach: int) -> Floats:
+def _averaged(values: Floats, line: Ints, reach: int) -> Floats:
     """The window narrows near the ends of a run, so that steady motion is left as it is."""
-    order, line = _on_a_line(owner, time)
+    order = np.argsort(line)
     order = order[~np.isnan(values[order])]
     row, opens = np.arange(len(order)), changes(line[order] - np.arange(len(order)))
     first, last = run_bounds(opens)

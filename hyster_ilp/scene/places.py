@@ -7,6 +7,7 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Floats
 from hyster_ilp.scene.camera import project
+from hyster_ilp.scene.geography import to_metres
 from hyster_ilp.scene.scene import REGION, Scene, body_parts
 
 _IN_PIXELS = ("width", "height", "radius", "rotation", "outline")
@@ -28,7 +29,17 @@ def on_the_floor(scene: Scene, homography: Sequence[float]) -> Scene:
             project(matrix, feet + np.column_stack([np.cos(numbers["heading"]), np.sin(numbers["heading"])])) - floor
         )
         numbers["heading"] = np.arctan2(ahead[:, 1], ahead[:, 0])
-    return replace(scene, position=floor, numbers=numbers, space="3d")
+    landmarks = {name: tuple(project(matrix, np.array(place[:2])).tolist()) for name, place in scene.landmarks.items()}
+    return replace(scene, position=floor, numbers=numbers, landmarks=landmarks, space="3d", unit=None)
+
+
+def with_landmark_distances(scene: Scene) -> Scene:
+    """To rules, a landmark is a region of no size."""
+    distances = {
+        REGION + name: np.linalg.norm(scene.position[:, : len(place)] - place[: scene.position.shape[1]], axis=1)
+        for name, place in scene.landmarks.items()
+    }
+    return replace(scene, numbers={**scene.numbers, **distances})
 
 
 def with_regions(scene: Scene, regions: Mapping[str, Sequence[float]], homography: Sequence[float] = ()) -> Scene:
@@ -38,12 +49,19 @@ def with_regions(scene: Scene, regions: Mapping[str, Sequence[float]], homograph
     numbers, (x, y) = dict(scene.numbers), scene.position[:, :2].T
     points = shapely.points(x, y)
     for name, outline in regions.items():
-        corners = corners_of(outline)
+        corners = _corners_in_metres(outline, scene.origin) if scene.origin else corners_of(outline)
         polygon = shapely.Polygon(project(np.reshape(homography, (3, 3)), corners) if homography else corners)
         with np.errstate(invalid="ignore"):
             distance = shapely.distance(points, polygon.boundary)
         numbers[REGION + name] = np.where(shapely.contains_xy(polygon, x, y), -distance, distance)
     return replace(scene, numbers=numbers)
+
+
+def _corners_in_metres(outline: Sequence[float], origin: tuple[float, float]) -> Floats:
+    """Corners and centres are in degrees, as the tracks were, but a circle's radius is in metres."""
+    if len(outline) == 3:
+        return corners_of([*to_metres(np.array([outline[:2]]), origin)[0], outline[2]])
+    return to_metres(corners_of(outline), origin)
 
 
 def corners_of(outline: Sequence[float]) -> Floats:

@@ -12,24 +12,29 @@ _TOO_FAST = 2  # times the object's greatest speed
 _NOT_BLENDED = ("heading", "rotation", "outline")  # the mean of two angles may point the opposite way
 
 
-def resample(scene: Scene, step: float, bridge: int = 0) -> Scene:
+def resample(scene: Scene, step: float, bridge: int = 0, cuts: Bools | None = None) -> Scene:
     """The scene every `step` frames. Between two samples objects move in straight lines.
 
-    An object stays in view across a gap of up to `bridge` steps.
+    An object stays in view across a gap of up to `bridge` steps. It is out of view for at least a step before each
+    row in `cuts`, so that nothing is measured across there.
     """
     ratio, (usual, longest) = step / scene.clock.step, scene.spacing
     adjacent = (1.5 * usual if usual > 1 else 1) + _ROUNDING
     reach = max((bridge + 1) * ratio + _ROUNDING if bridge else 1, adjacent)
-    if ratio == 1 and (longest == 1 or reach < 2):
+    if ratio == 1 and (longest == 1 or reach < 2) and cuts is None:
         return scene
-    order = np.lexsort([scene.time, scene.owner])
+    order = scene.track_order()
     owner, seen = scene.owner[order], scene.time[order]
     opens = changes(owner) | (np.diff(seen, prepend=0) > reach)
     if bridge and longest > adjacent:
         opens |= _to_a_stray(scene.position[order], owner, seen, adjacent)
+    if cuts is not None:
+        opens |= cuts[order]
     first = np.ceil(seen[opens] / ratio - _ROUNDING).astype(np.int64)
     last = np.floor(seen[np.roll(opens, -1)] / ratio + _ROUNDING).astype(np.int64)
-    run, time = ranges(first, last - first + 1)
+    if cuts is not None:
+        first += cuts[order][opens] & (first == np.roll(last, 1) + 1)
+    run, time = ranges(first, np.maximum(last - first + 1, 0))
 
     # Runs are laid end to end on one line, where each new time finds the sample before it.
     starts = np.cumsum(np.where(opens, 1, np.diff(seen, prepend=0)))
@@ -44,6 +49,9 @@ def resample(scene: Scene, step: float, bridge: int = 0) -> Scene:
     def between(values: Floats) -> Floats:
         return np.transpose(values[before].T + (values[after] - values[before]).T * share)
 
+    filled = {name: rows[before] for name, rows in scene.filled.items()}
+    if (bridged := scene.time[after] - scene.time[before] > adjacent).any():
+        filled[""] = bridged | filled.get("", False)
     return replace(
         scene,
         clock=replace(scene.clock, step=step, count=count, grain=grain if grain < step else None),
@@ -54,6 +62,7 @@ def resample(scene: Scene, step: float, bridge: int = 0) -> Scene:
             name: values[before] if name in _NOT_BLENDED else between(values) for name, values in scene.numbers.items()
         },
         states={name: values[before] for name, values in scene.states.items()},
+        filled=filled,
     )
 
 

@@ -4,17 +4,18 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from html import escape
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints
-
-if TYPE_CHECKING:
-    from hyster_ilp.scene.cleaning import Cleaning
+from hyster_ilp.base.errors import counted, some
+from hyster_ilp.scene.display import MOST_PATHS, paths_as_svg
 
 SPACES = ("3d", "2d")  # world units on the floor, and pixels
+UNITS = ("px", "m", "cm", "mm", "um", "km", "in", "ft", "yd")
+MAX_STEPS = 20_000_000  # of one scene
 REGION = "region "  # begins the name of a number that is the distance to a region
 _ENOUGH_TO_TELL = 20  # pairs of samples
 
@@ -50,6 +51,18 @@ class Clock:
         return self.frame(self.count - 1)
 
 
+@dataclass(frozen=True)
+class Cleaning:
+    """What to do to tracks before they are measured."""
+
+    confidence: float = 0  # points below it count as not seen
+    bridge: int = 0  # the longest gap to fill, in steps
+    smooth: int = 0  # how many steps either way each position is averaged over
+    homography: tuple[float, ...] = ()  # from pixels to the floor, by rows
+    regions: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    leap: int = 0  # how many times faster than all around it a step must be to count as a fault; 0 keeps every step
+
+
 @dataclass(frozen=True, eq=False)
 class Scene:
     """One recording. There is a row for each object and time at which it is seen, in any order."""
@@ -70,7 +83,11 @@ class Scene:
     known: Mapping[tuple[str, tuple[bool, ...]], Mapping[tuple[int, ...], int]] = field(default_factory=dict)
     landmarks: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # named places, such as a feeder
     origin: tuple[float, float] | None = None  # the longitude and latitude of (0, 0), where degrees were made metres
-    cleaning: "Cleaning | None" = None  # what has been done to the tracks since they were read
+    unit: str | None = None  # one of UNITS, where the file or the user says
+    filled: Mapping[str, Bools] = field(
+        default_factory=dict
+    )  # rows made up by bridging: by part, or "" for all
+    cleaning: Cleaning | None = None  # what has been done to the tracks since they were read
     future: "Scene | None" = None  # a roll-out that goes on past the end
     without: Mapping[str, "Scene"] = field(default_factory=dict)  # roll-outs, by the object that is removed
 
@@ -91,7 +108,16 @@ class Scene:
         """In frames."""
         return self.clock.step * self.spacing[0]
 
-    def rows(self, chosen: Bools) -> "Scene":
+    def track_order(self) -> Ints:
+        """The rows by object, and then by time."""
+        return np.argsort(self.owner * (self.time.max(initial=0) + 1) + self.time, kind="stable")
+
+    def rows_by_object(self) -> list[Ints]:
+        """Each object's rows, in the order of time."""
+        ends = np.cumsum(np.bincount(self.owner, minlength=len(self.objects)))
+        return np.split(self.track_order(), ends)[:-1]
+
+    def rows(self, chosen: Bools | Ints) -> "Scene":
         return replace(
             self,
             owner=self.owner[chosen],
@@ -99,12 +125,19 @@ class Scene:
             position=self.position[chosen],
             numbers={name: values[chosen] for name, values in self.numbers.items()},
             states={name: values[chosen] for name, values in self.states.items()},
+            filled={name: values[chosen] for name, values in self.filled.items()},
         )
 
     def _repr_html_(self) -> str:
-        from hyster_ilp.scene.display import scene_as_html
-
-        return scene_as_html(self)
+        clock, rate = self.clock, f" at {self.clock.fps:g} a second" if self.clock.fps else ""
+        summary = f"{counted(len(self.objects), 'object')}, frames {clock.first} to {clock.last}{rate}"
+        if columns := some([*self.attributes, *self.states, *self.numbers], 8):
+            summary += f"; with {columns}"
+        points = self.position[:, :2] * [1, -1 if self.space == "3d" else 1]
+        paths = {
+            name: points[rows] for name, rows in zip(self.objects[:MOST_PATHS], self.rows_by_object(), strict=False)
+        }
+        return f"<p><b>{escape(self.name)}</b>: {escape(summary)}</p>{paths_as_svg(paths)}"
 
     def __repr__(self) -> str:
         return f"<Scene {self.name}: {len(self.objects)} objects, frames {self.clock.first}-{self.clock.last}>"

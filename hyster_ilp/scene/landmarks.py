@@ -1,0 +1,89 @@
+"""Telling fixed places from body parts, where a pose tracker has followed both."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from hyster_ilp.base.arrays import Floats
+from hyster_ilp.scene.pose import part_columns, part_points, posed_objects, with_parts
+from hyster_ilp.scene.scene import Scene, body_parts
+
+_SURE = 0.6  # the confidence below which a point may be anywhere
+_BULK = 0.95  # of a part's points: the rest may be the tracker's mistakes
+_STILL = 0.1  # of how far the animal ranges: a landmark's jitter is less
+_JITTER = 0.02  # the same, of the scene's size, where there is no telling how far an animal ranges
+
+# Motion cannot tell the nose of a head-fixed mouse from a corner of its cage, nor a corner from a mouse that sleeps.
+_ANATOMY = re.compile(
+    r"nose|snout|head|neck|body|spine|tail|hip|paw|leg|foot|knee|ankle|shoulder|elbow|wrist|hand|finger|eye|pupil"
+    r"|mouth|jaw|whisker|tongue|beak|wing|thorax|abdomen|antenna|(^|_|left|right)ear"
+)
+_FURNITURE = re.compile(r"corner|arena|cage|maze|wall|feeder|spout|lever|nest|landmark")
+
+
+def fixed_places(scene: Scene, parts: Collection[str]) -> dict[str, tuple[float, ...]]:
+    """Of parts that belong to no animal, those that hardly move for the size of the scene, and where they are."""
+    points = _sure_points(scene)
+    size = np.linalg.norm(np.ptp(np.concatenate(list(points.values())), axis=0)) if points else 0
+    return {
+        part: tuple(np.median(own, axis=0).tolist())
+        for part, own in points.items()
+        if part in parts and _spread(own) <= _JITTER * size
+    }
+
+
+def with_landmarks(scene: Scene, kept: Collection[str] = ()) -> Scene:
+    """The scene with the parts that are places made landmarks, but for those in `kept`."""
+    if len(body_parts([scene])) < 2:
+        return scene
+    places: dict[str, Floats] = {}
+    on_a_body = set(kept)
+    for animal in posed_objects(scene):
+        points = _sure_points(animal)
+        still = _still_parts(points)
+        on_a_body |= points.keys() - still
+        places = {part: np.median(points[part], axis=0) for part in points if part in still} | places
+    found = {part: tuple(place.tolist()) for part, place in places.items() if part not in on_a_body}
+    if not found:
+        return scene
+    gone = {name for part in found for name in part_columns(part)}
+    scene = with_parts(scene, {name: values for name, values in scene.numbers.items() if name not in gone})
+    return replace(scene, landmarks={**scene.landmarks, **found})
+
+
+def _still_parts(points: dict[str, Floats]) -> set[str]:
+    spreads = {part: _spread(own) for part, own in points.items()}
+    travel = max(spreads.values(), default=0)
+    moving = [part for part, spread in spreads.items() if spread > _STILL * travel]
+    possible = {part for part in points if not _ANATOMY.search(part)}
+    named = {part for part in possible if _FURNITURE.search(part)}
+    if len(named) == len(points):
+        return set()
+    if len(moving) > 1:
+        # Limbs that wave stay about where they are, but an animal that walks goes further than its own length.
+        middles = np.array([np.median(points[part], axis=0) for part in moving])
+        walks = 2 * travel > np.linalg.norm(np.ptp(middles, axis=0))
+    else:
+        walks = bool(set(moving) - possible)
+    if walks:
+        return possible.difference(moving)
+    size = np.linalg.norm(np.ptp([np.median(own, axis=0) for own in points.values()], axis=0)) if points else 0
+    return {part for part in named if spreads[part] <= _JITTER * size}
+
+
+def _sure_points(scene: Scene) -> dict[str, Floats]:
+    """Each part's points, without the doubtful ones unless it has no others."""
+    found = {}
+    for part in body_parts([scene]):
+        points = part_points(scene, part)
+        seen = ~np.isnan(points).any(axis=1)
+        sure = seen & ~(scene.numbers.get(f"{part}_confidence", np.ones(1)) < _SURE)
+        if seen.any():
+            found[part] = points[sure if sure.any() else seen]
+    return found
+
+
+def _spread(points: Floats) -> float:
+    return float(np.quantile(np.linalg.norm(points - np.median(points, axis=0), axis=1), _BULK))

@@ -1,0 +1,125 @@
+"""An animal's position from its body parts.
+
+It is the mean of all its parts. A mean of only those that are seen would jump whenever one is lost or found, so a lost
+part is first carried along with the others, at the offset from them that it had before and after.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from hyster_ilp.base.arrays import Bools, Floats, Ints
+from hyster_ilp.scene.scene import Scene, body_parts
+
+_SAME_PLACE = 1e-6  # of the parts' extent: less is rounding
+
+
+def part_points(scene: Scene, part: str) -> Floats:
+    """A row for each of the scene's, with a z if the part and the scene have one."""
+    axes = [axis for axis in "xyz"[: scene.position.shape[1]] if f"{part}_{axis}" in scene.numbers]
+    return np.column_stack([scene.numbers[f"{part}_{axis}"] for axis in axes])
+
+
+def part_columns(part: str) -> list[str]:
+    return [f"{part}_{suffix}" for suffix in ("x", "y", "z", "confidence")]
+
+
+def hidden(scene: Scene, lost: Mapping[str, Bools]) -> dict[str, Floats]:
+    """The scene's numbers, with no coordinates for each part in the rows in which it is lost."""
+    blanked = {
+        name: np.where(rows, np.nan, scene.numbers[name])
+        for part, rows in lost.items()
+        for name in (f"{part}_x", f"{part}_y", f"{part}_z")
+        if name in scene.numbers and rows.any()
+    }
+    return {**scene.numbers, **blanked}
+
+
+def with_parts(scene: Scene, numbers: Mapping[str, Floats]) -> Scene:
+    """The scene with other numbers. An object whose position came from its parts gets it from the new ones.
+
+    Such an object is not seen while none of its parts is. A position from elsewhere, such as a box, stays.
+    """
+    changed, position = replace(scene, numbers=numbers), scene.position.copy()
+    if not body_parts([scene]):
+        return changed
+    for rows in scene.rows_by_object():
+        before = _body(scene.rows(rows))
+        if len(before) and _is_centre_of(before, position[rows], scene.time[rows]):
+            after = _body(changed.rows(rows))
+            position[rows, : before.shape[2]] = centre(after, scene.time[rows]) if len(after) else np.nan
+    lost = np.isnan(position[:, 0]) & ~np.isnan(scene.position[:, 0])
+    changed = replace(changed, position=position)
+    return changed.rows(~lost) if lost.any() else changed
+
+
+def posed_objects(scene: Scene) -> list[Scene]:
+    """The rows, in the order of time, of each object whose position comes from its parts."""
+    objects = (scene.rows(rows) for rows in scene.rows_by_object())
+    return [one for one in objects if len(body := _body(one)) and _is_centre_of(body, one.position, one.time)]
+
+
+def _body(one: Scene) -> Floats:
+    """Parts by rows by axes, for the parts that the object has at some time."""
+    parts = [points for part in sorted(body_parts([one])) if not np.isnan(points := part_points(one, part)).all()]
+    axes = min((points.shape[1] for points in parts), default=0)
+    return np.array([points[:, :axes] for points in parts])
+
+
+def _is_centre_of(body: Floats, position: Floats, time: Ints) -> bool:
+    """Whether the position is the plain mean of the parts that are seen, or is as `centre` gives it."""
+    seen = ~np.isnan(body).any(axis=2)
+    slack = _SAME_PLACE * np.nanmax(np.nanmax(body, axis=(0, 1)) - np.nanmin(body, axis=(0, 1)))
+
+    def fits(expected: Floats, rows: Bools) -> bool:
+        return np.allclose(position[rows, : body.shape[2]], expected[rows], rtol=1e-12, atol=slack)
+
+    # Where every part is seen the two agree, and those rows are enough to tell.
+    if (whole := seen.all(axis=0)).any():
+        return fits(body.mean(axis=0), whole)
+    some = seen.any(axis=0)
+    return fits(_mean_where(body, seen), some) or fits(centre(body, time), some)
+
+
+def centre(body: Floats, time: Ints) -> Floats:
+    """One animal's position at each of its rising times, from parts by rows by axes. NaN where no part is seen."""
+    seen = ~np.isnan(body).any(axis=2)
+    if seen.all():
+        return np.asarray(body.mean(axis=0))
+    position, rows = np.full(body.shape[1:], np.nan), np.flatnonzero(seen.any(axis=0))
+    body, seen, time = body[:, rows], seen[:, rows], time[rows]
+    # The best seen part rides on the path, and each further part on the mean of those before it. So a part that is
+    # lost for long stays with the animal, however far the path has drifted.
+    carrier, total = _path(body, seen), np.zeros(body.shape[1:])
+    for count, part in enumerate(np.argsort(-seen.sum(axis=1), kind="stable"), start=1):
+        points, known = body[part].copy(), seen[part]
+        for axis, offset in enumerate((points - carrier)[known].T):
+            points[~known, axis] = carrier[~known, axis] + np.interp(time[~known], time[known], offset)
+        total += points
+        carrier = total / count
+    position[rows] = carrier
+    return position
+
+
+def _path(body: Floats, seen: Bools) -> Floats:
+    """How far the animal has come: the sum of the mean steps of the parts that are seen at both ends of each."""
+    shared = seen[:, 1:] & seen[:, :-1]
+    steps = np.nan_to_num(_mean_where(np.diff(body, axis=1), shared))
+    path = np.cumsum(np.pad(steps, ((1, 0), (0, 0))), axis=0)
+
+    # Where two rows share no part, the path is taken up again from where each part was last seen.
+    is_break = np.pad(~shared.any(axis=0), (1, 0))
+    stretch, shifts = np.cumsum(is_break), np.zeros((is_break.sum() + 1, body.shape[2]))
+    last_seen = np.maximum.accumulate(np.where(seen, np.arange(seen.shape[1]), -1), axis=1)
+    for row in np.flatnonzero(is_break):
+        parts = np.flatnonzero(seen[:, row] & (last_seen[:, row - 1] >= 0))
+        then = last_seen[parts, row - 1]
+        expected = path[then] + shifts[stretch[then]] + body[parts, row] - body[parts, then]
+        shifts[stretch[row]] = expected.mean(axis=0) - path[row] if len(parts) else shifts[stretch[row] - 1]
+    return np.asarray(path + shifts[stretch])
+
+
+def _mean_where(points: Floats, counted: Bools) -> Floats:
+    with np.errstate(invalid="ignore"):
+        return np.asarray(points.sum(axis=0, where=counted[..., None]) / counted.sum(axis=0)[:, None])
