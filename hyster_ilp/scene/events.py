@@ -1,10 +1,16 @@
 """Events, whether labelled or detected."""
 
-from collections.abc import Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from difflib import SequenceMatcher
 from typing import Any, NamedTuple
+
+from hyster_ilp.base.errors import some, warn
 
 LABELLED = "labelled"  # the event that marks a stretch as coded
 MOST_OBJECTS = 3  # of one event
+_SLIP_OF_THE_PEN = 0.88  # likeness: `colision` is this near to `collision`, and `attach` is not to `attack`
 
 
 class _Columns(NamedTuple):
@@ -76,3 +82,35 @@ def coded_stretches(labels: Events) -> dict[str, list[tuple[float, float]]]:
         if label.event == LABELLED:
             marked[label.scene].append((label.start, label.end))
     return {scene: stretches or [(float("-inf"), float("inf"))] for scene, stretches in marked.items()}
+
+
+def is_lasting(labels: Iterable[Event]) -> bool:
+    """Whether the labels of one event are bouts, as most of them say. Otherwise each is the instant of its start."""
+    have_length = [label.end > label.start for label in set(labels)]
+    return 2 * sum(have_length) > len(have_length)
+
+
+def with_one_spelling(labels: Events, wanted: Collection[str] = ()) -> Events:
+    """Make one event of those whose names differ only in letter case.
+
+    It takes the spelling that is wanted, or else the commonest. Two spellings that are both wanted stay apart.
+    """
+    counts, spellings = Counter(label.event for label in labels), defaultdict(list)
+    for name in sorted(counts, key=lambda name: (name != LABELLED and name not in wanted, -counts[name], name)):
+        spellings[name.casefold()].append(name)
+    respelt = {name: kept for kept, *others in spellings.values() for name in others if name not in wanted}
+    if not respelt:
+        return labels
+    warn(f"In the labels, {some([f'{name} is read as {kept}' for name, kept in respelt.items()])}.")
+    return [label._replace(event=respelt[label.event]) if label.event in respelt else label for label in labels]
+
+
+def is_near_spelling(one: str, other: str) -> bool:
+    """`Collision` and `colision` are near `collision`. A number or a single letter tells `zone_a` from `zone_b`."""
+    words = [re.findall(r"\d+|[^\W\d_]+", name.casefold()) for name in (one, other)]
+    first, second = map("".join, words)
+    marks = [[word for word in own if len(word) == 1 or word.isdecimal()] for own in words]
+    if first == second:
+        return bool(first)
+    alike = first[:1] == second[:1] and marks[0] == marks[1]  # a prefix makes another word, as in `uncoupling`
+    return alike and SequenceMatcher(None, first, second).ratio() >= _SLIP_OF_THE_PEN

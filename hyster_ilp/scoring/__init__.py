@@ -1,1 +1,7 @@
-"""Matching detected events to labels."""
+"""Scoring detected events against labels.
+
+`matching` pairs the detections of one event with its labels, and `stretches` does its arithmetic on runs of frames.
+`scorer` fixes the terms of matching for a rule set, and says what would make its scores misleading.
+`folds` splits scenes and examples into those that are fitted and those that are held out, and `bootstrap` gives an
+interval for the difference of two scores.
+"""

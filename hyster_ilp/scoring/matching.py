@@ -1,26 +1,26 @@
-"""Matching detected events to labels."""
+"""The one matcher of detected events to labels."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import ceil, floor, inf
 from typing import NamedTuple
 
-import numpy as np
-
-from hyster_ilp.base.arrays import Bools, Ints
-from hyster_ilp.scene.events import Event, Events, coded_stretches
+from hyster_ilp.scene.events import LABELLED, Event, Events
+from hyster_ilp.scene.events import is_lasting as is_lasting
 from hyster_ilp.scene.scene import Clock, Scene
+from hyster_ilp.scoring.stretches import Stretches, frame_count, shared, united, without
+from hyster_ilp.scoring.stretches import within as within
 
 MISS, FALSE_ALARM = "miss", "false alarm"
-Stretches = list[tuple[float, float]]
+_ROUNDING = 1e-9  # frames; a step that is a fraction must not lose the sample that a label ends on
+Objects = tuple[str, ...]
 
 
 class Mistake(NamedTuple):
-    """Of an event that lasts, a stretch of samples that are all wrong."""
-
     kind: str
     event: Event
-    samples: int = 1
+    samples: int = 1  # what it adds to the score's count: for an event that lasts, its frames
 
 
 class Score(NamedTuple):
@@ -48,98 +48,129 @@ def total(scores: Iterable[Score]) -> Score:
     return Score(*map(sum, zip(*scores, strict=True)))
 
 
-def is_lasting(events: Iterable[Event]) -> bool:
-    return any(event.end > event.start for event in events)
-
-
-def within(frames: Ints, stretches: Iterable[tuple[float, float]]) -> Bools:
-    """Which of the frames lie in one of the stretches, ends included."""
-    starts, ends = np.array([(-np.inf, -np.inf), *sorted(stretches)]).T
-    return np.asarray(frames <= np.maximum.accumulate(ends)[np.searchsorted(starts, frames, side="right") - 1])
+def grouped_by_scene(events: Iterable[Event]) -> dict[str, Events]:
+    groups: dict[str, Events] = {}
+    for event in events:
+        groups.setdefault(event.scene, []).append(event)
+    return groups
 
 
 @dataclass(frozen=True)
 class Matching:
-    """Instants are paired one to one, at most `tolerance` frames apart. Events that last are counted by sample."""
+    """The terms on which one event is scored.
+
+    Instants are paired one to one, at most `tolerance` frames apart. An event that lasts is counted frame by frame.
+    Objects count in the order given, unless the event is symmetric. Even then labels are never merged: a detection
+    stands for one label, so a pair that is labelled in both orders at once has one of them missed.
+    """
 
     event: str
     tolerance: float
     symmetric: bool = False
-    lasting: bool = False  # it is also taken to last if any label does
+    lasting: bool | None = None  # by default, as `is_lasting` finds the labels that are given
+
+    def settled(self, labels: Events) -> "Matching":
+        """With `lasting` decided, so that it is the same for any part of these labels."""
+        if self.lasting is not None:
+            return self
+        return replace(self, lasting=is_lasting(label for label in labels if label.event == self.event))
 
     def score(self, detected: Events, labels: Events, scenes: Sequence[Scene]) -> Score:
         return total(self.by_scene(detected, labels, scenes).values())
 
     def by_scene(self, detected: Events, labels: Events, scenes: Sequence[Scene]) -> dict[str, Score]:
-        """For each labelled scene, within its coded stretches."""
-        mentioned = {label.scene for label in labels}
-        scores: dict[str, list[Score]] = {scene.name: [] for scene in scenes if scene.name in mentioned}
-        for scene, case in self._cases(detected, labels, scenes):
-            scores[scene].append(case.score())
-        return {scene: total(own) for scene, own in scores.items()}
+        """For each of the scenes that the labels mention."""
+        found = grouped_by_scene(detected)
+        return {name: truth.score(found.get(name, [])) for name, truth in self.truths(labels, scenes).items()}
 
     def mistakes(self, detected: Events, labels: Events, scenes: Sequence[Scene]) -> list[Mistake]:
         """The misses and false alarms that the score counts, one by one."""
-        return [mistake for _, case in self._cases(detected, labels, scenes) for mistake in case.mistakes()]
+        found, truths = grouped_by_scene(detected), self.truths(labels, scenes)
+        return [mistake for name, truth in truths.items() for mistake in truth.mistakes(found.get(name, []))]
 
-    def _cases(
-        self, detected: Events, labels: Events, scenes: Sequence[Scene]
-    ) -> Iterator[tuple[str, "_Samples | _Instants"]]:
-        """One for each choice of objects in each scene."""
-        coded = coded_stretches(labels)
-        clocks = {scene.name: scene.clock for scene in scenes if scene.name in coded}
-        groups: defaultdict[tuple[str, ...], tuple[Events, Events]] = defaultdict(lambda: ([], []))
-        for side, events in enumerate((detected, labels)):
-            for item in events:
-                if item.event == self.event and item.scene in clocks:
-                    objects = sorted(item.objects) if self.symmetric else item.objects
-                    groups[item.scene, *objects][side].append(item)
-        lasting = self.lasting or any(is_lasting(true) for _, true in groups.values())
-        for (scene, *_), (found, true) in groups.items():
-            if lasting:
-                yield scene, _Samples(found, true, clocks[scene], coded[scene])
-            else:
-                yield scene, _Instants(found, set(true), self.tolerance, coded[scene])
+    def truths(self, labels: Events, scenes: Sequence[Scene]) -> dict[str, "Truth"]:
+        terms, by_scene = self.settled(labels), grouped_by_scene(labels)
+        return {scene.name: Truth(terms, by_scene[scene.name]) for scene in scenes if scene.name in by_scene}
+
+    def identity(self, event: Event) -> Objects:
+        """A detection can hit only the labels that have its identity."""
+        return tuple(sorted(event.objects)) if self.symmetric else event.objects
+
+    def steps_that_hit(self, label: Event, clock: Clock) -> range:
+        """The times at which a detection would hit the label. There may be none. `lasting` must be settled."""
+        first, last = (label.start, label.end) if self.lasting else (label.start, label.start)
+        slack = _ROUNDING + (0 if self.lasting else self.tolerance)
+        low, high = ceil((first - slack - clock.first) / clock.step), floor((last + slack - clock.first) / clock.step)
+        return range(max(low, 0), min(high + 1, clock.count))
 
 
-class _Samples:
-    def __init__(self, found: Events, true: Events, clock: Clock, coded: Stretches) -> None:
-        both = found + true
-        first = max(int((min(item.start for item in both) - clock.first) / clock.step), 0)
-        stop = min(int((max(item.end for item in both) - clock.first) / clock.step) + 2, clock.count)
-        self._event, self._frames = both[0], clock.frames(np.arange(first, stop))
-        fired, labelled = (within(self._frames, [(item.start, item.end) for item in side]) for side in (found, true))
-        self._hits = fired & labelled
-        self._wrong = {MISS: labelled & ~fired, FALSE_ALARM: fired & ~labelled & within(self._frames, coded)}
+class Truth:
+    """One scene's labels for one event, arranged once so that many sets of detections can be scored against them."""
 
-    def score(self) -> Score:
-        return Score(int(self._hits.sum()), int(self._wrong[FALSE_ALARM].sum()), int(self._wrong[MISS].sum()))
+    def __init__(self, matching: Matching, labels: Events) -> None:
+        self._matching = matching
+        self._coded = united((own.start, own.end) for own in labels if own.event == LABELLED) or [(-inf, inf)]
+        self._labels = self._by_identity(sorted(set(labels), key=lambda label: (label.start, label)))
+        self._bouts = {who: _by_order(own) for who, own in self._labels.items()} if matching.lasting else {}
+        self._size = (
+            sum(frame_count(bouts) for orders in self._bouts.values() for bouts in orders.values())
+            if matching.lasting
+            else sum(map(len, self._labels.values()))
+        )
 
-    def mistakes(self) -> Iterator[Mistake]:
-        for kind, wrong in self._wrong.items():
-            for start, stop in np.flatnonzero(np.diff(wrong, prepend=False, append=False)).reshape(-1, 2).tolist():
-                event = self._event._replace(start=int(self._frames[start]), end=int(self._frames[stop - 1]))
-                yield Mistake(kind, event, stop - start)
+    def score(self, detected: Events) -> Score:
+        if not self._matching.lasting:
+            kinds = [mistake.kind for mistake in self.mistakes(detected)]
+            return Score(self._size - kinds.count(MISS), kinds.count(FALSE_ALARM), kinds.count(MISS))
+        hits = said = 0
+        for who, found in self._by_identity(detected).items():
+            fired = self._fired(found)
+            labelled = united(bout for bouts in self._bouts.get(who, {}).values() for bout in bouts)
+            hits, said = hits + frame_count(shared(fired, labelled)), said + frame_count(fired)
+        return Score(hits, said - hits, self._size - hits)
 
+    def mistakes(self, detected: Events) -> Iterator[Mistake]:
+        found = self._by_identity(detected)
+        wrong = self._wrong_frames if self._matching.lasting else self._unpaired_instants
+        for who in found | self._labels:
+            yield from wrong(who, found.get(who, []))
 
-class _Instants(NamedTuple):
-    found: Events
-    true: set[Event]
-    tolerance: float
-    coded: Stretches
+    def _by_identity(self, events: Events) -> dict[Objects, Events]:
+        groups = defaultdict(list)
+        for event in events:
+            if event.event == self._matching.event:
+                groups[self._matching.identity(event)].append(event)
+        return dict(groups)
 
-    def score(self) -> Score:
-        kinds = [mistake.kind for mistake in self.mistakes()]
-        return Score(len(self.true) - kinds.count(MISS), kinds.count(FALSE_ALARM), kinds.count(MISS))
+    def _fired(self, found: Events) -> Stretches:
+        return shared(united((event.start, event.end) for event in found), self._coded)
 
-    def mistakes(self) -> Iterator[Mistake]:
+    def _wrong_frames(self, who: Objects, found: Events) -> Iterator[Mistake]:
+        def as_mistakes(kind: str, like: Event, stretches: Stretches) -> Iterator[Mistake]:
+            for first, last in stretches:
+                yield Mistake(kind, like._replace(start=int(first), end=int(last)), int(last - first + 1))
+
+        spare = self._fired(found)
+        for order, bouts in self._bouts.get(who, {}).items():
+            label = next(label for label in self._labels[who] if label.objects == order)
+            yield from as_mistakes(MISS, label, without(bouts, spare))
+            spare = without(spare, bouts)
+        if found:
+            yield from as_mistakes(FALSE_ALARM, found[0], spare)
+
+    def _unpaired_instants(self, who: Objects, found: Events) -> Iterator[Mistake]:
         """On a line, giving each detection the earliest free label in reach makes the most pairs."""
-        waiting = sorted(self.true, key=lambda label: (label.start, label), reverse=True)
-        for event in sorted(self.found, key=lambda event: event.start):
-            while waiting and waiting[-1].start < event.start - self.tolerance:
+        waiting, tolerance = self._labels.get(who, [])[::-1], self._matching.tolerance
+        for event in sorted(found, key=lambda event: event.start):
+            while waiting and waiting[-1].start < event.start - tolerance:
                 yield Mistake(MISS, waiting.pop())
-            if waiting and waiting[-1].start <= event.start + self.tolerance:
+            if waiting and waiting[-1].start <= event.start + tolerance:
                 waiting.pop()
-            elif any(start <= event.start <= end for start, end in self.coded):
+            elif any(first <= event.start <= last for first, last in self._coded):
                 yield Mistake(FALSE_ALARM, event)
         yield from (Mistake(MISS, label) for label in reversed(waiting))
+
+
+def _by_order(labels: Events) -> dict[Objects, Stretches]:
+    orders = dict.fromkeys(label.objects for label in labels)
+    return {order: united((own.start, own.end) for own in labels if own.objects == order) for order in orders}

@@ -1,14 +1,15 @@
 """Events and labels: `scene,event,object,other,start,end`, in frames or in seconds."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hyster_ilp.base.errors import HysterError
+from hyster_ilp.base.files import write_text, writing
 from hyster_ilp.io.format import TABLES, Coding, Contents, Format, InputFile, Label
 from hyster_ilp.io.sheet import Sheet, find_sheet, nearest_header
-from hyster_ilp.io.table import Table, find_columns, heading, tables_from, write_table
+from hyster_ilp.io.table import Table, as_csv, find_columns, heading, tables_from
 from hyster_ilp.scene.events import COLUMNS, Event, Events
 
 if TYPE_CHECKING:
@@ -112,8 +113,43 @@ def read_events(path: Path) -> Events:
     return [Event(scene, *label[1:4], int(label.start or 0), int(label.end or 0)) for label, scene in rows]
 
 
-def write_events(path: Path, events: Events) -> None:
-    write_table(path, COLUMNS, events)
+def write_events(path: Path, labels: Events) -> None:
+    """As labels, which count wherever they are found."""
+    has_third = any(label.third for label in labels)
+    write_text(path, as_csv([_header(has_third)]) + as_rows(labels, has_third))
+
+
+def write_detections(path: Path, chunks: Iterable[Events], has_third: bool) -> None:
+    with writing(path) as stream:
+        stream.write(detections_header(has_third))
+        stream.writelines(as_rows(events, has_third) for events in chunks)
+
+
+def detections_header(has_third: bool) -> str:
+    """Detections are told from labels by their line ends: CR LF after the header, and LF after each row.
+
+    CSV readers see no difference, and a copy keeps the mark. A spreadsheet in which someone corrects the events does
+    not, and the file is then that person's labels.
+    """
+    return ",".join(_header(has_third)) + "\r\n"
+
+
+def as_rows(events: Events, has_third: bool) -> str:
+    return as_csv((*event[: len(COLUMNS)], *[event.third] * has_third) for event in events)
+
+
+def is_detections(path: Path) -> bool:
+    """Whether the file is as `detect` wrote it."""
+    headers = [detections_header(has_third).encode() for has_third in (False, True)]
+    try:
+        with path.open("rb") as stream:
+            return stream.readline(len(headers[-1])) in headers and not stream.readline().endswith(b"\r\n")
+    except OSError:  # whoever reads it will say why
+        return False
+
+
+def _header(has_third: bool) -> tuple[str, ...]:
+    return (*COLUMNS, "third") if has_third else COLUMNS
 
 
 FORMAT = Format("labels CSV", TABLES, _sheet, _read, has_tracks=False, has_labels=True)

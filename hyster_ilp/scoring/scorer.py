@@ -1,0 +1,125 @@
+"""Scoring a rule set's events against labels, and saying what would make the scores mislead."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+from hyster_ilp.base.errors import HysterError, counted, some, suggest, warn
+from hyster_ilp.logic.program import Program
+from hyster_ilp.scene.events import Events, is_near_spelling, with_one_spelling
+from hyster_ilp.scene.scene import Scene
+from hyster_ilp.scoring.matching import Matching, Score, grouped_by_scene, total
+
+SAMPLE_TOLERANCE = 0.5  # steps: a label is never further than this from the nearest sample
+_MOSTLY_REVERSED = 0.25  # the share of the labels that only their order loses, past which it is no ordinary mistake
+
+
+class Scorer:
+    """A score for each event that the rules define and the labels name.
+
+    The terms are fixed once, from all the labels, so scores add up over any part of the scenes. Of the scenes only
+    the names, objects and clocks are used, and the clocks are those on the rules' step.
+    """
+
+    def __init__(self, rules: Program, labels: Events, scenes: Sequence[Scene], tolerance: float) -> None:
+        self.labels = spelt_as(rules.events, labels)
+        self.scenes = labelled_scenes(scenes, self.labels)
+        self.tolerance = tolerance_for(self.scenes, tolerance)
+        named = {label.event for label in self.labels}
+        self.matchings = {
+            event: Matching(event, self.tolerance, rules.is_symmetric(event)).settled(self.labels)
+            for event in rules.events
+            if event in named
+        }
+        self._rules = rules
+        self._truths = {event: own.truths(self.labels, self.scenes) for event, own in self.matchings.items()}
+
+    def of_scene(self, name: str, detected: Events) -> dict[str, Score]:
+        """By event, for the detections of one labelled scene. Nothing is said."""
+        return {event: truths[name].score(detected) for event, truths in self._truths.items()}
+
+    def by_scene(self, detected: Events, rules_name: str = "") -> dict[str, dict[str, Score]]:
+        """By event and then by scene, with a warning if the scores flatter the rules or wrong them."""
+        found = grouped_by_scene(detected)
+        scores = {
+            event: {name: truth.score(found.get(name, [])) for name, truth in truths.items()}
+            for event, truths in self._truths.items()
+        }
+        if scores:
+            warn_if_fitted(self._rules, [scene.name for scene in self.scenes], rules_name)
+        for event, own in scores.items():
+            self._warn_of_order(self.matchings[event], total(own.values()), detected)
+        return scores
+
+    def score(self, detected: Events, rules_name: str = "") -> dict[str, Score]:
+        """By event, over all the scenes, with the warnings of `by_scene`."""
+        return {event: total(own.values()) for event, own in self.by_scene(detected, rules_name).items()}
+
+    def _warn_of_order(self, matching: Matching, score: Score, detected: Events) -> None:
+        event, notable = matching.event, _MOSTLY_REVERSED * (score.hits + score.misses)
+        if score.misses <= notable or not any(label.other for label in self.labels if label.event == event):
+            return
+        if matching.symmetric:
+            turned = [own._replace(object=own.other, other=own.object) for own in detected if own.other]
+            both_ways = replace(matching, symmetric=False).score([*detected, *turned], self.labels, self.scenes)
+            if both_ways.hits - score.hits > notable:
+                warn(
+                    f"The labels give {event} in both orders at once, and the rules, which call it symmetric, find "
+                    "each pair once. Label each pair once, or take assumes(symmetric(...),true) out of the rules."
+                )
+        elif (unordered := replace(matching, symmetric=True).score(detected, self.labels, self.scenes)).hits > (
+            score.hits + notable
+        ):
+            warn(
+                f"The labels name the objects of {event} in another order than the rules do. In either order, F1 "
+                f"would be {unordered.f1:.3f}. If order does not matter, add assumes(symmetric({event}),true) to "
+                "the rules."
+            )
+
+
+def warn_if_fitted(rules: Program, scenes: Collection[str], rules_name: str = "") -> None:
+    """`scenes` are the names of those that are scored."""
+    if seen := rules.assumptions.fitted_on.intersection(scenes):
+        warn(
+            f"{rules_name or 'This rule set'} was learned or tuned on {len(seen):,} of these "
+            f"{counted(len(scenes), 'scene')}, going by their names, so its scores here flatter it."
+        )
+
+
+def spelt_as(events: Collection[str], labels: Events) -> Events:
+    """The labels with one spelling for each event. Refuses labels that only just miss one of these events."""
+    labels = with_one_spelling(labels, events)
+    named = {label.event for label in labels}
+    for event in (event for event in events if event not in named):
+        if near := sorted(name for name in named.difference(events) if is_near_spelling(name, event)):
+            raise HysterError(
+                f"The labels have the event {near[0]}, and none for {event}. If they are one, "
+                f"add 'read.events=[{near[0]}:{event}]'. If not, give {near[0]} another name in that way."
+            )
+    return labels
+
+
+def tolerance_for(scenes: Iterable[Scene], tolerance: float) -> float:
+    """In frames. Where samples are far apart it is widened, so that every label has one in reach."""
+    return max(tolerance, SAMPLE_TOLERANCE * max(scene.clock.step for scene in scenes))
+
+
+def labelled_scenes(scenes: Sequence[Scene], labels: Events) -> list[Scene]:
+    """The scenes that the labels mention. A label that fits no track is an error."""
+    if not labels:
+        raise HysterError("These tracks come with no labels. Name a file of them with --labels.")
+    objects = {scene.name: set(scene.objects) for scene in scenes}
+    for label in labels:
+        if label.scene not in objects:
+            raise HysterError(
+                f"A label is for scene {label.scene}, which has no tracks.{suggest(label.scene, objects)}"
+            )
+        for name in label.objects:
+            if name not in objects[label.scene]:
+                raise HysterError(
+                    f"The {label.event} at frame {label.start} of scene {label.scene} names the object {name}, "
+                    f"which has no track there.{suggest(name, objects[label.scene])}"
+                )
+    mentioned = {label.scene for label in labels}
+    if left_out := [scene.name for scene in scenes if scene.name not in mentioned]:
+        warn(f"Left out {counted(len(left_out), 'scene')} that the labels never mention: {some(left_out)}.")
+    return [scene for scene in scenes if scene.name in mentioned]
