@@ -51,7 +51,10 @@ def demo(out: Path | None = None, settings: Settings | None = None) -> Demo:
     seen, unseen = (simulate(SCENES, seed=seed, noise=_NOISE, space=space) for seed in (0, 1))
     learned = learn(seen.scenes, seen.labels, ["collision"], settings=settings)
     layers = [*read_layers(["hyster2"], space), parse_rule_file(learned.text, "collision.lp")]
-    candidates = {"learned": merge(layers, effects(settings, layers)), "hand-written": load_rules(["hyster2"], settings)}
+    candidates = {
+        "learned": merge(layers, effects(settings, layers)),
+        "hand-written": load_rules(["hyster2"], settings),
+    }
     detected = {name: detect(unseen.scenes, rules, settings) for name, rules in candidates.items()}
     scores = {
         name: score_events(detected[name], unseen.labels, unseen.scenes, rules, settings)["collision"]

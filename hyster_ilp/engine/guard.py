@@ -6,10 +6,8 @@ Nothing can interrupt clingo while it grounds, so it runs in a process of its ow
 import re
 import threading
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partialmethod
-from operator import add, mul, sub
 
 import clingo
 
@@ -17,6 +15,9 @@ from hyster_ilp.base.child import Died, call_apart
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.limits import Budget, Limits, in_force
 from hyster_ilp.engine.solver import NotOneAnswerSet, solve
+from hyster_ilp.logic.arithmetic import calculate, fits, is_defined
+from hyster_ilp.logic.ground import read_ground
+from hyster_ilp.logic.terms import Term
 
 OVERFLOW = "_sum_overflows"  # shown, with its line, if a #sum is too large
 _LOOK_EVERY = 0.02  # seconds
@@ -35,12 +36,16 @@ class Report:
     failure: str = ""
 
     def checked(self, scene: str) -> Sequence[clingo.Symbol]:
+        self.terms(scene)
+        return clingo.parse_term(f"shown({self.shown})").arguments
+
+    def terms(self, scene: str) -> list[Term]:
         """What the one answer set shows."""
         if self.failure:
             raise HysterError(f"clingo cannot run these rules in scene {scene}: {self.failure.splitlines()[0]}")
         if self.answer_sets != 1:
             raise NotOneAnswerSet(self.answer_sets, scene)
-        return clingo.parse_term(f"shown({self.shown})").arguments
+        return read_ground(self.shown)
 
 
 def solve_guarded(program: str) -> Report:
@@ -62,13 +67,6 @@ def _attempt(request: tuple[str, Limits]) -> Report:
         if limit := budget.exceeded():
             return Report(limit=limit, busiest=seen.most_common(1)[0][0])
     return run.report
-
-
-def _power(base: int, exponent: int) -> int | None:
-    """As clingo has it. An exponent that is sure to overflow is cut short, keeping its parity."""
-    if exponent < 0:
-        return 0 if base else None
-    return int(base ** min(exponent, 64 + exponent % 2))
 
 
 class _Run:
@@ -100,20 +98,12 @@ class _Run:
         self.line = line.number
         return clingo.Number(0)
 
-    def _checked(
-        self, operation: Callable[[int, int], int | None], line: clingo.Symbol, *sides: clingo.Symbol
-    ) -> list[clingo.Symbol]:
-        try:
-            result = operation(*(side.number for side in sides))
-        except RuntimeError:  # not a number
-            result = None
-        if result is None:
+    def calculated(self, line: clingo.Symbol, operation: clingo.Symbol, *sides: clingo.Symbol) -> list[clingo.Symbol]:
+        numbers = [side.number for side in sides if side.type == clingo.SymbolType.Number]
+        if len(numbers) < len(sides) or not is_defined(operation.string, *numbers):
             self.report.undefined.add(line.number)
             return []
-        if not -(2**31) <= result < 2**31:
+        if not fits(result := calculate(operation.string, *numbers)):
             self.report.overflowed = line.number
             raise OverflowError
         return [clingo.Number(result)]
-
-    plus, minus = partialmethod(_checked, add), partialmethod(_checked, sub)
-    times, power = partialmethod(_checked, mul), partialmethod(_checked, _power)

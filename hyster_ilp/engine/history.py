@@ -27,31 +27,30 @@ class History:
         """In the user's frames. A symmetric event is one row, whichever order of its objects was derived."""
         clock, order = scene.clock, {name: index for index, name in enumerate(scene.objects)}
 
-        def canonical(ground: Ground) -> tuple[str, str, str]:
+        def canonical(ground: Ground) -> Ground:
             name, *objects = ground
             if rules.assumptions.is_symmetric(name):
                 objects.sort(key=lambda text: (order.get(text, len(order)), text))
-            first, other, *_ = *objects, "", ""
-            return rules.assumptions.label(name), first, other
+            return rules.assumptions.label(name), *objects
 
-        instants: dict[tuple[str, str, str], set[int]] = {}
+        instants: dict[Ground, set[int]] = {}
         for event, times in self.occurrences.items():
             instants.setdefault(canonical(event), set()).update(times)
         events = [
-            Event(scene.name, *key, frame, frame)
-            for key, times in instants.items()
+            Event.of(scene.name, name, objects, frame, frame)
+            for (name, *objects), times in instants.items()
             for frame in map(clock.frame, times)
         ]
 
-        lasting: dict[tuple[str, str, str], list[tuple[int, int]]] = {}
+        lasting: dict[Ground, list[tuple[int, int]]] = {}
         for fluent in self.switches:
             if (fluent[0], len(fluent) - 1) in rules.lasting:
                 # holdsAt lags by a step: the event is under way at T when its fluent holds at T+1.
                 inside = [(max(first - 1, 0), last - 1) for first, last in self.spans(fluent, clock.count) if last]
                 lasting.setdefault(canonical(fluent), []).extend(inside)
         events += [
-            Event(scene.name, *key, *clock.span(first, last))
-            for key, spans in lasting.items()
+            Event.of(scene.name, name, objects, *clock.span(first, last))
+            for (name, *objects), spans in lasting.items()
             for first, last in _united(spans)
         ]
         events.sort()

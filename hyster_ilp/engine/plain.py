@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 
-import clingo
-
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.engine.evaluation import SCENE, evaluate
 from hyster_ilp.engine.history import Ground, History
@@ -16,8 +14,8 @@ from hyster_ilp.logic.completion import completed
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.relations import RELATIONAL, as_relation, name_apart
 from hyster_ilp.logic.rule_file import background_text
-from hyster_ilp.logic.terms import Fn, Signature, Var, as_text, rewrite_arguments, variables
-from hyster_ilp.logic.vocabulary import SHARED, layout_of
+from hyster_ilp.logic.terms import Fn, Signature, Term, Var, lasting_part, plain_text, rewrite_arguments, variables
+from hyster_ilp.logic.vocabulary import OPERATORS, SHARED, layout_of
 from hyster_ilp.scene.names import as_logic
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.space import MEASURES
@@ -38,9 +36,10 @@ class PlainProgram:
         self._rules, self._statements = rules, completed(rules)
         self._predicates = sorted(
             {_TIME, *also}.union(*(rule.uses for rule in self._statements)).difference(
-                SHARED, rules.declared, *(rule.defines for rule in self._statements)
+                SHARED, OPERATORS, rules.declared, *(rule.defines for rule in self._statements)
             )
         )
+        self._predicates = [own for own in self._predicates if own.name[0] != "_"]
         self._atoms = [rewrite_arguments(atom, rules.resolve) for rule in self._statements for atom in rule.atoms]
         self._logic = WatchedLogic(rules, self._statements)
         self._background = "\n".join(
@@ -57,7 +56,7 @@ class PlainProgram:
         """A program that stock clingo runs as it is."""
         return "\n".join([*self._logic.lines, self._rest(scene, show)])
 
-    def solve(self, scene: Scene, show: str) -> Sequence[clingo.Symbol]:
+    def solve(self, scene: Scene, show: str) -> list[Term]:
         return self._logic.solve(self._rest(scene, show), scene.name)
 
     def _rest(self, scene: Scene, show: str) -> str:
@@ -67,22 +66,17 @@ class PlainProgram:
     def history(self, scene: Scene) -> History:
         history = History()
         for shown in self.solve(scene, _SHOW_HISTORY):
-            term, time, kind = shown.arguments
-            if kind.name != "happens":
-                history.switches.setdefault(_ground(term), []).append(time.number)
-            elif not self._bounds_a_duration(term):
-                history.occurrences.setdefault(_ground(term), []).append(time.number)
+            match shown:
+                case Fn("", (Fn() as event, int(time), Fn("happens"))):
+                    if not ((part := lasting_part(event)) and part.signature in self._rules.lasting):
+                        history.occurrences.setdefault(_ground(event), []).append(time)
+                case Fn("", (Fn() as fluent, int(time), _)):
+                    history.switches.setdefault(_ground(fluent), []).append(time)
         return history
 
-    def _bounds_a_duration(self, event: clingo.Symbol) -> bool:
-        bounds = event.match("start", 1) or event.match("end", 1)
-        return bounds and any(event.arguments[0].match(*signature) for signature in self._rules.lasting)
 
-
-def _ground(term: clingo.Symbol) -> Ground:
-    if term.type == clingo.SymbolType.Function:
-        return (term.name, *map(as_text, term.arguments))
-    return (as_text(term),)
+def _ground(term: Fn) -> Ground:
+    return (plain_text(Fn(term.name)), *map(plain_text, term.args))
 
 
 def scene_facts(facts: SceneFacts, predicates: Iterable[Signature], asked: Sequence[Fn] = ()) -> Iterator[str]:

@@ -6,6 +6,8 @@ from typing import Protocol
 import clingo
 
 from hyster_ilp.base.errors import HysterError
+from hyster_ilp.logic.ground import read_ground
+from hyster_ilp.logic.terms import Term
 
 
 class Watcher(Protocol):
@@ -27,6 +29,11 @@ class NotOneAnswerSet(HysterError):
 
     def __reduce__(self) -> tuple[type, tuple[int, str]]:
         return NotOneAnswerSet, (self.found, self.scene)
+
+
+def shown_terms(program: str, scene: str = "") -> list[Term]:
+    """What the one answer set of one of our own programs shows. Users' rules go through `guard.py`."""
+    return read_ground(",".join(map(str, solve(program, scene))))
 
 
 def solve(program: str, scene: str = "", watcher: Watcher | None = None) -> Sequence[clingo.Symbol]:

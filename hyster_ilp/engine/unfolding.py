@@ -22,7 +22,7 @@ from hyster_ilp.logic.terms import (
     subterms,
     variables,
 )
-from hyster_ilp.logic.vocabulary import EVENT_CALCULUS, NUMBER, layout_of, physics
+from hyster_ilp.logic.vocabulary import EVENT_CALCULUS, NUMBER, OPERATORS, layout_of, physics
 from hyster_ilp.scene.names import is_identifier
 from hyster_ilp.space.geometry import Asked
 
@@ -92,7 +92,11 @@ class Unfolder:
             return [(Literal(atom, item.negated),)]
         if atom in self._numbers and not item.negated:
             return [()]
-        if atom.signature in EVENT_CALCULUS or atom.signature in within:
+        if (
+            atom.signature in EVENT_CALCULUS | OPERATORS
+            or (atom.name[0] == "-" and atom.name != "-holds_in")
+            or atom.signature in within
+        ):
             raise DoesNotSplit
         # Arithmetic is done outside any negation, so that an undefined result drops the instance, as in clingo.
         arguments = [self._fresh() if isinstance(arg, Op) else arg for arg in atom.args]
@@ -134,7 +138,7 @@ class Unfolder:
                 unmatched.append((formal, actual))
 
         def local(leaf: Var | Fn) -> Term:
-            return bound.get(leaf, Var(f"{leaf}#{serial}")) if isinstance(leaf, Var) else leaf
+            return bound.get(leaf, Var(f"{leaf.name}#{serial}")) if isinstance(leaf, Var) else leaf
 
         equalities = [Compare(actual, "=", rewrite(formal, local)) for formal, actual in unmatched]
         return equalities + [

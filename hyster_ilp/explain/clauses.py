@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 
-from clingo import ast
-from clingo.ast import AST, ASTType
-
+from hyster_ilp.logic.bodies import Aggregate, Option, Part, terms_in
 from hyster_ilp.logic.completion import completed
 from hyster_ilp.logic.program import Program, depended_on
-from hyster_ilp.logic.statements import HAPPENS, Statement, lasting_part, parse_node, parse_statement
+from hyster_ilp.logic.statements import HAPPENS, Statement, lasting_part
 from hyster_ilp.logic.terms import Compare, Fn, Literal, Op, Signature, Term, Var, rewrite, variables
 from hyster_ilp.logic.vocabulary import SHARED, built_in
 
@@ -109,7 +107,7 @@ class Clauses:
         for clause in self.by_head.get(call.signature, ()):
             serial = next(self._serial)
             own = variables(*clause.head.args, *(term for item in clause.body for term in terms_of(item)))
-            binding: dict[Var, Term] = {var: Var(f"{var}#{serial}") for var in own}
+            binding: dict[Var, Term] = {var: Var(f"{var.name}#{serial}") for var in own}
             passed, unmatched = set(), []
             for formal, actual in zip(clause.head.args, call.args, strict=True):
                 if isinstance(formal, Var) and formal not in passed:
@@ -126,7 +124,7 @@ class Clauses:
         """The event, a helper and their time, if it starts and ends exactly when the helper does."""
         own = [rule for rule in self.rules.statements if event in {_lasting(head) for head in rule.subjects(HAPPENS)}]
         bounds = {rule.subjects(HAPPENS)[0].name: rule for rule in own if rule.normal}
-        if len(own) != 2 or len(bounds) != 2 or not (atoms := positive_atoms(bounds["start"].body)):
+        if len(own) != 2 or len(bounds) != 2 or not (atoms := positive_atoms(tuple(bounds["start"].conditions))):
             return None
         (start, time), now = bounds["start"].heads[0].args, atoms[0]
         if not isinstance(time, Var) or not isinstance(start, Fn) or not self.is_helper(now):
@@ -140,7 +138,7 @@ class Clauses:
         return (lasting_part(start) or start, now, time) if mirrored else None
 
     def _clauses(self, statement: Statement) -> Iterator[Clause]:
-        is_choice = not statement.normal and _is_choice(parse_node(statement.text))
+        is_choice = not isinstance(statement.head, Fn) and statement.form.startswith("{head}")
         for plain in [statement] if statement.normal else self._plain(statement):
             intervals: list[Item] = []
 
@@ -153,31 +151,28 @@ class Clauses:
                 return Fn(term.name, tuple(map(named, term.args))) if isinstance(term, Fn) else term
 
             head = Fn(plain.heads[0].name, tuple(map(named, plain.heads[0].args)))
-            body = [item if _is_range(item) else changed(item, named) for item in plain.body]
+            body = [item if _is_range(item) else changed(item, named) for item in plain.conditions]
             yield Clause(head, (*body, *intervals), statement.where, is_choice)
 
     def _plain(self, statement: Statement) -> Iterator[Statement]:
         """A statement with only literals in its body, for each atom that this one may derive."""
-        node = parse_node(statement.text)
-        for head, conditions in _heads(node.head) if node.ast_type == ASTType.Rule else ():
-            literals = [*node.body, *conditions]
-            plain = [literal for literal in literals if _is_plain(literal)]
-            body = list(map(str, plain))
-            if others := [literal for literal in literals if not _is_plain(literal)]:
-                atoms = (literal.atom for literal in others if literal.ast_type == ASTType.Literal)
-                guards = [getattr(atom, side, None) for atom in atoms for side in ("left_guard", "right_guard")]
-                outer = _names(head, *plain, *filter(None, guards))
-                name = f"_aggregates{len(self.aggregates)}"
-                atom = f"{name}({','.join(sorted(_names(*others) & outer))})"
-                self.aggregates[name] = " and ".join(map(str, others))
+        parts = [Option(statement.head)] if isinstance(statement.head, Fn) else statement.head.parts
+        for option in (part for part in parts if isinstance(part, Option) and statement.form.startswith("{head}")):
+            items = [*statement.body, *option.condition]
+            plain = [item for item in items if isinstance(item, Literal | Compare)]
+            body = list(plain)
+            if others := [item for item in items if not isinstance(item, Literal | Compare)]:
+                guards = [bound for item in others if isinstance(item, Aggregate) for _, bound in item.bounds]
+                shared = _names(*others) & _names(option.atom, *plain, *guards)
+                atom = Fn(f"_aggregates{len(self.aggregates)}", tuple(sorted(shared, key=str)))
+                self.aggregates[atom.name] = " and ".join(map(str, others))
                 # Without the tests, so that a count that falls short still has its value.
-                binders = [literal for literal in plain if not _is_test(literal)]
-                known = _names(*binders, *filter(None, guards))
-                binders += [literal for literal in plain if _is_test(literal) and not _names(literal) <= known]
-                text = f"{atom} :- {'; '.join(map(str, [*binders, *others]))}."
-                self.aggregate_rules.append(parse_statement(text, statement.where))
-                body.append(atom)
-            yield parse_statement(f"{head} :- {'; '.join(body)}.", statement.where)
+                binders = [item for item in plain if not _is_test(item)]
+                known = _names(*binders, *guards)
+                binders += [item for item in plain if _is_test(item) and not _names(item) <= known]
+                self.aggregate_rules.append(Statement(atom, (*binders, *others), statement.where))
+                body.append(Literal(atom))
+            yield Statement(option.atom, tuple(body), statement.where)
 
 
 def bound(item: Item, binding: Binding) -> Item:
@@ -192,42 +187,9 @@ def _is_range(item: Item) -> bool:
     return isinstance(item, Compare) and item.operator == "=" and isinstance(item.left, Var) and is_interval(item.right)
 
 
-def _is_choice(node: AST) -> bool:
-    return bool(node.ast_type == ASTType.Rule and node.head.ast_type != ASTType.Literal)
+def _is_test(item: Item) -> bool:
+    return item.operator != "=" if isinstance(item, Compare) else item.negated
 
 
-def _heads(node: AST) -> Iterator[tuple[AST, list[AST]]]:
-    if node.ast_type == ASTType.Literal:
-        if node.sign == ast.Sign.NoSign and node.atom.ast_type == ASTType.SymbolicAtom:
-            yield node, []
-        return
-    for element in node.elements:
-        conditional = element.condition if node.ast_type == ASTType.HeadAggregate else element
-        yield from ((head, list(conditional.condition)) for head, _ in _heads(conditional.literal))
-
-
-def _is_plain(node: AST) -> bool:
-    if node.ast_type != ASTType.Literal or node.sign == ast.Sign.DoubleNegation:
-        return False
-    if node.atom.ast_type == ASTType.Comparison:
-        return bool(node.sign == ast.Sign.NoSign or len(node.atom.guards) == 1)
-    return bool(node.atom.ast_type == ASTType.SymbolicAtom)
-
-
-def _is_test(literal: AST) -> bool:
-    if literal.atom.ast_type == ASTType.Comparison:
-        return all(guard.comparison != ast.ComparisonOperator.Equal for guard in literal.atom.guards)
-    return bool(literal.sign != ast.Sign.NoSign)
-
-
-def _names(*nodes: AST) -> set[str]:
-    names = set()
-
-    class Collector(ast.Transformer):
-        def visit_Variable(self, node: AST) -> AST:
-            names.add(node.name)
-            return node
-
-    for node in nodes:
-        Collector()(node)
-    return names - {"_"}
+def _names(*parts: Part) -> set[Var]:
+    return {var for var in variables(*terms_in(*parts)) if not var.anonymous}

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from hyster_ilp.explain.clauses import Binding, bound, substituted
-from hyster_ilp.explain.ground import is_ground, is_true
 from hyster_ilp.explain.proofs import FAILS, ProvableRules, Step
 from hyster_ilp.explain.quantities import (
     MIRRORED,
@@ -15,9 +14,10 @@ from hyster_ilp.explain.quantities import (
     values_in,
 )
 from hyster_ilp.explain.sentences import RELATION_WORDS, Words, is_bookkeeping
+from hyster_ilp.logic.ground import is_true
 from hyster_ilp.logic.relations import as_relation
 from hyster_ilp.logic.statements import HAPPENS, HOLDS
-from hyster_ilp.logic.terms import Compare, Fn, Literal, Term, Var, variables
+from hyster_ilp.logic.terms import Compare, Fn, Literal, Term, Var, is_ground, variables
 
 _JUST_PAST = {"<": 1, "<=": 0, ">=": 0, ">": -1}
 

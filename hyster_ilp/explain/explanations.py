@@ -10,13 +10,13 @@ from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.engine.history import History
 from hyster_ilp.explain.clauses import Clauses
 from hyster_ilp.explain.conditions import Condition, Lines
-from hyster_ilp.explain.ground import atom_of, object_term
 from hyster_ilp.explain.proofs import ProvableRules, Prover, Step
 from hyster_ilp.explain.quantities import (
     Units,
 )
 from hyster_ilp.explain.sentences import Words
 from hyster_ilp.explain.vicinity import Course, Vicinity
+from hyster_ilp.logic.ground import atom_of, object_term
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.statements import HAPPENS
 from hyster_ilp.logic.terms import Fn, Signature, Var

@@ -14,7 +14,6 @@ from hyster_ilp.engine.scene_facts import SceneFacts
 from hyster_ilp.engine.splitting import NOW
 from hyster_ilp.engine.unfolding import Conjunction, DoesNotSplit, Lookup, Negation, Unfolder
 from hyster_ilp.explain.clauses import Clauses, Item, terms_of
-from hyster_ilp.explain.ground import value_of
 from hyster_ilp.explain.proofs import FAILS
 from hyster_ilp.explain.quantities import (
     MIRRORED,
@@ -26,6 +25,7 @@ from hyster_ilp.explain.quantities import (
     shortfall,
 )
 from hyster_ilp.explain.vicinity import rules_for
+from hyster_ilp.logic.ground import value_of
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.statements import HAPPENS, Statement, lasting_part
 from hyster_ilp.logic.terms import COMPARE, Compare, Fn, Literal, Parameter, Signature, Term, Var, variables

@@ -18,11 +18,12 @@ from hyster_ilp.explain.clauses import (
     positive_atoms,
     terms_of,
 )
-from hyster_ilp.explain.ground import AnswerSet, atom_of, is_ground, is_true, matched, solved, value_of
+from hyster_ilp.explain.ground import AnswerSet
 from hyster_ilp.explain.quantities import ORDERINGS, comparison_in, meanings, shortfall
 from hyster_ilp.logic.assumptions import POSITION
+from hyster_ilp.logic.ground import atom_of, is_true, matched, solved, value_of
 from hyster_ilp.logic.statements import HOLDS
-from hyster_ilp.logic.terms import Compare, Fn, Literal, Op, Term, Var, variables
+from hyster_ilp.logic.terms import Compare, Fn, Literal, Op, Term, Var, is_ground, variables
 from hyster_ilp.space import MEASURES
 
 FAILS = 1.2  # the margin of a condition that no threshold decides: more than any `shortfall`

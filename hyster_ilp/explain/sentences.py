@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from hyster_ilp.explain.clauses import Body, Clause, Clauses, Item, is_interval, positive_atoms, terms_of
-from hyster_ilp.explain.ground import plain_text, value_of
 from hyster_ilp.explain.quantities import (
     OPPOSITE,
     ORDERINGS,
@@ -18,9 +17,10 @@ from hyster_ilp.explain.quantities import (
     values_in,
 )
 from hyster_ilp.explain.spans import THE_EVENTS_TIME, Span, span_of, spread
+from hyster_ilp.logic.ground import value_of
 from hyster_ilp.logic.relations import as_relation
 from hyster_ilp.logic.statements import HAPPENS, HOLDS, INITIALLY, INITIATES, TERMINATES, Statement, lasting_part
-from hyster_ilp.logic.terms import Compare, Fn, Literal, Op, Term, Var, variables
+from hyster_ilp.logic.terms import Compare, Fn, Literal, Op, Term, Var, plain_text, variables
 from hyster_ilp.scene.scene import Clock
 from hyster_ilp.space import MEASURES
 

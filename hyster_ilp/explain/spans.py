@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from hyster_ilp.explain.ground import value_of
+from hyster_ilp.logic.ground import value_of
 from hyster_ilp.logic.terms import Op, Term, Var
 
 

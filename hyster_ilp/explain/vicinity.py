@@ -18,13 +18,24 @@ from hyster_ilp.engine.splitting import NOW, split
 from hyster_ilp.engine.unfolding import Conjunction, Lookup, Negation, Unfolder
 from hyster_ilp.engine.watching import WatchedLogic
 from hyster_ilp.explain.clauses import Clauses
-from hyster_ilp.explain.ground import AnswerSet, atom_of, is_ground, matched, object_term, plain_text
+from hyster_ilp.explain.ground import AnswerSet
 from hyster_ilp.explain.spans import THE_EVENTS_TIME, Span, span_of
 from hyster_ilp.logic.completion import completed
+from hyster_ilp.logic.ground import atom_of, matched, object_term
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.relations import as_relation, with_centres_apart
 from hyster_ilp.logic.statements import HAPPENS, HOLDS, INITIALLY, INITIATES, Statement, lasting_part
-from hyster_ilp.logic.terms import Fn, Literal, Signature, Term, Var, rewrite_arguments, variables
+from hyster_ilp.logic.terms import (
+    Fn,
+    Literal,
+    Signature,
+    Term,
+    Var,
+    is_ground,
+    plain_text,
+    rewrite_arguments,
+    variables,
+)
 from hyster_ilp.logic.vocabulary import SHARED
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.space.geometry import Asked
@@ -43,7 +54,10 @@ class Course:
     @cached_property
     def whole(self) -> AnswerSet:
         rules = self.clauses.rules
-        aggregates = "\n".join(with_centres_apart(rules.resolved_text(rule)) for rule in self.clauses.aggregate_rules)
+        aggregates = "\n".join(
+            rules.resolved(rule).changed(rules.resolve, with_centres_apart).text
+            for rule in self.clauses.aggregate_rules
+        )
         return AnswerSet(PlainProgram(rules).solve(self.scene, aggregates))
 
     @cached_property

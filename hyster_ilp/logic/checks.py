@@ -7,15 +7,16 @@ from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.relation_checks import Cast, check_applies, spelt_relation
 from hyster_ilp.logic.statements import HAPPENS, HOLDS, INITIALLY, INITIATES, Statement, lasting_part
-from hyster_ilp.logic.terms import Compare, Fn, Op, Signature, Term, Var, subterms, variables
+from hyster_ilp.logic.terms import Compare, Fn, Op, Signature, Var, subterms, variables
 from hyster_ilp.logic.vocabulary import (
-    NUMBER,
     attribute_columns,
     attribute_predicates,
     built_in,
     physics,
     scene_layouts,
+    thresholds,
 )
+from hyster_ilp.scene.events import MOST_OBJECTS
 from hyster_ilp.scene.names import as_logic, is_identifier
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.space import MEASURES
@@ -36,12 +37,6 @@ def check_rules(rules: Program, scenes: Sequence[Scene]) -> None:
         _check_attributes(statement, attributes - defined, scenes)
         _check_constants(statement, rules)
         _check_events(statement, rules)
-
-
-def thresholds(statement: Statement) -> list[Term]:
-    """The first arguments of Rules 6 to 9, which `number/1` has to hold."""
-    bounded = {rule.heads[0].signature for rule in physics() if NUMBER in rule.uses}
-    return [atom.args[0] for atom in statement.atoms if atom.signature in bounded]
 
 
 def _check_predicates(statement: Statement, known: set[Signature]) -> None:
@@ -83,7 +78,7 @@ def _check_constants(statement: Statement, rules: Program) -> None:
     measured = [atom.args[-1] for atom in statement.atoms if atom.signature in layouts and atom.name in MEASURES]
     numeric += measured
     numeric += [arg for term in subterms(*statement.terms) if isinstance(term, Op) for arg in term.args]
-    for item in statement.body:
+    for item in statement.conditions:
         if isinstance(item, Compare):
             of_measure = not set(variables(item.left, item.right)).isdisjoint(measured)
             if of_measure or item.operator not in ("=", "!="):
@@ -98,8 +93,8 @@ def _check_constants(statement: Statement, rules: Program) -> None:
 
 def _check_events(statement: Statement, rules: Program) -> None:
     for event in statement.subjects(HAPPENS):
-        if len((lasting_part(event) or event).args) > 2:
-            raise HysterError(f"{statement.where}: {event} has more than two objects, which no event can have.")
+        if len((lasting_part(event) or event).args) > MOST_OBJECTS:
+            raise HysterError(f"{statement.where}: {event} has more than three objects, which no event can have.")
     for predicate, defined in ((HAPPENS, _possible_events(rules)), (HOLDS, _possible_fluents(rules))):
         for atom in statement.atoms:
             subject = atom.args[0] if atom.signature == predicate else None

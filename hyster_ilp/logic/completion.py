@@ -1,18 +1,25 @@
-"""A rule set completed into a program: the physics that it uses, and the clauses that it implies."""
+"""The statements that a program implies: the physics that it uses, the ends of its events, and its operators."""
 
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 
-from hyster_ilp.logic.checks import thresholds
+from hyster_ilp.logic.bodies import Body
+from hyster_ilp.logic.operators import TIME, Use
 from hyster_ilp.logic.program import Program, depended_on
-from hyster_ilp.logic.statements import Statement, parse_statement
-from hyster_ilp.logic.terms import Fn, Op, Parameter, Signature, Term, subterms, variables
-from hyster_ilp.logic.vocabulary import NUMBER, physics
+from hyster_ilp.logic.rule_file import background_file
+from hyster_ilp.logic.statements import HAPPENS, HOLDS, Statement
+from hyster_ilp.logic.terms import Fn, Literal, Op, Parameter, Signature, Term, Var, subterms, variables
+from hyster_ilp.logic.vocabulary import NUMBER, physics, thresholds
 
 _TIMES = Signature("time", 3)
 
 
 def completed(rules: Program) -> list[Statement]:
-    statements = [*rules.statements, *(rule for event in sorted(rules.lasting) for rule in _closing(event))]
+    """All that clingo needs beside the facts of a scene and the Event Calculus."""
+    return with_definitions([*numbers(rules), *rules.statements, *closings(rules)])
+
+
+def with_definitions(statements: Sequence[Statement]) -> list[Statement]:
+    """The statements, and those that define the built-in predicates and operators which they use."""
     needed = depended_on(statements, physics())
     asked = {atom.args[0] for rule in statements for atom in rule.atoms if atom.signature == _TIMES}
 
@@ -20,32 +27,44 @@ def completed(rules: Program) -> list[Statement]:
         is_asked = _TIMES not in rule.defines or variables(*asked) or rule.heads[0].args[0] in asked
         return bool(rule.defines & needed and is_asked)
 
-    return [*filter(is_needed, physics()), *_numbers(rules), *statements]
+    inputs = {own.text: own for rule in statements for use in rule.operators for own in _inputs(use, rule.where)}
+    operators = background_file("operators.lp").statements if inputs else []
+    needed |= depended_on(statements, operators)
+    return [*filter(is_needed, [*physics(), *operators]), *inputs.values(), *statements]
 
 
-@lru_cache(maxsize=256)
-def _closing(event: Signature) -> list[Statement]:
+def _inputs(use: Use, where: str) -> Iterator[Statement]:
+    """The rules that `operators.lp` expects for one use of an operator."""
+    for given in use.inputs:
+        subject: tuple[Term, ...] = (use.subject,)
+        body: Body = given.body
+        if given.role == "_happened":
+            subject = (Fn(f'"{use.subject.args[0]}"'), use.subject.args[0])
+        elif given.role == "_ends":  # the end need not name all the objects
+            body = (Literal(Fn("_holds", (use.subject, Var("?")))), *body)
+        yield Statement(Fn(given.role, (*subject, *given.values, TIME)), body, where)
+
+
+def closings(rules: Program) -> list[Statement]:
     """An event with a duration ends when one of its objects leaves."""
-    objects = "AB"[: event.arity]
-    fluent = Fn(event.name, tuple(map(Fn, objects)))
-    return [
-        parse_statement(
-            f"happens(end({fluent}),T) :- holdsAt({fluent},T), on_camera({name},T-1), not on_camera({name},T).",
-            f"the end of {event}",
-        )
-        for name in objects
-    ]
+    time, found = Var("T"), []
+    for event in sorted(rules.lasting):
+        fluent = Fn(event.name, tuple(Var(f"A{place}") for place in range(event.arity)))
+        head = Fn(HAPPENS.name, (Fn("end", (fluent,)), time))
+        for name in fluent.args:
+            body = (Literal(Fn(HOLDS.name, (fluent, time))), Literal(Fn("_leaves", (name, time))))
+            found.append(Statement(head, body, f"the end of {event}"))
+    return found
 
 
-def _numbers(rules: Program) -> list[Statement]:
-    """Where a variable stands for a threshold, any number that the rules state may be its value."""
+def numbers(rules: Program) -> list[Statement]:
+    """The facts of `number/1`. Where a variable stands for a threshold, any number that the rules state is one."""
     values = [term for statement in rules.statements for term in thresholds(statement)]
     if variables(*values):
         stated = subterms(*(term for statement in rules.statements for term in statement.terms))
         values += [term for term in stated if _is_number(rules.resolve(term))]
     distinct = {rules.resolve(term): term for term in values if not variables(term)}
-    heads = [Fn(NUMBER.name, (term,)) for term in distinct.values()]
-    return [Statement(f"{head}.", "a threshold", (head,), (), (), normal=True) for head in heads]
+    return [Statement(Fn(NUMBER.name, (term,)), where="a threshold") for term in distinct.values()]
 
 
 def _is_number(term: Term) -> bool:

@@ -9,7 +9,7 @@ from hyster_ilp.base.errors import HysterError
 from hyster_ilp.logic.assumptions import POSITION, Assumption, Assumptions
 from hyster_ilp.logic.program import Program, depended_on, relations_in
 from hyster_ilp.logic.relations import RELATIONAL
-from hyster_ilp.logic.rule_file import ASSUMES, RuleFile
+from hyster_ilp.logic.rule_file import ASSUMES, RuleFile, background_file
 from hyster_ilp.logic.statements import HAPPENS, INITIALLY, INITIATES, TERMINATES, Statement, lasting_part, renamed
 from hyster_ilp.logic.terms import Fn, Signature, Term, Var, rewrite
 from hyster_ilp.logic.vocabulary import EVENT_CALCULUS, SHARED, built_in, physics
@@ -93,7 +93,8 @@ def _subjects(statement: Statement) -> set[tuple[Signature, str]]:
 
 def _named_apart(files: Sequence[RuleFile]) -> list[RuleFile]:
     """Rename any constant or helper predicate that would be seen from outside its file."""
-    predicates = {*built_in(), Signature("_event", 1)}.union(*(file.uses - file.defines for file in files))
+    predicates = {*built_in(), *background_file("operators.lp").defines, *background_file("operators.lp").uses}
+    predicates |= {Signature("_event", 1)}.union(*(file.uses - file.defines for file in files))
     predicates |= {Signature(name, 0) for file in files for name in file.constants}
     words = {word for file in files for rule in file.statements for word in rule.symbols - file.constants.keys()}
     result = []
@@ -146,9 +147,10 @@ def _without_idle(statements: list[Statement], wanted: set[Signature]) -> list[S
         return any(cause.signature in defined or lasting_part(cause) for cause in causes)
 
     statements = list(filter(is_possible, statements))
-    roots = [rule for rule in statements if not rule.normal or rule.defines & wanted]
-    needed = wanted | depended_on(roots, statements)
-    return [rule for rule in statements if not rule.normal or rule.defines & needed]
+    needed = wanted | depended_on([rule for rule in statements if rule.restricts or rule.defines & wanted], statements)
+    needed |= {Signature(name[1:], arity) for rule in statements for name, arity in rule.defines if name[0] == "-"}
+    needed |= depended_on([rule for rule in statements if rule.defines & needed], statements)
+    return [rule for rule in statements if rule.restricts or rule.defines & needed]
 
 
 def _scales_in_use(file: RuleFile, kept: list[Statement], space: str | None) -> list[Assumption]:

@@ -1,6 +1,5 @@
-"""A rule set: statements, constants and assumptions that run together."""
+"""A program: statements, constants and assumptions that run together. Users know it as a rule set."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
@@ -9,13 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hyster_ilp.logic.assumptions import Assumptions, provenance
+from hyster_ilp.logic.ground import value_of
 from hyster_ilp.logic.relations import RelationAtom, as_relation
 from hyster_ilp.logic.rule_file import Constant
 from hyster_ilp.logic.statements import HAPPENS, INITIATES, TERMINATES, Statement, lasting_part
-from hyster_ilp.logic.terms import Fn, Signature, Term, Var, rewrite, symbols, variables
+from hyster_ilp.logic.terms import Fn, Op, Signature, Term, symbols, variables
 from hyster_ilp.scene.scene import Scene
 
-_WORDS = re.compile(r'"(?:\\.|[^"\\])*"|#?[\w\']+\(?')
+MILLISECONDS = Signature("ms", 1)  # ms(500) is the number of steps that is nearest to half a second
 
 
 class Size(NamedTuple):
@@ -76,24 +76,29 @@ class Program:
         return relations_in(self.statements)
 
     def resolve(self, term: Term) -> Term:
-        """The term with each constant's value in its place."""
+        """The term with each constant's value in its place, and with times in steps."""
+        if isinstance(term, Op):
+            return Op(term.operator, tuple(map(self.resolve, term.args)))
+        if not isinstance(term, Fn):
+            return term
+        if not term.args:
+            return self.resolve(self.constants[term.name].value) if term.name in self.constants else term
+        if term.signature == MILLISECONDS and (step := self._step_microseconds):
+            # Division rounds towards zero, so this is the nearest whole number.
+            twice, once = (Op("/", (Op("*", (self.resolve(term.args[0]), unit)), step)) for unit in (2000, 1000))
+            return value_of(Op("-", (twice, once)), {})
+        return Fn(term.name, tuple(map(self.resolve, term.args)))
 
-        def value(leaf: Var | Fn) -> Term:
-            is_constant = isinstance(leaf, Fn) and leaf.name in self.constants
-            return self.resolve(self.constants[leaf.name].value) if is_constant else leaf
+    @cached_property
+    def _step_microseconds(self) -> int | None:
+        return next((int(stated.value) for stated in self.assumptions if stated.key == "step_microseconds"), None)
 
-        return rewrite(term, value)
+    def resolved(self, statement: Statement) -> Statement:
+        """A `#const` would also replace any object or attribute value of the same name, so clingo is given values."""
+        return statement.changed(self.resolve)
 
     def resolved_text(self, statement: Statement) -> str:
-        """A `#const` would also replace any object or attribute value of the same name, so we put in values."""
-
-        def value(word: re.Match[str]) -> str:
-            if word[0] not in self.constants:
-                return word[0]
-            text = str(self.resolve(Fn(word[0])))
-            return f"({text})" if text.startswith("-") else text
-
-        return _WORDS.sub(value, statement.text)
+        return self.resolved(statement).text
 
     def text(self) -> str:
         """One complete rule file."""
@@ -113,7 +118,7 @@ class Program:
     @property
     def size(self) -> Size:
         clauses = self._clauses()
-        return Size(len(clauses), sum(len(rule.body) for rule in clauses), len(in_use(self.constants, clauses)))
+        return Size(len(clauses), sum(len(rule.conditions) for rule in clauses), len(in_use(self.constants, clauses)))
 
     def fitted_on(self, scenes: Iterable[Scene]) -> "Program":
         """The same rules, recording that they were fitted on these scenes too."""
@@ -147,7 +152,7 @@ def as_source(statements: Sequence[Statement], constants: Mapping[str, Constant]
     lines += [f"#defined {predicate}." for predicate in sorted(declared)]
     lines += [""] * bool(statements and not statements[0].source.startswith("%"))
     for statement in statements:
-        source = statement.source or statement.text
+        source = statement.typed
         lines += [""] * source.startswith("%") + [source]
     return "\n".join(lines).strip() + "\n"
 

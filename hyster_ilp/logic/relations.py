@@ -3,9 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from clingo import ast
-
-from hyster_ilp.logic.statements import parse_node
 from hyster_ilp.logic.terms import Fn, Signature, Term, variables
 from hyster_ilp.space import family_named
 from hyster_ilp.space.families import Family
@@ -58,14 +55,7 @@ def name_apart(family: str, centres: Sequence[bool]) -> str:
     return family + "".join(f"_c{place}" for place, flag in enumerate(centres, start=1) if flag)
 
 
-class _CentresApart(ast.Transformer):
-    def visit_Function(self, node: ast.AST) -> ast.AST:
-        if not family_named(node.name, len(node.arguments) - 1):
-            return node.update(**self.visit_children(node))
-        centres = [str(own).startswith(f"{CENTRE.name}(") for own in node.arguments[1:]]
-        return node.update(name=name_apart(node.name, centres))
-
-
-def with_centres_apart(statement: str) -> str:
-    is_affected = f"{CENTRE.name}(" in statement and HOLDS_IN.name in statement
-    return str(_CentresApart()(parse_node(statement))) if is_affected else statement
+def with_centres_apart(atom: Fn) -> Fn:
+    if not (asked := as_relation(atom)) or not isinstance(relation := atom.args[0], Fn):
+        return atom
+    return Fn(atom.name, (Fn(name_apart(asked.family.name, asked.centres), relation.args), asked.time))

@@ -5,20 +5,15 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
-import clingo
-from clingo import ast
-from clingo.ast import AST, ASTType
-
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.files import read_text, shipped
 from hyster_ilp.logic.assumptions import Assumption, read_assumption
-from hyster_ilp.logic.statements import Statement, statement_of, term_of
-from hyster_ilp.logic.terms import Signature, Term
+from hyster_ilp.logic.parsing import Definition, Parsed, parse
+from hyster_ilp.logic.statements import Statement
+from hyster_ilp.logic.terms import Fn, Signature, Term
 from hyster_ilp.scene.names import LARGEST
 
 ASSUMES = Signature("assumes", 2)
-_IGNORED = {ASTType.Comment, ASTType.ShowSignature, ASTType.ShowTerm}
-_ACCEPTED = {ASTType.Rule, ASTType.Minimize, ASTType.External}
 _TRAILING_COMMENT = re.compile(rb"[ \t]*%(?!\*).*")
 _COMMENT_LINES = re.compile(r"(^[ \t]*%(?!\*)(?!.*\*%).*\n)+[ \t]*\Z", re.MULTILINE)
 _LEXEMES = re.compile(
@@ -33,7 +28,7 @@ _LEXEMES = re.compile(
 @dataclass(frozen=True)
 class Constant:
     value: Term
-    where: str
+    where: str = ""
     comment: str = ""
 
 
@@ -87,17 +82,14 @@ def _read(file: RuleFile, text: str, name: str, folder: Path) -> None:
     typed = text.encode()  # clingo's columns count bytes
     line_starts = [0, *(newline.end() for newline in re.finditer(b"\n", typed))]
     start = 0
-    for node in _parse(text, name):
-        if node.ast_type != ASTType.Comment:
-            location = node.location
-            end = line_starts[location.end.line - 1] + location.end.column - 1
-            comment = _TRAILING_COMMENT.match(typed, end)
-            end = comment.end() if comment else end
-            begin = max(start, line_starts[location.begin.line - 1] + location.begin.column - 1)
-            above = _COMMENT_LINES.search(typed[start:begin].decode())
-            source = (above[0] if above else "") + typed[begin:end].decode()
-            start = max(start, end)
-            _add(file, node, f"{name}:{location.begin.line}", source.strip())
+    for parsed in parse(text, name):
+        begin, end = (line_starts[line - 1] + column - 1 for line, column in (parsed.begin, parsed.end))
+        comment = _TRAILING_COMMENT.match(typed, end)
+        begin, end = max(start, begin), comment.end() if comment else end
+        above = _COMMENT_LINES.search(typed[start:begin].decode())
+        source = (above[0] if above else "") + typed[begin:end].decode()
+        start = max(start, end)
+        _add(file, parsed, f"{name}:{parsed.begin[0]}", source.strip())
 
 
 def _screen(text: str, name: str) -> tuple[str, list[str]]:
@@ -130,58 +122,20 @@ def _screen(text: str, name: str) -> tuple[str, list[str]]:
     return _LEXEMES.sub(screen, text), included
 
 
-def _parse(text: str, name: str) -> list[AST]:
-    """The statements, once clingo has found them well formed and safe."""
-    nodes: list[AST] = []
-    errors: list[str] = []
-
-    def log(code: clingo.MessageCode, message: str) -> None:
-        if code == clingo.MessageCode.RuntimeError:
-            errors.append(message)
-
-    try:
-        ast.parse_string(text, nodes.append, logger=log)
-        control = clingo.Control(logger=log)
-        control.add(text)
-        control.ground([])  # checks safety, and instantiates nothing
-    except RuntimeError as error:
-        raise HysterError(_explain(errors[0] if errors else str(error), text, name)) from None
-    return nodes
-
-
-def _explain(message: str, text: str, name: str) -> str:
-    located = re.match(r"<\w+>:(\d+):\S* error: (.*)", message)
-    if not located:
-        return f"{name}: {message.strip().splitlines()[0]}"
-    if "unexpected EOF" in located[2] or "unexpected <EOF>" in located[2]:
-        return f"{name}:{len(text.rstrip().splitlines())}: the last rule does not end. Is a full stop missing?"
-    if unsafe := re.findall(r"note: '([A-Z_][\w']*)' is unsafe", message):
-        return (
-            f"{name}:{located[1]}: nothing gives {', '.join(unsafe)} a value. "
-            "Each variable must be in a positive condition, such as object(A) or time(T)."
-        )
-    return f"{name}:{located[1]}: {located[2].rstrip(':')}."
-
-
-def _add(file: RuleFile, node: AST, where: str, source: str) -> None:
-    kind = node.ast_type
-    if kind == ASTType.Definition:
-        if node.name in file.constants:
-            raise HysterError(f"{where}: {node.name} is already defined, at {file.constants[node.name].where}.")
-        file.constants[node.name] = Constant(
-            term_of(node.value), where, source.rpartition("\n")[2].partition("%")[2].strip()
-        )
-    elif kind == ASTType.Defined:
-        file.declared.add(Signature(node.name, node.arity))
-    elif kind in _ACCEPTED:
-        alternatives = node.unpool()
-        for statement in (statement_of(alternative, where) for alternative in alternatives):
-            if ASSUMES not in statement.defines:
-                file.statements.append(replace(statement, source=source if len(alternatives) == 1 else ""))
-            elif statement.normal and not statement.body:
-                key, value = statement.heads[0].args
-                file.assumptions.append(read_assumption(key, value, where))
-            else:
-                raise HysterError(f"{where}: assumes(Key,Value) must be a fact.")
-    elif kind not in _IGNORED and not (kind == ASTType.Program and node.name == "base"):
-        raise HysterError(f"{where}: a rule file cannot use {str(node).split()[0]}.")
+def _add(file: RuleFile, parsed: Parsed, where: str, source: str) -> None:
+    match parsed.meaning:
+        case Definition(name, _) if name in file.constants:
+            raise HysterError(f"{where}: {name} is already defined, at {file.constants[name].where}.")
+        case Definition(name, value):
+            file.constants[name] = Constant(value, where, source.rpartition("\n")[2].partition("%")[2].strip())
+        case Signature() as predicate:
+            file.declared.add(predicate)
+        case list(statements):
+            for statement in statements:
+                if ASSUMES not in statement.defines:
+                    file.statements.append(replace(statement, source=source if len(statements) == 1 else ""))
+                elif isinstance(statement.head, Fn) and not statement.body:
+                    key, value = statement.head.args
+                    file.assumptions.append(read_assumption(key, value, where))
+                else:
+                    raise HysterError(f"{where}: assumes(Key,Value) must be a fact.")

@@ -1,61 +1,103 @@
-"""Statements of a logic program, taken from clingo's syntax trees."""
+"""The statements of a program, as values that can be built, edited and printed."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from itertools import count
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import takewhile
 
-from clingo import Symbol, SymbolType, ast
-from clingo.ast import AST, ASTType
+from hyster_ilp.logic.bodies import Body, Item, Option, Verbatim, changed, terms_in, walk
+from hyster_ilp.logic.operators import Use, use_of
+from hyster_ilp.logic.terms import Compare, Fn, Literal, Signature, Term, Var, rewrite, symbols, variables
+from hyster_ilp.logic.terms import lasting_part as lasting_part
 
-from hyster_ilp.logic.terms import Compare, Fn, Literal, Op, Signature, Term, Var, symbols
-
-# In the order of clingo's enumerations.
-_BINARY = ["^", "?", "&", "+", "-", "*", "/", "\\", "**"]
-_UNARY = ["-", "~", "abs"]
-_COMPARISON = [">", "<", "<=", ">=", "!=", "="]
-_OPPOSITE = {">": "<=", "<": ">=", "<=": ">", ">=": "<", "!=": "=", "=": "!="}
-_TERMS = {
-    ASTType.Variable,
-    ASTType.SymbolicTerm,
-    ASTType.Function,
-    ASTType.BinaryOperation,
-    ASTType.UnaryOperation,
-    ASTType.Interval,
-}
 HAPPENS, HOLDS = Signature("happens", 2), Signature("holdsAt", 2)
 INITIALLY = Signature("initially", 1)
 INITIATES, TERMINATES = Signature("initiates", 2), Signature("terminates", 2)
+_RULE = "{head} :- {body}."
+_WIDTH = 100  # of a line, past which a rule is written with a condition on each
 
 
 @dataclass(frozen=True)
 class Statement:
-    """Any rule. Only a `normal` one is described in full; of others we keep the atoms that they mention."""
+    """A rule, a fact or a constraint."""
 
-    text: str
-    where: str  # file and line
-    heads: tuple[Fn, ...]
-    body: tuple[Literal | Compare, ...]
-    other_terms: tuple[Term, ...]  # such as the bounds of an aggregate
-    normal: bool  # one atom for a head, and only literals in the body
+    head: Fn | Verbatim
+    body: Body = ()
+    where: str = ""  # file and line
     source: str = ""  # as it was typed, with its comments
+    form: str = _RULE  # another for a weak constraint and for #external
+
+    def __str__(self) -> str:
+        return self.text
+
+    @cached_property
+    def text(self) -> str:
+        """On one line."""
+        if self.form == _RULE and not self.body:
+            return f"{self.head}."
+        # A conditional literal would take what follows a comma for part of its condition.
+        separator = "; " if any(isinstance(item, Verbatim) for item in self.body) else ", "
+        return self.form.format(head=self.head, body=separator.join(map(str, self.body)))
 
     @property
+    def typed(self) -> str:
+        """As it goes into a file."""
+        if self.source:
+            return self.source
+        if len(self.text) <= _WIDTH or not self.body or not self.normal:
+            return self.text
+        lines: list[list[Item]] = []
+        for item in self.body:
+            if lines and _tests_the_value_of(item, lines[-1][0]):
+                lines[-1].append(item)
+            else:
+                lines.append([item])
+        return f"{self.head} :-\n    " + ",\n    ".join(", ".join(map(str, line)) for line in lines) + "."
+
+    @property
+    def normal(self) -> bool:
+        """Whether it has one atom for a head, and only literals and comparisons in its body."""
+        return isinstance(self.head, Fn) and all(isinstance(item, Literal | Compare) for item in self.body)
+
+    @property
+    def restricts(self) -> bool:
+        """Whether it can add answer sets or rule them out, even if nothing reads what it derives."""
+        return isinstance(self.head, Verbatim) or self.head.name.startswith("-")
+
+    @cached_property
+    def heads(self) -> tuple[Fn, ...]:
+        """The atoms that it may derive."""
+        if isinstance(self.head, Fn):
+            return (self.head,)
+        return tuple(part.atom for part in self.head.parts if isinstance(part, Option))
+
+    @cached_property
+    def conditions(self) -> list[Literal | Compare]:
+        """Every literal and comparison, with those inside aggregates and choices."""
+        parts = walk([*self.body] if isinstance(self.head, Fn) else [self.head, *self.body])
+        return [part for part in parts if isinstance(part, Literal | Compare)]
+
+    @cached_property
+    def operators(self) -> list[Use]:
+        return [use for item in self.conditions if isinstance(item, Literal) and (use := use_of(item.atom))]
+
+    @cached_property
+    def atoms(self) -> list[Fn]:
+        """Those that it reads, with those that the conditions of its operators stand for."""
+        written = [item.atom for item in self.conditions if isinstance(item, Literal)]
+        return written + [atom for use in self.operators for atom in use.atoms]
+
+    @cached_property
     def defines(self) -> set[Signature]:
         return {head.signature for head in self.heads}
 
-    @property
-    def atoms(self) -> list[Fn]:
-        return [item.atom for item in self.body if isinstance(item, Literal)]
-
-    @property
+    @cached_property
     def uses(self) -> set[Signature]:
         return {atom.signature for atom in self.atoms}
 
-    @property
+    @cached_property
     def terms(self) -> list[Term]:
-        arguments = [arg for atom in (*self.heads, *self.atoms) for arg in atom.args]
-        sides = [side for item in self.body if isinstance(item, Compare) for side in (item.left, item.right)]
-        return [*arguments, *sides, *self.other_terms]
+        return terms_in(Literal(self.head) if isinstance(self.head, Fn) else self.head, *self.body)
 
     @property
     def symbols(self) -> set[str]:
@@ -66,143 +108,42 @@ class Statement:
         firsts = [head.args[0] for head in self.heads if head.signature == predicate]
         return [term for term in firsts if isinstance(term, Fn)]
 
+    def commented(self, comment: str) -> "Statement":
+        """With these lines of comment above it."""
+        above = "".join(f"% {line}\n" for line in comment.splitlines())
+        return replace(self, source=above + replace(self, source="").typed)
 
-def lasting_part(event: Fn) -> Fn | None:
-    """The F of `start(F)` or `end(F)`."""
-    if event.name in ("start", "end") and len(event.args) == 1 and isinstance(event.args[0], Fn):
-        return event.args[0]
-    return None
+    def with_body(self, body: Iterable[Item]) -> "Statement":
+        """The comment above it stays."""
+        above = takewhile(lambda line: line.lstrip().startswith("%"), self.source.splitlines(keepends=True))
+        new = replace(self, body=tuple(body), source="")
+        return replace(new, source="".join(above) + new.typed)
 
-
-def statement_of(node: AST, where: str) -> Statement:
-    return _Reader().statement(node, where)
-
-
-def term_of(node: AST) -> Term:
-    return _Reader().term(node)
-
-
-def parse_statement(text: str, where: str) -> Statement:
-    """For logic that we wrote ourselves."""
-    return statement_of(parse_node(text), where)
-
-
-def parse_node(text: str) -> AST:
-    nodes: list[AST] = []
-    ast.parse_string(text, nodes.append)
-    return nodes[-1]
-
-
-class _Reader:
-    def __init__(self) -> None:
-        self._anonymous = count()
-        self._heads: list[Fn] = []
-        self._body: list[Literal | Compare] = []
-        self._other_terms: list[Term] = []
-        self._normal = True
-
-    def statement(self, node: AST, where: str) -> Statement:
-        if node.ast_type == ASTType.Rule:
-            self._head(node.head)
-            for literal in node.body:
-                self._visit(literal)
+    def changed(self, change: Callable[[Term], Term], atom: Callable[[Fn], Fn] | None = None) -> "Statement":
+        """With each of its `terms` changed. If `atom` is given, that changes whole atoms instead."""
+        if isinstance(self.head, Fn):
+            head: Fn | Verbatim = changed(Literal(self.head), change, atom).atom
         else:
-            if node.ast_type == ASTType.External:
-                self._heads.append(self._atom(node.atom.symbol))
-            self._visit(node)
-        normal = self._normal and len(self._heads) == 1
-        return Statement(str(node), where, tuple(self._heads), tuple(self._body), tuple(self._other_terms), normal)
-
-    def _head(self, node: AST) -> None:
-        kind = node.ast_type
-        if kind == ASTType.Literal and node.sign == ast.Sign.NoSign and node.atom.ast_type == ASTType.SymbolicAtom:
-            self._heads.append(self._atom(node.atom.symbol))
-            return
-        self._normal = False
-        if kind == ASTType.Literal or kind in _TERMS:
-            self._visit(node)
-        elif kind == ASTType.ConditionalLiteral:
-            self._head(node.literal)
-            for literal in node.condition:
-                self._visit(literal)
-        else:
-            for child in _children(node):
-                self._head(child)
-
-    def _visit(self, node: AST) -> None:
-        kind = node.ast_type
-        if kind in _TERMS:
-            self._other_terms.append(self.term(node))
-        elif kind == ASTType.Literal and (atom := node.atom).ast_type == ASTType.SymbolicAtom:
-            self._normal &= node.sign != ast.Sign.DoubleNegation
-            self._body.append(Literal(self._atom(atom.symbol), node.sign != ast.Sign.NoSign))
-        elif kind == ASTType.Literal and atom.ast_type == ASTType.Comparison:
-            negated, left = node.sign == ast.Sign.Negation, self.term(atom.term)
-            self._normal &= not negated or len(atom.guards) == 1
-            for guard in atom.guards:
-                operator, right = _COMPARISON[guard.comparison], self.term(guard.term)
-                self._body.append(Compare(left, _OPPOSITE[operator] if negated else operator, right))
-                left = right
-        else:
-            self._normal = False
-            for child in _children(node):
-                self._visit(child)
-
-    def _atom(self, node: AST) -> Fn:
-        if node.ast_type == ASTType.UnaryOperation:  # classical negation
-            atom = self._atom(node.argument)
-            self._normal &= atom.name == "holds_in"  # the scene supplies that like any other predicate
-            return Fn(f"-{atom.name}", atom.args)
-        return Fn(node.name, tuple(map(self.term, node.arguments)))
-
-    def term(self, node: AST) -> Term:
-        match node.ast_type:
-            case ASTType.Variable:
-                return Var(f"?{next(self._anonymous)}" if node.name == "_" else node.name)
-            case ASTType.SymbolicTerm:
-                symbol: Symbol = node.symbol
-                return symbol.number if symbol.type == SymbolType.Number else Fn(str(symbol))
-            case ASTType.Function:
-                name = f"@{node.name}" if node.external else node.name
-                return Fn(name, tuple(map(self.term, node.arguments)))
-            case ASTType.BinaryOperation:
-                return Op(_BINARY[node.operator_type], (self.term(node.left), self.term(node.right)))
-            case ASTType.Interval:
-                return Op("..", (self.term(node.left), self.term(node.right)))
-            case _:
-                operator, argument = _UNARY[node.operator_type], self.term(node.argument)
-                return -argument if operator == "-" and isinstance(argument, int) else Op(operator, (argument,))
-
-
-def _children(node: AST) -> Iterator[AST]:
-    for key in node.child_keys:
-        child = getattr(node, key)
-        if isinstance(child, AST):
-            yield child
-        elif child is not None:
-            yield from child
-
-
-class _Renamer(ast.Transformer):
-    def __init__(self, predicates: Mapping[Signature, str], constants: Mapping[str, str]) -> None:
-        self._predicates, self._constants = predicates, constants
-
-    def visit_SymbolicAtom(self, node: AST) -> AST:
-        return node.update(symbol=self._predicate(node.symbol, sign=""))
-
-    def _predicate(self, node: AST, sign: str) -> AST:
-        if node.ast_type == ASTType.UnaryOperation:
-            return node.update(argument=self._predicate(node.argument, sign="-"))
-        name = self._predicates.get(Signature(sign + node.name, len(node.arguments)), node.name)
-        return node.update(**self.visit_children(node)).update(name=name.removeprefix("-"))
-
-    def visit_SymbolicTerm(self, node: AST) -> AST:
-        name = self._constants.get(str(node.symbol))
-        return ast.Function(node.location, name, [], 0) if name else node
+            head = changed(self.head, change, atom)
+        body = tuple(changed(item, change, atom) for item in self.body)
+        return self if (head, body) == (self.head, self.body) else replace(self, head=head, body=body, source="")
 
 
 def renamed(statement: Statement, predicates: Mapping[Signature, str], constants: Mapping[str, str]) -> Statement:
-    mentioned = statement.defines | statement.uses
-    if mentioned.isdisjoint(predicates) and statement.symbols.isdisjoint(constants):
-        return statement
-    return statement_of(_Renamer(predicates, constants)(parse_node(statement.text)), statement.where)
+    def predicate_name(predicate: Signature) -> str:
+        return predicates.get(predicate, predicate.name)
+
+    def constant(leaf: Var | Fn) -> Term:
+        return Fn(constants[leaf.name]) if isinstance(leaf, Fn) and leaf.name in constants else leaf
+
+    def atom(old: Fn) -> Fn:
+        if old.signature not in predicates and (use := use_of(old)):
+            old = use.with_predicates(predicate_name)
+        return Fn(predicate_name(old.signature), tuple(rewrite(arg, constant) for arg in old.args))
+
+    return statement.changed(lambda term: rewrite(term, constant), atom) if predicates or constants else statement
+
+
+def _tests_the_value_of(item: Item, previous: Item) -> bool:
+    is_pair = isinstance(item, Compare) and isinstance(previous, Literal)
+    return is_pair and not set(variables(*terms_in(item))).isdisjoint(terms_in(previous)[-1:])

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -19,6 +19,9 @@ COMPARE: dict[str, Callable[[Any, Any], Any]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+OPPOSITE = {">": "<=", "<": ">=", "<=": ">", ">=": "<", "!=": "=", "=": "!="}  # what holds where it does not
+MIRRORED = {">": "<", "<": ">", "<=": ">=", ">=": "<=", "!=": "!=", "=": "="}  # with its two sides exchanged
+_TIGHTNESS = {"..": 0, "+": 1, "-": 1, "*": 2, "/": 2, "\\": 2}
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Var:
     name: str
 
     def __str__(self) -> str:
-        return self.name
+        return "_" if self.anonymous else self.name
 
     @property
     def anonymous(self) -> bool:
@@ -36,13 +39,16 @@ class Var:
 
 @dataclass(frozen=True)
 class Fn:
-    """A compound term. With no arguments it is a constant, or a string if its name is in quotes."""
+    """A compound term, or a tuple if it has no name. With no arguments it is a constant, or a quoted string."""
 
     name: str
     args: "tuple[Term, ...]" = ()
 
     def __str__(self) -> str:
-        return f"{self.name}({','.join(map(str, self.args))})" if self.args else self.name
+        arguments = ",".join(map(str, self.args))
+        if not self.name:
+            return f"({arguments},)" if len(self.args) == 1 else f"({arguments})"
+        return f"{self.name}({arguments})" if self.args else self.name
 
     @property
     def signature(self) -> "Signature":
@@ -57,9 +63,24 @@ class Op:
     args: "tuple[Term, ...]"
 
     def __str__(self) -> str:
-        if len(self.args) == 2:
-            return f"({self.args[0]}{self.operator}{self.args[1]})"
-        return f"|{self.args[0]}|" if self.operator == "abs" else f"({self.operator}{self.args[0]})"
+        if self.operator == "abs":
+            return f"|{self.args[0]}|"
+        if len(self.args) == 1:
+            return f"{self.operator}{self._operand(self.args[0], first=False)}"
+        return f"{self._operand(self.args[0], first=True)}{self.operator}{self._operand(self.args[1], first=False)}"
+
+    def _operand(self, operand: "Term", first: bool) -> str:
+        """In brackets, unless the usual order of operations makes them needless."""
+        if isinstance(operand, int):
+            is_plain = operand >= 0 or self.operator == ".."
+        elif not isinstance(operand, Op) or operand.operator == "abs":
+            is_plain = True
+        elif len(self.args) == len(operand.args) == 2 and {self.operator, operand.operator} <= _TIGHTNESS.keys():
+            inner, outer = _TIGHTNESS[operand.operator], _TIGHTNESS[self.operator]
+            is_plain = inner > outer or (first and inner == outer and self.operator != "..")
+        else:
+            is_plain = False
+        return str(operand) if is_plain else f"({operand})"
 
 
 @dataclass(frozen=True)
@@ -136,6 +157,26 @@ def rewrite_arguments(atom: Fn, leaf: Callable[[Var | Fn], Term]) -> Fn:
     return Fn(atom.name, tuple(rewrite(arg, leaf) for arg in atom.args))
 
 
+def substituted(term: Term, binding: Mapping[Var, Term]) -> Term:
+    return rewrite(term, lambda leaf: binding.get(leaf, leaf) if isinstance(leaf, Var) else leaf)
+
+
+def is_interval(term: Term) -> bool:
+    return isinstance(term, Op) and term.operator == ".."
+
+
+def is_ground(term: Term) -> bool:
+    """Whether it is a value: it has no variables, and no sums that are still to be done."""
+    return isinstance(term, int) or (isinstance(term, Fn) and all(map(is_ground, term.args)))
+
+
+def lasting_part(event: Fn) -> Fn | None:
+    """The F of `start(F)` or `end(F)`."""
+    if event.name in ("start", "end") and len(event.args) == 1 and isinstance(event.args[0], Fn):
+        return event.args[0]
+    return None
+
+
 def identifier(text: str, fallback: str) -> str:
     """A name that logic accepts for a user's column or event, as near to theirs as it can be."""
     if is_identifier(text):
@@ -148,6 +189,14 @@ def identifier(text: str, fallback: str) -> str:
 def as_term(text: str) -> int | Fn:
     """A name from the user's data: a number or a constant where it reads as one, and otherwise a string."""
     return int(text) if is_integer(text) else Fn(as_logic(text))
+
+
+@lru_cache(maxsize=4096)
+def plain_text(term: Term) -> str:
+    """The inverse of `as_term`: a name as the user's data has it, without the quotes that logic needs."""
+    if isinstance(term, Fn) and term.name.startswith('"'):
+        return re.sub(r"\\(.)", lambda escape: "\n" if escape[1] == "n" else escape[1], term.name[1:-1])
+    return str(term)
 
 
 def as_text(symbol: clingo.Symbol) -> str:

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable
 
+from hyster_ilp.logic.operators import ROLES
 from hyster_ilp.logic.relations import RELATIONAL
 from hyster_ilp.logic.rule_file import background_file
 from hyster_ilp.logic.statements import HAPPENS, HOLDS, INITIALLY, INITIATES, TERMINATES, Statement
-from hyster_ilp.logic.terms import Signature, identifier
+from hyster_ilp.logic.terms import Signature, Term, identifier
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.space import MEASURES
 
 NUMBER = Signature("number", 1)
 EVENT_CALCULUS = {HAPPENS, HOLDS, INITIALLY, INITIATES, TERMINATES, Signature("clipped", 2)}
+OPERATORS = set(ROLES)
 SHARED = EVENT_CALCULUS | {NUMBER}  # every file adds to these; other predicates are private to their file
 
 # A layout has a letter for each argument: an Object, the Time, a Value, or the Constant for a body part.
@@ -21,6 +23,12 @@ _ATTRIBUTE = {2: "ov", 3: "otv"}
 def physics() -> list[Statement]:
     """The built-in predicates that are written in logic."""
     return [rule for name in ("physics.lp", "time.lp", "objects.lp") for rule in background_file(name).statements]
+
+
+def thresholds(statement: Statement) -> list[Term]:
+    """The first arguments of Rules 6 to 9, which `number/1` has to hold."""
+    bounded = {rule.heads[0].signature for rule in physics() if NUMBER in rule.uses}
+    return [atom.args[0] for atom in statement.atoms if atom.signature in bounded]
 
 
 def scene_layouts() -> dict[Signature, str]:
@@ -35,12 +43,12 @@ def layout_of(predicate: Signature) -> str:
 
 
 def built_in() -> set[Signature]:
-    return SHARED.union(RELATIONAL, scene_layouts(), *(rule.defines for rule in physics()))
+    return SHARED.union(RELATIONAL, OPERATORS, scene_layouts(), *(rule.defines for rule in physics()))
 
 
 def attribute_columns(scenes: Iterable[Scene]) -> dict[str, str]:
     """For the name of each attribute predicate, the column of the tracks that it comes from."""
-    taken = {predicate.name for predicate in built_in()} | {"assumes"}
+    taken = {own.name for own in built_in() if own not in OPERATORS or own.arity in _ATTRIBUTE} | {"assumes"}
     columns = sorted({column for scene in scenes for column in (*scene.attributes, *scene.states)})
     names = [identifier(column, "given") for column in columns]
     return {f"given_{name}" if name in taken else name: column for name, column in zip(names, columns, strict=True)}

@@ -11,7 +11,7 @@ from hyster_ilp.api.settings import Settings, learners
 from hyster_ilp.learning.binning import Column
 from hyster_ilp.learning.hypothesis import Condition
 from hyster_ilp.learning.meaning import Meaning
-from hyster_ilp.logic.statements import parse_statement
+from hyster_ilp.logic.parsing import parse_statement
 from hyster_ilp.scene.events import Event
 from tests.helpers import rules_of
 from tests.space.strategies import scene_from
