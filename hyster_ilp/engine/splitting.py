@@ -59,7 +59,7 @@ class _Splitter:
             if head.signature in (INITIATES, TERMINATES):
                 self._effect(statement)
             elif head.signature in (HAPPENS, INITIALLY):
-                for conjunction in self._unfolder.unfold(statement.body):
+                for conjunction in self._unfolder.unfold(statement.conditions):
                     (self._clause if head.signature == HAPPENS else self._initially)(statement, conjunction)
             elif head.signature in EVENT_CALCULUS:
                 raise DoesNotSplit
@@ -83,7 +83,7 @@ class _Splitter:
         """Table 5's form: the body says only that the variables are objects."""
         head = statement.heads[0]
         of_event, of_fluent = (set(variables(term)) for term in head.args)
-        if set(statement.body) != {Literal(Fn(_OBJECT.name, (variable,))) for variable in of_event | of_fluent}:
+        if set(statement.conditions) != {Literal(Fn(_OBJECT.name, (variable,))) for variable in of_event | of_fluent}:
             raise DoesNotSplit
         names: dict[Var, str] = {}
         event, fluent = (self._term(term, names) for term in head.args)

@@ -141,11 +141,11 @@ class Unfolder:
             return bound.get(leaf, Var(f"{leaf.name}#{serial}")) if isinstance(leaf, Var) else leaf
 
         equalities = [Compare(actual, "=", rewrite(formal, local)) for formal, actual in unmatched]
-        return equalities + [
+        return [*equalities] + [
             Literal(rewrite_arguments(item.atom, local), item.negated)
             if isinstance(item, Literal)
             else Compare(rewrite(item.left, local), item.operator, rewrite(item.right, local))
-            for item in clause.body
+            for item in clause.conditions
         ]
 
     def _lookup(

@@ -99,7 +99,7 @@ class Gauges:
                 if (own := lasting_part(subject) or subject).signature == event:
                     part, time = subject.name * bool(lasting_part(subject)), rules.resolve(statement.heads[0].args[1])
                     with suppress(DoesNotSplit):
-                        unfolded += [(part, own, time, body) for body in unfolder.unfold(statement.body)]
+                        unfolded += [(part, own, time, body) for body in unfolder.unfold(tuple(statement.conditions))]
         # A helper may come again under a negation, to suppress repeats. Its thresholds count where they come first.
         self._depths: dict[str, int] = {}
         for depth, _, comparison in (found for *_, body in unfolded for found in _comparisons(body)):
@@ -156,7 +156,7 @@ class Gauges:
 
     def _marked(self, statement: Statement) -> Statement:
         """With a parameter in place of each threshold, which is then still known once helpers are unfolded."""
-        found = meanings(statement.body, self._clauses)
+        found = meanings(tuple(statement.conditions), self._clauses)
 
         def mark(item: Item) -> Item:
             for meaning in self._bounds(item, found):
@@ -170,7 +170,7 @@ class Gauges:
                     return replace(item, atom=Fn(item.atom.name, tuple(terms)))
             return item
 
-        return replace(statement, body=tuple(map(mark, statement.body))) if statement.normal else statement
+        return replace(statement, body=tuple(map(mark, tuple(statement.conditions)))) if statement.normal else statement
 
     def _bounds(self, item: Item, found: dict[Var, Term]) -> Iterator[Compare]:
         """What the condition compares: itself, or in a helper that may be given its threshold."""

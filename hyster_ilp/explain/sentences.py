@@ -94,7 +94,7 @@ class Words:
         spans: dict[Var, Span] = {}
         for time in statement.heads[0].args[-1:]:
             spread(self._resolved(time), THE_EVENTS_TIME, spans)
-        return replace(self, spans=spans).inside(statement.body)
+        return replace(self, spans=spans).inside(tuple(statement.conditions))
 
     def inside(self, body: Body) -> "Words":
         context, spans = (*self.context, *body), dict(self.spans)

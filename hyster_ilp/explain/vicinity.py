@@ -146,7 +146,7 @@ class Vicinity:
             not set(_objects(conjunction)) <= set(variables(rule.heads[0].args[0]))
             for rule in statements
             if HAPPENS in rule.defines
-            for conjunction in unfolder.unfold(rule.body)
+            for conjunction in unfolder.unfold(rule.conditions)
         )
 
     def answer_set(self, course: Course, objects: Sequence[str], times: range) -> AnswerSet:

@@ -84,9 +84,7 @@ class Scene:
     landmarks: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # named places, such as a feeder
     origin: tuple[float, float] | None = None  # the longitude and latitude of (0, 0), where degrees were made metres
     unit: str | None = None  # one of UNITS, where the file or the user says
-    filled: Mapping[str, Bools] = field(
-        default_factory=dict
-    )  # rows made up by bridging: by part, or "" for all
+    filled: Mapping[str, Bools] = field(default_factory=dict)  # rows made up by bridging: by part, or "" for all
     cleaning: Cleaning | None = None  # what has been done to the tracks since they were read
     future: "Scene | None" = None  # a roll-out that goes on past the end
     without: Mapping[str, "Scene"] = field(default_factory=dict)  # roll-outs, by the object that is removed

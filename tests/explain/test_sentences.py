@@ -61,7 +61,7 @@ SIGN = "sign(A,T) :- speed(A,T,S), S > 500."
         ),
         (
             "happens(crowd,T) :- time(T), #count { A : on_camera(A,T) } >= 2.",
-            "crowd happens when 2 <= #count { A: on_camera(A,T) }.",
+            "crowd happens when #count { A : on_camera(A,T) } >= 2.",
         ),
         ("happens(tick,T) :- time(T), T\\3 = 0.", "tick happens when the step \\ 3 is 0."),
         ("happens(early,T) :- time(T), T = 2..4.", "early happens when the step is from 2 to 4."),

@@ -165,7 +165,7 @@ def test_numbers_never_wrap_silently(text, message):
         ('#include "absent.lp".', "absent.lp: cannot be read"),
         ("assumes(stepp,5).", "Did you mean step"),
         ("assumes(scale(distance),7).", "power of ten"),
-        ("happens(e(A,A,A),0) :- object(A).", "more than two objects"),
+        ("happens(e(A,A,A,A),0) :- object(A).", "more than three objects"),
         ("happens(e,0). initiates(e,f,0).", "there is no initiates/3"),
         ("happens(e,0). :- object(a).", "no answer set in scene s"),
         ("happens(e,T) :- time(T), not happens(e,T).", "no answer set in scene s"),
