@@ -3,7 +3,7 @@
 defaults:
   - settings
   - space: null
-  - background: clevrer
+  - background: auto
   - learner: native
   - tuning: grid
   - _self_

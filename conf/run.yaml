@@ -3,7 +3,7 @@ defaults:
   - run_settings
   - _self_
   - space: null
-  - background: clevrer
+  - background: auto
   - data: simulated
   - rules: hyster2
   - modes: default

@@ -18,7 +18,7 @@ from hyster_ilp.api.settings import Settings
 from hyster_ilp.api.sources import Source, distinct_names, files_in, report
 from hyster_ilp.base.errors import HysterError, Incomplete, WorkersDied, counted, some, warn
 from hyster_ilp.base.executor import run_all
-from hyster_ilp.base.files import check_output, shipped
+from hyster_ilp.base.files import check_output, exists, note_input, shipped
 from hyster_ilp.base.journal import Journal, digest, stamp
 from hyster_ilp.logic.program import Program
 from hyster_ilp.pipeline.formats import possible_companions
@@ -43,12 +43,15 @@ class Batch:
     ) -> None:
         """`others` are the other files that the job reads. `paths` are the sources' files, if not all are meant."""
         self._what, self._sources, self._rules, self._settings, self.out = what, sources, rules, settings, out
+        if out:
+            for path in (out, _partial(out), _resume(out)) if out.is_file() or not exists(out) else [out]:
+                check_output(path)
         files = list(files_in(sources) if paths is None else paths)
         weights = [Path(name) for name in (settings.perception.weights, settings.perception.mapper) if name]
         self._others = [*others, *weights, *(rules.paths if rules else ())]
         self._jobs, self._paths = workers_for(files, settings), list(map(str, files))
-        if out:
-            check_output(out, chain(files, self._others, chain.from_iterable(map(possible_companions, self._paths))))
+        for path in chain(self._others, *map(possible_companions, self._paths)):
+            note_input(path)
         self._is_long = len(_cut(self._paths[: FILES_IN_A_PIECE + 1])) > 1
         self._is_stored = bool(out and self._is_long and (out.is_file() or not out.exists()))
         self._pieces: list[Piece] = []
@@ -58,9 +61,7 @@ class Batch:
         self.failures: dict[str, str] = {}
 
     def __enter__(self) -> Self:
-        self._journal = Journal(
-            self.out.with_name(f".{self.out.name}.resume") if self.out and self._is_stored else None
-        )
+        self._journal = Journal(_resume(self.out) if self.out and self._is_stored else None)
         self._had_records = bool(self._journal)
         return self
 
@@ -228,3 +229,7 @@ def _cut(paths: Sequence[str]) -> list[list[str]]:
 
 def _partial(out: Path) -> Path:
     return out.with_name(f"{out.name}.partial")
+
+
+def _resume(out: Path) -> Path:
+    return out.with_name(f".{out.name}.resume")

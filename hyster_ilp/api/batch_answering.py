@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hyster_ilp.api.batch import Batch
+from hyster_ilp.api.loading import for_questions
 from hyster_ilp.api.pieces import Parts
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.api.sources import Source
@@ -26,6 +27,7 @@ def answer_in_files(
     sources: Sequence[Source], questions: Path, rules: Program, out: Path | None, settings: Settings
 ) -> tuple[list[Reply], Incomplete | None]:
     """The replies, without what only `ask` shows; and an error if some files failed."""
+    rules = for_questions(rules, settings)
     with Batch("Answering", sources, rules, settings, out, [questions]) as batch:
         listed, asked = read_questions(questions), defaultdict[str, list[Question]](list)
         for question in listed:

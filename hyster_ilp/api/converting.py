@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from hyster_ilp.api.reading import Source, files_in, read_tracks, with_labels
+from hyster_ilp.api.reading import Source, read_tracks, with_labels
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.arrays import changes
 from hyster_ilp.base.errors import HysterError, counted, warn
-from hyster_ilp.base.files import check_output
+from hyster_ilp.base.ledger import check_outputs
 from hyster_ilp.io.labels.events_csv import write_events
 from hyster_ilp.io.tracks_writing import write_tracks
 from hyster_ilp.scene.events import LABELLED, Events
@@ -53,12 +53,8 @@ def convert(
     settings: Settings | None = None,
 ) -> Summary:
     """Write the tracks to `out` and the labels to `labels_out`, if named. `events` makes labels of attributes."""
+    check_outputs(*(Path(path) for path in (out, labels_out) if path))
     tracks = read_tracks(sources, settings)
-    outputs = [Path(path) for path in (out, labels_out) if path]
-    for path in outputs:
-        check_output(path, [*tracks.paths, *files_in(labels)])
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        raise HysterError(f"{out}: is named for both the tracks and the labels. Give each its own file.")
     scenes, given = with_labels(tracks, labels, events, settings)
     if absent := [event for event in events if not any(label.event == event for label in given)]:
         raise HysterError(f"There are no labels for the event {absent[0]}, and no attribute has that name or value.")

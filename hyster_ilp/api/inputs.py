@@ -79,6 +79,7 @@ def as_scenes(value: object) -> list[Scene]:
 
 def as_settings(value: object) -> Settings:
     if isinstance(value, Settings):
+        value.note_inputs()
         return value
     overrides = listed("settings", value or (), str, 'a Settings, or a list such as ["space=2d"]')
     if wrong := [text for text in overrides if not is_override(text)]:

@@ -1,6 +1,7 @@
 """The functions of the Python API. Each checks its arguments, and runs the job that a command does."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from numbers import Integral, Real
 from pathlib import Path as FilePath
@@ -29,7 +30,8 @@ from hyster_ilp.api.inputs import (
     table_of_array,
 )
 from hyster_ilp.api.settings import Settings
-from hyster_ilp.base.files import check_output, write_text
+from hyster_ilp.base.files import write_text
+from hyster_ilp.base.ledger import check_output, in_use, own_ledger
 from hyster_ilp.explain.clauses import Clauses
 from hyster_ilp.explain.explanations import Explanation
 from hyster_ilp.explain.quantities import Units
@@ -85,12 +87,15 @@ def load_rules(*sources: Path, settings: Options = None) -> Program:
     """Files or shipped names. Later ones are layered over earlier ones."""
     if not sources:
         raise WrongArgument("sources must name a rule file or a shipped rule set.")
-    return loading.load_rules(as_paths("sources", sources, "paths or shipped names"), as_settings(settings))
+    options = as_settings(settings)
+    with own_ledger():  # a rule file is an input only of the calls that are given its rules, so others may replace it
+        return loading.load_rules(as_paths("sources", sources, "paths or shipped names"), options)
 
 
 def save_rules(rules: Program, path: Path) -> None:
     """As one complete file."""
-    write_text(_output(path, []), checked("rules", rules, Program, "a Program, such as a learner's rules_").text())
+    with _output(path, [checked("rules", rules, Program, "a RuleSet, such as a learner's rules_")]) as out:
+        write_text(out, rules.text())
 
 
 def describe(rules: Rules) -> list[str]:
@@ -167,11 +172,10 @@ def write_report(
     options, own = as_settings(settings), as_scenes(scenes)
     named = rules if isinstance(rules, Mapping) and rules else {rules if isinstance(rules, str) else "rules": rules}
     rule_sets = {str(name): _rules(one, options) for name, one in named.items()}
-    out = _output(path, [file for one in rule_sets.values() for file in one.paths])
-    page = report(
-        rule_sets, lambda _: own, as_events(() if labels is None else labels, own, options), str(title), options
-    )
-    write_text(out, page.html)
+    given = as_events(() if labels is None else labels, own, options)
+    with _output(path, rule_sets.values()) as out:
+        page = report(rule_sets, lambda _: own, given, str(title), options)
+        write_text(out, page.html)
     return page.left_out
 
 
@@ -186,10 +190,13 @@ def _tracks(tracks: object, settings: Settings) -> reading.Tracks:
 def _rules(rules: object, settings: Settings) -> Program:
     if isinstance(rules, Program):
         return rules
-    return load_rules(*as_paths("rules", rules, "a Program, a path or a shipped name"), settings=settings)
+    return load_rules(*as_paths("rules", rules, "a RuleSet, a path or a shipped name"), settings=settings)
 
 
-def _output(path: Path, inputs: list[FilePath]) -> FilePath:
+@contextmanager
+def _output(path: Path, rule_sets: Iterable[Program]) -> Iterator[FilePath]:
+    """It may be no file that this program has read, and none that these rules came from."""
     (out,) = map(FilePath, as_paths("path", [path], "a path"))
-    check_output(out, inputs)
-    return out
+    with own_ledger(in_use.get().inputs):
+        check_output(out, [file for rules in rule_sets for file in rules.paths])
+        yield out

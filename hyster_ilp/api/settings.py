@@ -1,17 +1,17 @@
 """The settings that all commands share, and Hydra's overrides of them."""
 
-import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, is_dataclass
-from pathlib import Path
+from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from hyster_ilp.api.cleaning import CleaningSettings
+from hyster_ilp.api.schema import check_value, types_in
 from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.base.executor import Cluster, Jobs
-from hyster_ilp.base.files import read_text
+from hyster_ilp.base.ledger import note_input
 from hyster_ilp.base.limits import Limits
 from hyster_ilp.domains.clevrer.settings import AnswerSettings
 from hyster_ilp.engine.detection import Engine
@@ -27,16 +27,15 @@ if TYPE_CHECKING:
     from omegaconf import DictConfig
 
 Kind = TypeVar("Kind", bound="Settings")
-BACKGROUNDS = {"clevrer": ["clevrer/effects.lp"], "none": []}
+BACKGROUNDS = ("auto", "clevrer", "none")
 EXECUTORS = ("local", "dask")
 MOST_JOBS = 256
-_COMMONEST = re.compile("space=[23]d|jobs=[1-9][0-9]?")
 
 
 @dataclass
 class Settings:
     space: str | None = None  # by default, what the rules assume, or else 3d
-    background: str = "clevrer"
+    background: str = "auto"
     tolerance: float = 5.0  # frames between an instant and its label
     interpolate: bool = False
     jobs: int | None = None  # by default, small jobs stay in this process and larger ones take a few more
@@ -54,6 +53,10 @@ class Settings:
     learner: Any = field(default_factory=Native)
 
     def __post_init__(self) -> None:
+        for name, kind in types_in(self).items():
+            if is_dataclass(kind) and not isinstance(getattr(self, name), kind):  # type: ignore[arg-type]
+                raise HysterError(f'{name} must be a {kind.__name__}. Overrides are simpler: ["{name}.KEY=VALUE"].')
+        check_value("", self, type(self))
         for name, value, known in (
             ("space", self.space or "3d", SPACES),
             ("background", self.background, BACKGROUNDS),
@@ -70,6 +73,12 @@ class Settings:
             raise HysterError("A cluster takes both settings, as in executor=dask scheduler=tcp://127.0.0.1:8786.")
         if not hasattr(self.learner, "induce"):
             raise HysterError(f"learner must be one of {', '.join(learners())}.")
+
+    def note_inputs(self) -> None:
+        """The files that settings name are inputs, even of a job that has no use for them."""
+        for name in (self.clean.homography, self.perception.weights, self.perception.mapper):
+            if isinstance(name, str | PathLike):
+                note_input(name)
 
     @property
     def workers(self) -> Jobs:
@@ -92,37 +101,17 @@ def is_override(argument: str) -> bool:
 
 
 def load_settings(overrides: Sequence[str] = ()) -> Settings:
-    if all(map(_COMMONEST.fullmatch, overrides)):  # Hydra takes longer to start than most commands take to run
-        stated = dict(override.split("=") for override in overrides)
-        return Settings(space=stated.get("space"), jobs=int(stated["jobs"]) if "jobs" in stated else None)
+    if not overrides:
+        return Settings()
 
-    from hydra import compose, initialize_config_module
+    from hyster_ilp.api.overrides import compose  # Hydra takes longer to start than many commands take to run
 
-    register_schemas()
-    with config_errors(), initialize_config_module("hyster_ilp.conf", version_base="1.3"):
-        files = [override.partition("=")[2] for override in overrides if override.startswith("config=")]
-        given = [line for file in files for line in _as_overrides(Path(file))]
-        given += [override for override in overrides if not override.startswith("config=")]
-        return as_settings(compose("config", [re.sub(r"^(?=clean\.regions\.)", "++", own) for own in given]), Settings)
-
-
-def _as_overrides(path: Path) -> Iterator[str]:
-    """A YAML file of settings."""
-    import yaml
-
-    def flat(key: str, value: object) -> Iterator[str]:
-        if isinstance(value, dict):
-            yield from (line for name, inner in value.items() for line in flat(f"{key}{name}.", inner))
-        else:
-            yield f"{key[:-1]}={json.dumps(value, ensure_ascii=False, default=str)}"
-
-    try:
-        content = yaml.safe_load(read_text(path))
-    except yaml.YAMLError as error:
-        raise HysterError(f"{path}: not YAML: {' '.join(str(error).split())}") from None
-    if not isinstance(content, dict | None):
-        raise HysterError(f"{path}: write each setting on a line, as in tolerance: 3")
-    return flat("", content or {})
+    others = any(text.startswith(("learner=", "config=")) for text in overrides)
+    settings, _ = compose(
+        "config", overrides, Settings, {"settings": Settings}, learners() if others else {"native": Native}
+    )
+    settings.note_inputs()
+    return settings
 
 
 def as_settings(config: "DictConfig", kind: type[Kind]) -> Kind:

@@ -8,24 +8,49 @@ from os import PathLike
 from pathlib import Path
 
 from hyster_ilp.base.errors import HysterError, counted, some, warn
+from hyster_ilp.base.files import exists
+from hyster_ilp.base.ledger import as_output, note_input
 from hyster_ilp.io.format import Notes
 
 Source = str | PathLike[str]
 _DIGITS = re.compile(r"\d+")
+_HEAD_BYTES = 65_536
+_RESULT = re.compile(
+    rb"""
+    ^%\ (Learned\ by\ the|Thresholds\ tuned\ for|Time\ T\ is\ frame)\   # rules, or a program for clingo
+    | ^assumes\(fitted_on,                                            # revised rules
+    | \A\{"op_code":                                                  # stored trials
+    | \A\s*<!doctype\ html>.{,500}default-src\ 'none';\ script-src\ 'unsafe-inline'  # a report
+    | \A\[\{"scene_index":[^,]+,"questions":\[\{"question_id":[^,]+,"(answer"|choices":\[\{"choice_id":[^,]+,"answer")
+    """,
+    re.VERBOSE | re.MULTILINE | re.DOTALL,
+)
 A_TABLE = Path("table")  # what messages call a data frame
 
 
 def files_in(sources: Iterable[Source]) -> Iterator[Path]:
-    """In the order of their numbers, and each only once."""
+    """In the order of their numbers, and each only once. All are inputs, which no output may replace.
+
+    But a folder may hold what an earlier run wrote to this job's own output, and that is passed over.
+    """
     seen = set()
     for source in map(Path, sources):
-        if not source.exists():
+        if not exists(source):
             raise HysterError(f"{source}: no such file or folder.")
         root = source.resolve()
         for inner in sorted(_visible(source), key=_by_number) if source.is_dir() else [""]:
             if (key := f"{root}{os.sep}{inner}".rstrip(os.sep)) not in seen:
                 seen.add(key)
-                yield source / inner
+                path = source / inner
+                if not (inner and as_output(path) and _is_a_result(path)):
+                    note_input(path)
+                    yield path
+
+
+def _is_a_result(path: Path) -> bool:
+    """Whether it is something that only we write, and that holds neither tracks nor anyone's labels."""
+    with path.open("rb") as stream:
+        return _RESULT.search(stream.read(_HEAD_BYTES)) is not None
 
 
 def _visible(folder: Source, within: str = "") -> Iterator[str]:

@@ -1,14 +1,16 @@
 """Reading text, and writing output whole or not at all."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.resources import files
-from os.path import samestat
 from pathlib import Path
 from typing import TextIO
 
 from hyster_ilp.base.errors import HysterError
+from hyster_ilp.base.ledger import check_output as check_output
+from hyster_ilp.base.ledger import check_replaceable
+from hyster_ilp.base.ledger import note_input as note_input
 
 MAX_BYTES = 4 * 10**9
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -16,10 +18,13 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 def shipped(folder: str, name: str = "") -> Path:
     """A file or folder that is installed with the package, such as `shipped("background", "physics.lp")`."""
-    return Path(str(files(f"hyster_ilp.{folder}"))) / name
+    path = Path(str(files(f"hyster_ilp.{folder}"))) / name
+    note_input(path)
+    return path
 
 
 def read_bytes(path: Path) -> bytes:
+    note_input(path)
     try:
         if path.stat().st_size > MAX_BYTES:
             raise HysterError(
@@ -28,6 +33,8 @@ def read_bytes(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise HysterError(f"{path}: cannot be read ({error.strerror}).") from None
+    except ValueError:
+        raise HysterError(f"{path!r}: cannot be the name of a file.") from None
 
 
 def read_text(path: Path) -> str:
@@ -42,21 +49,10 @@ def read_text(path: Path) -> str:
     return str(decoded).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def check_output(path: Path, inputs: Iterable[Path]) -> None:
-    """Refuse, before any work is done, an output that cannot be written or is one of the inputs."""
-    if path.is_dir():
-        raise HysterError(f"{path}: is a folder. Name a file to write.")
-    if path.exists():
-        status = path.stat()
-        for source in inputs:
-            with suppress(OSError):
-                if samestat(status, source.stat()):
-                    raise HysterError(f"{path}: is an input of this command. Choose another output file.")
-
-
 @contextmanager
 def writing(path: Path) -> Iterator[TextIO]:
-    """Open a file that replaces `path` only once it is complete."""
+    """Open a file that replaces `path` only once it is complete, and never if that is an input or write-protected."""
+    check_replaceable(path)
     try:
         if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
             with path.open("w", encoding="utf-8", newline="") as stream:
@@ -64,9 +60,9 @@ def writing(path: Path) -> Iterator[TextIO]:
             return
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+        partial = target.with_name(f".{os.urandom(8).hex()}.partial")  # its own name may be as long as names can be
         try:
-            with partial.open("w", encoding="utf-8", newline="") as stream:
+            with partial.open("x", encoding="utf-8", newline="") as stream:
                 if target.exists():
                     partial.chmod(target.stat().st_mode)
                 yield stream
@@ -75,6 +71,11 @@ def writing(path: Path) -> Iterator[TextIO]:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise HysterError(f"{path}: cannot be written ({error.strerror}).") from None
+
+
+def exists(name: str | os.PathLike[str]) -> bool:
+    """Text that could not name a file, such as a long setting, names none."""
+    return os.path.exists(name)  # noqa: PTH110  # Path.exists raises for such text
 
 
 def write_text(path: Path, text: str) -> None:

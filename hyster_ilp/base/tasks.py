@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from hyster_ilp.base import limits
+from hyster_ilp.base import ledger, limits
 from hyster_ilp.base.errors import HysterError
 
 Result = TypeVar("Result")
@@ -53,6 +53,7 @@ class Task:
     def __init__(self, work: Callable[[Any], Any]) -> None:
         self._work: Callable[[Any], Any] | None = work
         self._limits, self._key, self._packed = limits.in_force.get(), os.urandom(16).hex(), b""
+        self._outputs = dict(ledger.in_use.get().outputs)  # which the worker must not take for inputs
         self._folder = Path.cwd()  # which the user's paths start from
 
     def __getstate__(self) -> dict[str, object]:
@@ -71,6 +72,7 @@ class Task:
     def _run(self, piece: object) -> object:
         in_worker.set(True)
         limits.in_force.set(self._limits)
+        ledger.in_use.set(ledger.Ledger(outputs=self._outputs))
         try:
             return (self._work or self._unpack())(piece)
         except Exception as error:

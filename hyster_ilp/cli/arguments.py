@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from hyster_ilp.base.errors import HysterError
+from hyster_ilp.base.files import exists
+from hyster_ilp.base.ledger import check_outputs
 
 if TYPE_CHECKING:
     from hyster_ilp.api.settings import Settings
@@ -33,12 +35,18 @@ SceneName = Annotated[str | None, Option("--scene", metavar="NAME", help="Which 
 Json = Annotated[bool, Option("--json", help="Print the summary as JSON.")]
 
 
-def split_settings(arguments: Sequence[str], *more: str) -> tuple[list[str], "Settings"]:
-    """The arguments that are not settings, of which there must be one, and the settings."""
+def split_settings(
+    arguments: Sequence[str], *more: str, outputs: Sequence[Path | None] = ()
+) -> tuple[list[str], "Settings"]:
+    """The arguments that are not settings, of which there must be one, and the settings.
+
+    This is where a command begins, so it announces its `outputs` here, before anything is read.
+    """
     from hyster_ilp.api.settings import is_override, load_settings
     from hyster_ilp.base.limits import in_force
 
-    overrides = [argument for argument in arguments if is_override(argument) and not Path(argument).exists()]
+    check_outputs(*outputs)
+    overrides = [argument for argument in arguments if is_override(argument) and not exists(argument)]
     others = [argument for argument in arguments if argument not in overrides]
     if not others:
         raise HysterError("Name a file or folder of tracks.")

@@ -31,7 +31,7 @@ def check(
     if relation and not between:
         raise HysterError("--relation goes with --between A B.")
     if plot:
-        check_output(plot, [file])
+        check_output(plot)
         check_picture(plot)
     verdict = facts.check(file, time_limit)
     asks = between and verdict.status != "inconsistent"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from hyster_ilp.base.errors import HysterError, counted
-from hyster_ilp.base.files import check_output, write_text
+from hyster_ilp.base.files import write_text
 from hyster_ilp.cli.arguments import DEFAULT_RULES, Json, Labels, Rules, SceneName, TracksArgument, split_settings
 from hyster_ilp.cli.console import incompleteness, print_json, print_table
 
@@ -36,13 +36,13 @@ def detect(
     from hyster_ilp.api.batch_detection import Findings, detect_in_files
     from hyster_ilp.api.detecting import labelled_for
     from hyster_ilp.api.loading import load_rules
-    from hyster_ilp.api.reading import files_in, read_tracks
+    from hyster_ilp.api.reading import read_tracks
     from hyster_ilp.io.labels.events_csv import write_events
     from hyster_ilp.report.totals import totals
 
     if frame is not None and not why_not:
         raise HysterError("--frame says where --why-not should look. Give --why-not EVENT too.")
-    sources, settings = split_settings(tracks)
+    sources, settings = split_settings(tracks, outputs=[out])
     rule_set = load_rules(rules or DEFAULT_RULES, settings)
     keeps_tracks = why or why_not or scene is not None
     if not keeps_tracks and (findings := detect_in_files(sources, rule_set, labels or [], out, settings)):
@@ -50,8 +50,6 @@ def detect(
         return
 
     read = read_tracks(sources, settings, rule_set)
-    if out:
-        check_output(out, [*read.paths, *files_in(labels or []), *rule_set.paths])
     scenes, given = labelled_for([rule_set], read, labels, settings)
     if scene is not None:
         scenes, given = [jobs.one_scene(scenes, scene)], [label for label in given if label.scene == scene]
@@ -125,12 +123,11 @@ def facts(
     from hyster_ilp.api.loading import load_rules
     from hyster_ilp.api.reading import read_tracks
 
-    sources, settings = split_settings(tracks)
+    sources, settings = split_settings(tracks, outputs=[out])
     rule_set = load_rules(rules or DEFAULT_RULES, settings)
     read = read_tracks(sources, settings, rule_set)
     program = jobs.facts(jobs.one_scene(read.scenes, scene), rule_set, settings)
     if out:
-        check_output(out, [*read.paths, *rule_set.paths])
         write_text(out, program)
     else:
         print(program, end="")

@@ -1,6 +1,7 @@
 """The `hyster` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
 import atexit
+import errno
 import gc
 import signal
 import sys
@@ -13,6 +14,7 @@ import typer
 
 from hyster_ilp.base.child import collect_seldom
 from hyster_ilp.base.errors import HysterError
+from hyster_ilp.base.ledger import own_ledger
 from hyster_ilp.cli import (
     checking,
     conversion,
@@ -64,7 +66,7 @@ def main() -> None:
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
     try:
-        with for_a_person():
+        with for_a_person(), own_ledger():
             try:
                 copy_context().run(app, prog_name="hyster")
             finally:
@@ -78,6 +80,8 @@ def main() -> None:
             sys.stdout.close()  # or Python would try to flush it again
         if isinstance(error, BrokenPipeError):
             sys.exit(1)
+        if error.errno == errno.ENAMETOOLONG:
+            _fail(f"{str(error.filename)[:60]}...: is too long to be the name of a file.")
         _fail(f"{error.filename or 'Output'}: {error.strerror or error}.")
 
 

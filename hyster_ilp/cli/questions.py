@@ -28,7 +28,7 @@ def answer(
     from hyster_ilp.api.loading import load_rules
     from hyster_ilp.domains.clevrer.accuracy import accuracy_by_kind
 
-    sources, settings = split_settings(tracks)
+    sources, settings = split_settings(tracks, outputs=[out])
     replies, incomplete = answer_in_files(
         sources, questions, load_rules(rules or DEFAULT_RULES, settings), out, settings
     )

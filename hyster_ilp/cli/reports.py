@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from hyster_ilp.base.errors import some
-from hyster_ilp.base.files import check_output, write_text
+from hyster_ilp.base.files import write_text
 from hyster_ilp.cli.arguments import DEFAULT_RULES, Json, Labels, Rules, TracksArgument, split_settings
 from hyster_ilp.cli.console import print_json
 
@@ -28,20 +28,18 @@ def report(
     from hyster_ilp.api import reporting
     from hyster_ilp.api.comparison import rivals
     from hyster_ilp.api.detecting import labelled_for
-    from hyster_ilp.api.reading import files_in, read_tracks
+    from hyster_ilp.api.reading import read_tracks
     from hyster_ilp.scene.events import Events
     from hyster_ilp.scene.scene import Scene
 
-    sources, settings = split_settings(tracks)
+    sources, settings = split_settings(tracks, outputs=[out])
     rule_sets = rivals(rules or DEFAULT_RULES, against or [], settings)
-    check_output(out, [*files_in(labels or []), *(path for own in rule_sets.values() for path in own.paths)])
 
     @cache
     def read(space: str | None) -> tuple[list[Scene], Events]:
         found = read_tracks(
             sources, settings, next(own for own in rule_sets.values() if own.assumptions.space == space)
         )
-        check_output(out, found.paths)
         return labelled_for(rule_sets.values(), found, labels, settings)
 
     given = read(next(iter(rule_sets.values())).assumptions.space)[1]

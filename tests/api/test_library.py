@@ -124,7 +124,7 @@ def test_a_notebook_shows_names_as_text():
         (lambda: hyster.scene_from_array(POINTS, frames=[0, 0.5, 1]), "frames must have 3 whole"),
         (lambda: hyster.scene_from_array(POINTS, fps="30"), "fps must be a number"),
         (lambda: hyster.load_rules(), "sources must"),
-        (lambda: hyster.save_rules("text", "r.lp"), "rules must be a Program"),
+        (lambda: hyster.save_rules("text", "r.lp"), "rules must be a RuleSet"),
         (lambda: hyster.save_rules(NEAR, None), "path must be"),
         (lambda: hyster.detect("tracks.csv", NEAR), "scenes must be a Scene"),
         (lambda: hyster.detect(pd.DataFrame(TABLE), NEAR), "scenes must be .*not DataFrame"),

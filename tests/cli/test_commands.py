@@ -110,7 +110,7 @@ def test_names_from_the_data_stay_data(hyster, tmp_path):
         ("detect DATA/tracks --rules empty.lp", "defines no event"),
         ("detect DATA/tracks spase=2d", "no setting spase. Did you mean space?"),
         ("detect DATA/tracks +spase=2d", "no setting spase"),
-        ("detect DATA/tracks learner=null", "Settings"),
+        ("detect DATA/tracks learner=null", "no learner null"),
         ("detect DATA/tracks ~learner", "learner"),
         ("detect DATA/tracks space=4d", "no space 4d"),
         ("detect DATA/tracks jobs=many", "jobs"),
