@@ -11,17 +11,17 @@ from typing import Any, Self
 
 import orjson
 
+from hyster_ilp.api.formats import FORMATS
 from hyster_ilp.api.perceiving import VIDEOS, workers_for
 from hyster_ilp.api.pieces import ACCOUNT, FILES_IN_A_PIECE, Account, Job, Piece, Reader, Worker, encoded
 from hyster_ilp.api.reading import check_left_out, no_tracks, tracks_in, warn_of_skipped
 from hyster_ilp.api.settings import Settings
-from hyster_ilp.api.sources import Source, distinct_names, files_in, report
 from hyster_ilp.base.errors import HysterError, Incomplete, WorkersDied, counted, some, warn
 from hyster_ilp.base.executor import run_all
 from hyster_ilp.base.files import check_output, exists, note_input, shipped
 from hyster_ilp.base.journal import Journal, digest, stamp
 from hyster_ilp.logic.program import Program
-from hyster_ilp.pipeline.formats import possible_companions
+from hyster_ilp.pipeline.sources import Source, distinct_names, files_in, report
 
 _BYTES_IN_A_PIECE = 8_000_000
 _FAILURES_SHOWN = 10
@@ -50,7 +50,7 @@ class Batch:
         weights = [Path(name) for name in (settings.perception.weights, settings.perception.mapper) if name]
         self._others = [*others, *weights, *(rules.paths if rules else ())]
         self._jobs, self._paths = workers_for(files, settings), list(map(str, files))
-        for path in chain(self._others, *map(possible_companions, self._paths)):
+        for path in chain(self._others, *map(FORMATS.possible_companions, self._paths)):
             note_input(path)
         self._is_long = len(_cut(self._paths[: FILES_IN_A_PIECE + 1])) > 1
         self._is_stored = bool(out and self._is_long and (out.is_file() or not out.exists()))
@@ -160,7 +160,7 @@ class Batch:
         if not self._is_stored:
             return paths[0]
         named = [path in self._worker.named for path in paths]
-        companions = [other for path in paths for other in possible_companions(path)]
+        companions = [other for path in paths for other in FORMATS.possible_companions(path)]
         return digest(fingerprint, named, list(map(stamp, paths)), list(map(stamp, companions)))
 
     def _again(self, pieces: Mapping[int, Piece]) -> None:

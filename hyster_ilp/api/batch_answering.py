@@ -10,13 +10,13 @@ from hyster_ilp.api.batch import Batch
 from hyster_ilp.api.loading import for_questions
 from hyster_ilp.api.pieces import Parts
 from hyster_ilp.api.settings import Settings
-from hyster_ilp.api.sources import Source
 from hyster_ilp.base.errors import Incomplete
 from hyster_ilp.domains.clevrer.answers import Reply, answer_questions, compile_questions, known_as
 from hyster_ilp.domains.clevrer.formats.questions import Question, read_questions, write_answers
 from hyster_ilp.domains.clevrer.settings import AnswerSettings
 from hyster_ilp.engine.detection import Engine
 from hyster_ilp.logic.program import Program
+from hyster_ilp.pipeline.sources import Source
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 

@@ -14,16 +14,17 @@ from hyster_ilp.api.batch import Batch
 from hyster_ilp.api.labelling import labels_in_files, need_tracks
 from hyster_ilp.api.pieces import Parts
 from hyster_ilp.api.settings import Settings
-from hyster_ilp.api.sources import Source, files_in
 from hyster_ilp.base.errors import Incomplete, counted, some, warn
 from hyster_ilp.base.files import writing
 from hyster_ilp.engine.detection import Engine, events_of
 from hyster_ilp.io.labels.attribute_labels import tell_of
+from hyster_ilp.io.labels.events_csv import detections_header
 from hyster_ilp.io.table import as_csv
 from hyster_ilp.learning.task import labelled_scenes, tolerance_for
 from hyster_ilp.logic.program import Program
+from hyster_ilp.pipeline.sources import Source, files_in
 from hyster_ilp.report.totals import Total, totals
-from hyster_ilp.scene.events import COLUMNS, Event, Events
+from hyster_ilp.scene.events import Event, Events
 from hyster_ilp.scene.scene import Clock, Scene
 from hyster_ilp.scoring.matching import Matching, Score, total
 
@@ -61,7 +62,7 @@ def detect_in_files(
             scores = _on_given(batch, labels, rules, settings) if labels else _on_own(batch, rules)
             if batch.destination:
                 with writing(batch.destination) as stream:
-                    stream.write(as_csv([COLUMNS]))
+                    stream.write(detections_header(False))
                     stream.writelines(batch.parts("csv"))
             found = _summed(batch.parts("totals"))
             return Findings(sum(batch.parts("scenes")), found, scores, batch.incompleteness())

@@ -166,9 +166,9 @@ def as_events(labels: Any, scenes: Sequence[Scene], settings: Settings) -> Event
 def _tidy(event: Event) -> Event:
     """Names are text, however they were typed."""
     scene, name, first, other = ("" if own is None else str(own) for own in event[:4])
-    if not all(isinstance(own, int | np.integer) for own in event[4:]) or event.end < event.start:
+    if not all(isinstance(own, int | np.integer) for own in (event.start, event.end)) or event.end < event.start:
         raise WrongArgument(f"{event} must have whole frame numbers, with its start no later than its end.")
-    return Event(scene, name, first, other, int(event.start), int(event.end))
+    return Event(scene, name, first, other, int(event.start), int(event.end), event.third or None)
 
 
 def as_event(value: Event) -> Event:

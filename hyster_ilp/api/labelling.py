@@ -6,16 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from hyster_ilp.api.formats import FORMATS
 from hyster_ilp.api.perceiving import on_perceived_objects
 from hyster_ilp.api.settings import Settings
-from hyster_ilp.api.sources import A_TABLE, Source, files_in, listed, report
 from hyster_ilp.base.errors import HysterError, counted, some, warn
 from hyster_ilp.io.format import TABLES, Coding, Contents, InputFile, Notes
 from hyster_ilp.io.labels import events_csv
 from hyster_ilp.io.labels.attribute_labels import attributes_as_labels
 from hyster_ilp.io.pairing import paired, placed
 from hyster_ilp.perception.labels import relabelled
-from hyster_ilp.pipeline.formats import SUFFIXES, format_of
+from hyster_ilp.pipeline.sources import A_TABLE, Source, files_in, listed, report
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 
@@ -75,11 +75,11 @@ def need_tracks(sources: Sequence[Source], settings: Settings) -> bool:
 
 
 def _contents(file: InputFile, named: bool) -> Contents:
-    known = format_of(file, named, labels_first=True)
+    known = FORMATS.of(file, named, labels_first=True)
     if known and known.has_labels:
         return known.read(file)
     suffix = file.path.suffix.lower()
-    if not known and (suffix in TABLES or (named and suffix not in SUFFIXES)):
+    if not known and (suffix in TABLES or (named and suffix not in FORMATS.suffixes)):
         events_csv.refuse_header(file, named)
     if named:
         raise HysterError(f"{file.path}: holds {'tracks, and ' if known else ''}no labels.")

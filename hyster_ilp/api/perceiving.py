@@ -12,13 +12,13 @@ from urllib.parse import quote
 import numpy as np
 
 from hyster_ilp.api.settings import Settings
-from hyster_ilp.api.sources import distinct_names
 from hyster_ilp.base.executor import Jobs, run_all
 from hyster_ilp.base.files import new_folder
 from hyster_ilp.base.tasks import in_worker
 from hyster_ilp.domains.clevrer.formats.tracks import CAMERA, FPS, scene_name
 from hyster_ilp.perception.extra import require_vision
 from hyster_ilp.perception.labels import relabelled
+from hyster_ilp.pipeline.sources import distinct_names
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 

@@ -10,7 +10,6 @@ import orjson
 
 from hyster_ilp.api.reading import as_asked, columns_of, renamed
 from hyster_ilp.api.settings import Settings
-from hyster_ilp.api.sources import distinct_names
 from hyster_ilp.base.errors import HysterError, HysterWarning
 from hyster_ilp.base.limits import PastLimit
 from hyster_ilp.base.tasks import outcome_of
@@ -18,6 +17,7 @@ from hyster_ilp.engine.detection import DoNotFit, Engine
 from hyster_ilp.io.format import Contents, InputFile
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.relation_checks import Cast
+from hyster_ilp.pipeline.sources import distinct_names
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 

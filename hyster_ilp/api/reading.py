@@ -10,22 +10,24 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hyster_ilp.api.facts import FACTS, read_facts
+from hyster_ilp.api.formats import FORMATS
 from hyster_ilp.api.labelling import labels_from_table as labels_from_table
 from hyster_ilp.api.labelling import labels_in_files
 from hyster_ilp.api.labelling import read_labels as read_labels
 from hyster_ilp.api.perceiving import VIDEOS, has_videos, read_video, workers_for
 from hyster_ilp.api.settings import Settings
-from hyster_ilp.api.sources import A_TABLE, distinct_names, listed, report
-from hyster_ilp.api.sources import Source as Source
-from hyster_ilp.api.sources import files_in as files_in
 from hyster_ilp.base.errors import HysterError, counted, some, suggest, warn
 from hyster_ilp.base.executor import run_all
 from hyster_ilp.io.format import TABLES, Contents, Format, InputFile, Notes
-from hyster_ilp.io.labels.attribute_labels import attributes_as_labels, without
+from hyster_ilp.io.labels.attribute_labels import attributes_as_labels
+from hyster_ilp.io.labels.events_csv import is_detections
 from hyster_ilp.io.table import heading
 from hyster_ilp.io.tracks import tracks_csv
 from hyster_ilp.logic.program import Program
-from hyster_ilp.pipeline.formats import FORMATS, SUFFIXES, format_of
+from hyster_ilp.pipeline.sources import A_TABLE, distinct_names, listed, report
+from hyster_ilp.pipeline.sources import Source as Source
+from hyster_ilp.pipeline.sources import files_in as files_in
+from hyster_ilp.scene.columns import column_names, without_columns
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 
@@ -87,7 +89,7 @@ def renamed(contents: Contents, names: Iterator[str]) -> Contents:
 def warn_of_skipped(trackless: Sequence[Path], companions: Sequence[Path]) -> list[Path]:
     """Those that were read with another file were not skipped."""
     read = {path.resolve() for path in companions}
-    if skipped := [path for path in trackless if path.resolve() not in read]:
+    if skipped := [path for path in trackless if path.resolve() not in read and not is_detections(path)]:
         warn(f"Skipped {counted(len(skipped), 'file')} with no tracks: {listed(skipped)}.")
     return skipped
 
@@ -118,12 +120,12 @@ def tracks_in(file: InputFile, settings: Settings, named: bool) -> Contents:
         return Contents([found_facts[0]], found_facts[1])
     if suffix in VIDEOS:
         return Contents([read_video(file.path, replace(settings, space=file.space))])
-    known = format_of(file, named)
+    known = FORMATS.of(file, named)
     if known and known.has_tracks:
         return _in_range(known, file)
     if known and named:
         raise HysterError(f"{file.path}: holds labels, and no tracks. Name it after --labels.")
-    if not known and (suffix in TABLES or (named and suffix not in SUFFIXES)):
+    if not known and (suffix in TABLES or (named and suffix not in FORMATS.suffixes)):
         tracks_csv.refuse_header(file, named)
     if named:
         possible = " or ".join(known.name for known in FORMATS if suffix in known.suffixes)
@@ -142,7 +144,7 @@ def _in_range(known: Format, file: InputFile) -> Contents:
 
 
 def columns_of(scenes: Iterable[Scene]) -> set[str]:
-    return {name for scene in scenes for name in (*scene.attributes, *scene.states, *scene.numbers)}
+    return {name for scene in scenes for name in column_names(scene)}
 
 
 def check_left_out(known: set[str], settings: Settings) -> None:
@@ -152,7 +154,7 @@ def check_left_out(known: set[str], settings: Settings) -> None:
 
 def as_asked(scenes: list[Scene], settings: Settings) -> list[Scene]:
     if left_out := set(map(heading, settings.read.leave_out)):
-        scenes = [without(scene, left_out) for scene in scenes]
+        scenes = [without_columns(scene, left_out) for scene in scenes]
     return [scene if scene.space else replace(scene, space=settings.space) for scene in scenes]
 
 

@@ -37,7 +37,7 @@ def detect(
     from hyster_ilp.api.detecting import labelled_for
     from hyster_ilp.api.loading import load_rules
     from hyster_ilp.api.reading import read_tracks
-    from hyster_ilp.io.labels.events_csv import write_events
+    from hyster_ilp.io.labels.events_csv import write_detections
     from hyster_ilp.report.totals import totals
 
     if frame is not None and not why_not:
@@ -65,7 +65,7 @@ def detect(
         events = jobs.detect(scenes, rule_set, settings)
     scores = jobs.score_events(events, given, scenes, rule_set, settings) if given else {}
     if out:
-        write_events(out, events)
+        write_detections(out, [events], any(event.third for event in events))
     sampled = settings.engine.prepare(scenes, rule_set) if settings.interpolate else scenes
     _print_findings(Findings(len(scenes), totals(events, sampled, rule_set), scores), out, as_json, proofs, miss)
 

@@ -36,8 +36,8 @@ def perceive(
     from hyster_ilp.api.batch import Batch
     from hyster_ilp.api.batch_perceiving import perceive_batch
     from hyster_ilp.api.loading import load_rules
-    from hyster_ilp.api.sources import files_in
     from hyster_ilp.perception.extra import require_vision
+    from hyster_ilp.pipeline.sources import files_in
 
     sources, settings = split_settings(videos)
     named = set(map(Path, sources))

@@ -73,6 +73,7 @@ def test_a_write_protected_file_is_kept(hyster):
     [
         "learn d --labels l --event go learner.folds=0 --out d/go.lp",
         "tune d --labels l --rules r.lp tuning.rounds=1 --out d/tuned.lp",
+        "detect d l --labels l --rules r.lp --out l/events.csv",
         "report d --rules r.lp --out d/report.html",
         "facts d --rules r.lp --out d/facts.lp",
         "convert d --out all.csv",

@@ -11,6 +11,7 @@ from hyster_ilp.base.errors import HysterError, counted, some, warn
 from hyster_ilp.base.files import exists
 from hyster_ilp.base.ledger import as_output, note_input
 from hyster_ilp.io.format import Notes
+from hyster_ilp.io.labels.events_csv import is_detections
 
 Source = str | PathLike[str]
 _DIGITS = re.compile(r"\d+")
@@ -50,7 +51,7 @@ def files_in(sources: Iterable[Source]) -> Iterator[Path]:
 def _is_a_result(path: Path) -> bool:
     """Whether it is something that only we write, and that holds neither tracks nor anyone's labels."""
     with path.open("rb") as stream:
-        return _RESULT.search(stream.read(_HEAD_BYTES)) is not None
+        return is_detections(path) or _RESULT.search(stream.read(_HEAD_BYTES)) is not None
 
 
 def _visible(folder: Source, within: str = "") -> Iterator[str]:
