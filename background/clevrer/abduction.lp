@@ -14,9 +14,13 @@
 time(S,Low,High) :- asked(S,objects(_,_,When)), frames(S,When,Low,High).
 speed(S,V,Speed) :- time(S,Low,High), pace(V,From,To,Speed), listed(S,V), From <= High, Low <= To.
 faster(S,V,Speed) :- speed(S,V,Speed), speed(S,V,More), More > Speed.
-near_miss(S,holds(moving(V)),10 + 3*(brisk-Speed)) :- speed(S,V,Speed), 2 < Speed < brisk, not faster(S,V,Speed).
+top_speed(S,V,Speed) :- speed(S,V,Speed), not faster(S,V,Speed).
+near_miss(S,holds(moving(V)),10 + 3*(brisk-Speed)) :- top_speed(S,V,Speed), 2 < Speed < brisk.
 near_miss(S,holds(moving(V)),10) :- speed(S,V,Speed), Speed >= brisk.
-near_miss(S,fails(moving(V)),10 + Speed) :- speed(S,V,Speed), Speed < 5*brisk, not faster(S,V,Speed).
+
+% Clear motion is not assumed away to leave one moving object. There is more leeway to find a stationary one.
+near_miss(S,fails(moving(V)),10 + Speed) :- top_speed(S,V,Speed), Speed < 3*brisk.
+near_miss(S,fails(moving(V)),10 + Speed) :- top_speed(S,V,Speed), Speed < 5*brisk, asked(S,objects(stationary,_,_)).
 
 change(S,F,T) :- listed(S,V), F = (present(V); moving(V)), holds(F,From,To), T = (From; To), end(S,End), 0 < T < End.
 doubt(S,present(V),|T-Now|) :- change(S,present(V),T), time(S,Now,Now).

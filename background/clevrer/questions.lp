@@ -120,6 +120,7 @@ problem(Q,missing(D)) :- part(Q,S,the(D)), not means(S,D,_).
 problem(Q,ambiguous(D)) :- part(Q,S,the(D)), means(S,D,X), means(S,D,Y), X < Y.
 problem(Q,nothing_fits) :- query(Q,_,which(_,_,_)), not result(Q,_).
 problem(Q,several_fit) :- result(Q,A), result(Q,B), A < B.
+fitting(Q,V) :- problem(Q,several_fit), query(Q,S,which(_,Place,Set)), picked(S,Place,Set,V).
 
 % With the option choices, so does each event that is offered as a cause.
 unmet(Q,C) :- option(choices), query(Q,S,(among(causes(_)); not_among(causes(_)))), choice(Q,C,Event),
@@ -128,4 +129,5 @@ asked(S,the(Event)) :- option(choices), query(Q,S,_), choice(Q,_,Event).
 
 #show answer/2.
 #show problem/2.
+#show fitting/2.
 #show unmet/2.

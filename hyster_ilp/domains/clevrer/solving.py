@@ -148,7 +148,8 @@ class _Found:
     def reply(self, scene: int, query: Query) -> Reply:
         place, question, world = query.place, query.question, self._worlds[scene]
         if problems := self._of("problem", place):
-            return Reply(question, query.kind, problem=wording.explain_problem(problems, world.unfit))
+            fitting = [self._names[number.number] for number in sorted(self._of("fitting", place))]
+            return Reply(question, query.kind, problem=wording.explain_problem(problems, world.unfit, fitting))
         start = world.scene.clock.first
         assumed = [
             *(wording.repair(repair, self._names, start) for repair in sorted(self._of("assumed", scene))),

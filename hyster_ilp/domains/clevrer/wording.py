@@ -15,7 +15,7 @@ _PROBLEMS = {  # the first that applies is the cause of any others
     "ambiguous": "There is more than one {} in the scene.",
     "no_roll_out": "There is no roll-out for this question.",
     "nothing_fits": "No object in the scene fits the question.",
-    "several_fit": "Several objects fit the question, and they give different answers.",
+    "several_fit": "Several objects fit the question, and they give different answers: the {}.",
 }
 _STATES = {
     ("holds", "present"): "in view",
@@ -25,8 +25,8 @@ _STATES = {
 }
 
 
-def explain_problem(problems: Sequence[Symbol], unfit: str) -> str:
-    """`unfit` is why the scene has no roll-outs, where that is known."""
+def explain_problem(problems: Sequence[Symbol], unfit: str, fitting: Sequence[str]) -> str:
+    """`unfit` is why the scene has no roll-outs, where that is known. `fitting` names the objects, if several fit."""
 
     def rank(problem: Symbol) -> tuple[bool, int, Symbol]:
         of_an_object = any(argument.name == "thing" for argument in problem.arguments)
@@ -35,6 +35,8 @@ def explain_problem(problems: Sequence[Symbol], unfit: str) -> str:
     cause = min(problems, key=rank)
     if cause.name == "no_roll_out" and unfit:
         return unfit
+    if cause.name == "several_fit":
+        return _PROBLEMS[cause.name].format(", the ".join(fitting))
     return _PROBLEMS[cause.name].format(*map(_description, cause.arguments))
 
 

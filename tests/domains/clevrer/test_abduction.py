@@ -12,7 +12,7 @@ from hyster_ilp.domains.clevrer.formats.questions import Question
 from hyster_ilp.domains.clevrer.formats.tracks import write_sim
 from hyster_ilp.domains.clevrer.settings import AnswerSettings
 from hyster_ilp.domains.clevrer.simulator import simulate
-from tests.domains.clevrer.scenes import drawn
+from tests.domains.clevrer.scenes import drawn, rolled
 
 OFF, CHOICES = (Settings(answers=AnswerSettings(**options)) for options in ({"abduction": False}, {"choices": True}))
 RULES = load_rules(["refined"])
@@ -62,11 +62,21 @@ def test_the_cheapest_repair_is_assumed_and_stated(scene, question, expected, as
         (creeping(0, 0), "What color is the moving object?"),
         (creeping(0.2, 0.2), "What color is the moving object?"),
         (creeping(0.05), "What color is the object that exits?"),
+        (creeping(0.05, 0.2), "What color is the moving object?"),
     ],
 )
 def test_what_was_no_near_miss_is_not_assumed(scene, question):
     with pytest.raises(HysterError, match="the question"):
         answering.ask(scene, question, RULES)
+
+
+@pytest.mark.parametrize("speed", [1.0, 1.5, 2.0, 2.5, 3.0])
+def test_a_clear_collision_is_not_discarded_to_make_a_question_unique(speed):
+    """Gray strikes red, which goes on to strike blue."""
+    scene = rolled((-2 - 1.5j, speed * 1j), (-2 - 0.6j, 0), (-2 + 0.6j, 0), frames=81)
+    assert answering.ask(scene, "How many collisions happen?", RULES).answer == "2"
+    with pytest.raises(HysterError, match="different answers: the gray rubber sphere, the blue rubber sphere"):
+        answering.ask(scene, "What color is the object that collides with the red ball?", RULES)
 
 
 def test_one_questions_repair_is_not_seen_by_another():
