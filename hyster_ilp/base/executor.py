@@ -1,11 +1,11 @@
 """The one place where independent pieces of work are handed out: to this process, to a pool, or to a cluster."""
 
+import os
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 from hyster_ilp.base.progress import reporting
@@ -14,7 +14,7 @@ from hyster_ilp.base.tasks import CannotTravel, Outcome, Task, in_worker
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 MOST_BY_DEFAULT = 4  # processes
-_WORTH_A_PROCESS = 1.0  # seconds of work
+_WORTH_A_PROCESS = 1.5  # seconds of work; a worker takes about half a second to start
 _AHEAD = 3  # pieces that are out for each worker. So results do not pile up, however many pieces there are
 
 
@@ -57,20 +57,23 @@ class Executor(Generic[Piece, Result]):
         if self._workers:
             self._workers.close()
 
-    def map(self, pieces: Sequence[Piece], what: str) -> Iterator[Result]:
-        return reporting(self._results(pieces), what, len(pieces))
+    def map(self, pieces: Iterable[Piece], what: str, expected: int | None = None) -> Iterator[Result]:
+        """Pieces are taken only as they are needed. If they are no sequence, say about how many are `expected`."""
+        if expected is None:
+            pieces = list(pieces)
+            expected = len(pieces)
+        return reporting(self._results(iter(pieces), expected), what, expected)
 
-    def _results(self, pieces: Sequence[Piece]) -> Iterator[Result]:
-        pace, remaining = 0.0, iter(pieces)
-        for left in range(len(pieces), 0, -1):
-            if workers := self._workers or self._start(left, pace):
+    def _results(self, pieces: Iterator[Piece], expected: int) -> Iterator[Result]:
+        pace = 0.0
+        for done, piece in enumerate(pieces):
+            if workers := self._workers or self._start(expected - done, pace):
                 self._workers = workers
-                yield from self._handed_out(workers, remaining)
+                yield from self._handed_out(workers, chain([piece], pieces))
                 return
             started = time.perf_counter()
-            result = self._work(next(remaining))
-            # The first piece also pays for imports and caches.
-            pace = (time.perf_counter() - started) / (2 if left == len(pieces) else 1)
+            result = self._work(piece)
+            pace = (time.perf_counter() - started) / (1 if done else 2)  # the first also pays for imports and caches
             yield result
 
     def _start(self, left: int, pace: float) -> _Workers | None:
@@ -78,17 +81,20 @@ class Executor(Generic[Piece, Result]):
             from hyster_ilp.base.cluster import DaskWorkers
 
             return DaskWorkers(Task(self._work), self._jobs.scheduler)
-        wanted = min(self._jobs or min(int(left * pace / _WORTH_A_PROCESS), MOST_BY_DEFAULT), left)
+        wanted = min(self._jobs or min(int(left * pace / _WORTH_A_PROCESS), MOST_BY_DEFAULT, cores()), left)
         if wanted < 2:
             return None
 
-        from hyster_ilp.base.pool import Pool, cores
+        from multiprocessing import current_process
 
-        if self._jobs:
-            return Pool(Task(self._work), wanted)
-        with suppress(CannotTravel):
-            if cores() > 1:
-                return Pool(Task(self._work), min(wanted, cores()))
+        from hyster_ilp.base.pool import Pool
+
+        try:
+            if not current_process().daemon:  # a worker of the user's own pool may start no processes
+                return Pool(Task(self._work), wanted)
+        except CannotTravel:
+            if self._jobs:
+                raise
         self._jobs = 1
         return None
 
@@ -102,3 +108,7 @@ class Executor(Generic[Piece, Result]):
             new = [warning for warning in outcome.warnings if warning not in self._warned]
             self._warned.update(new)
             yield replace(outcome, warnings=new).result()
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -11,8 +11,11 @@ listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 def reporting(items: Iterable[Item], what: str, total: int) -> Iterator[Item]:
+    """`total` may be an estimate."""
     tell = listener.get()
     for finished, item in enumerate(items, start=1):
         yield item
         if tell:
-            tell(what, finished, total)
+            tell(what, min(finished, total), total)
+    if tell:
+        tell(what, total, total)

@@ -56,13 +56,16 @@ class Task:
         self._outputs = dict(ledger.in_use.get().outputs)  # which the worker must not take for inputs
         self._folder = Path.cwd()  # which the user's paths start from
 
-    def __getstate__(self) -> dict[str, object]:
+    def pack(self) -> None:
         import cloudpickle
 
         try:
             self._packed = self._packed or cloudpickle.dumps(([carried() for carried in CARRIED], self._work))
         except (pickle.PicklingError, TypeError) as error:
             raise CannotTravel(f"The work cannot be sent to another process ({error}). Set jobs=1.") from None
+
+    def __getstate__(self) -> dict[str, object]:
+        self.pack()
         return vars(self) | {"_work": None}
 
     def __call__(self, piece: object) -> Outcome[Any]:
@@ -74,7 +77,7 @@ class Task:
         limits.in_force.set(self._limits)
         ledger.in_use.set(ledger.Ledger(outputs=self._outputs))
         try:
-            return (self._work or self._unpack())(piece)
+            return self._unpack()(piece)
         except Exception as error:
             if not isinstance(error, HysterError):
                 error.add_note(f"In a worker:\n{traceback.format_exc()}")

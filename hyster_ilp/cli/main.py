@@ -12,9 +12,9 @@ from typing import NoReturn
 
 import typer
 
-from hyster_ilp.base.child import collect_seldom
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.ledger import own_ledger
+from hyster_ilp.base.processes import collect_seldom
 from hyster_ilp.cli import (
     checking,
     conversion,

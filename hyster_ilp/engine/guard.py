@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 
 import clingo
 
-from hyster_ilp.base.child import Died, call_apart
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.limits import Budget, Limits, in_force
+from hyster_ilp.base.processes import Died, call_apart
 from hyster_ilp.engine.solver import NotOneAnswerSet, solve
 from hyster_ilp.logic.arithmetic import calculate, fits, is_defined
 from hyster_ilp.logic.ground import read_ground

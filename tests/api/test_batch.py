@@ -183,7 +183,7 @@ def test_a_killed_batch_loses_nothing(long_batch, tmp_path, victim):
     command, whole = long_batch
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as run:
         wait_for_a_piece(run, tmp_path)
-        workers = psutil.Process(run.pid).children()
+        workers = [child for child in psutil.Process(run.pid).children() if "--pipe" in child.cmdline()]
         workers[0].kill() if victim == "a worker" else run.send_signal(victim)
         said = run.stderr.read()  # it ends only when the workers have
     assert "Traceback" not in said

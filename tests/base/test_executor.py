@@ -1,5 +1,7 @@
 import os
 import signal
+import subprocess
+import sys
 import time
 import warnings
 from functools import partial
@@ -7,7 +9,7 @@ from functools import partial
 import psutil
 import pytest
 
-from hyster_ilp.base import executor, pool
+from hyster_ilp.base import executor
 from hyster_ilp.base.errors import HysterError, HysterWarning, warn
 from hyster_ilp.base.executor import run_all
 
@@ -38,11 +40,12 @@ def die(mark, number):
 def no_process_is_left():
     before = set(psutil.Process().children())
     yield
-    assert set(psutil.Process().children()) <= before
+    left = set(psutil.Process().children()) - before
+    assert all("resource_tracker" in " ".join(child.cmdline()) for child in left)  # loky's, which end with us
 
 
 def test_by_default_only_long_work_leaves_this_process(monkeypatch):
-    monkeypatch.setattr(pool, "cores", lambda: 2)
+    monkeypatch.setattr(executor, "cores", lambda: 2)
     assert {pid for _, pid in run_all(slowly, range(3), "", None)} == {os.getpid()}
     monkeypatch.setattr(executor, "_WORTH_A_PROCESS", 0.02)
     numbers, pids = zip(*run_all(slowly, range(20), "", None), strict=True)
@@ -72,3 +75,31 @@ def test_busy_workers_are_stopped_when_the_caller_gives_up():
     results = run_all(time.sleep, [0, 600, 600, 600], "", 2)
     assert next(results) is None
     results.close()
+
+
+# It has no guard, and starts its processes through a launcher, as a virtual environment does on Windows.
+SCRIPT = """
+import os, sys, threading, time
+sys.executable = os.path.abspath("launcher")
+from hyster_ilp.base.executor import run_all
+from hyster_ilp.base.processes import call_apart
+print("once", call_apart(abs, -3), *run_all(lambda number: number * 2, range(4), "", 2), flush=True)
+threading.Thread(target=call_apart, args=(exec, "import os, time; os.mkdir('apart'); time.sleep(600)")).start()
+list(run_all(lambda number: (os.mkdir(str(number)), time.sleep(600)), range(2), "", 2))
+"""
+
+
+def test_processes_work_behind_a_launcher_and_end_with_a_killed_script(tmp_path):
+    (tmp_path / "launcher").write_text(f'#!/bin/sh\n"{sys.executable}" "$@"\nexit $?\n')
+    (tmp_path / "launcher").chmod(0o755)
+    (tmp_path / "script.py").write_text(SCRIPT)
+    (tmp_path / "random.py").write_text("raise SystemExit('taken for the standard module')")
+    with subprocess.Popen(
+        [sys.executable, "-P", "script.py"], cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as script:
+        while script.poll() is None and not all((tmp_path / mark).exists() for mark in ("apart", "0", "1")):
+            time.sleep(0.02)
+        script.kill()
+        printed, said = script.communicate(timeout=30)  # the pipes close only when every process has ended
+    assert printed == "once 3 0 2 4 6\n"
+    assert "Traceback" not in said

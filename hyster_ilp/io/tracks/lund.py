@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats, runs
-from hyster_ilp.base.child import Died, call_apart
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.files import read_bytes
+from hyster_ilp.base.processes import Died, call_apart
 from hyster_ilp.io.format import Contents, Format, InputFile
 from hyster_ilp.io.tracks.detections import Detections, Names, build_scene
 from hyster_ilp.scene.events import LABELLED, Event
