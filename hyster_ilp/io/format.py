@@ -66,6 +66,20 @@ class Label(NamedTuple):
     other: str = ""
     start: float | None = None  # None: for as long as its objects are in view
     end: float | None = None
+    third: str = ""
+    # The frames of its start and end, where the file gives them as well. They count from 0 in each video.
+    frames: tuple[int | None, int | None] = (None, None)
+    unread: tuple[str, ...] = ()  # its cells in the coding's `unread` columns
+
+    @property
+    def objects(self) -> tuple[str, ...]:
+        return tuple(name for name in (self.object, self.other, self.third) if name)
+
+
+class Video(NamedTuple):
+    name: str
+    length: float | None = None  # seconds
+    fps: float | None = None
 
 
 @dataclass(frozen=True)
@@ -78,6 +92,10 @@ class Coding:
     seconds: bool = False
     fps: float | None = None
     own_subjects: bool = False  # whether the coder named the subjects without seeing the tracks
+    unread: tuple[str, ...] = ()  # the file's other columns, any of which might name a further object
+    period: str = ""  # the half or quarter, where the file has a column for it
+    playlists: tuple[tuple[Video, ...], ...] = ()  # for each player, the videos that the times run on through
+    length: float | None = None  # of all that was played, in seconds
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ class Columns:
     confidence: str = ""
     event: str = ""
     other: str = ""
+    third: str = ""
     start: str = ""
     end: str = ""
 
@@ -38,6 +39,7 @@ class ReadingSettings:
     fps: float | None = None  # for tracks that state no frame rate
     seconds: bool = False  # whether the labels' start and end are seconds
     scenes: list[str] = field(default_factory=list)  # NAME:SCENE, where NAME is what the labels call a recording
+    events: list[str] = field(default_factory=list)  # NAME:EVENT, where NAME is what the labels call an event
     skip_unpaired: bool = False  # whether to pass over the labels of recordings that are not among the tracks
     leave_out: list[str] = field(default_factory=list)  # attributes and numbers
     keep: list[str] = field(default_factory=list)  # attributes that a format leaves out by default
@@ -47,3 +49,5 @@ class ReadingSettings:
             raise HysterError("read.fps must be more than 0.")
         if not all(":" in pair for pair in self.scenes):
             raise HysterError("read.scenes pairs a name in the labels with a scene, as in read.scenes=[day_1:yard].")
+        if not all(all(pair.rpartition(":")) for pair in self.events):
+            raise HysterError("read.events gives an event in the labels another name, as in read.events=[hit:bump].")

@@ -180,8 +180,8 @@ def test_seconds_taken_for_frames_are_reported(save):
 
 def test_an_event_in_two_spellings(save):
     path = save("l.csv", "event,start,end\nfl\u00e9e,1,2\nfle\u0301e,4,5\nFl\u00e9e,8,9\n")
-    with pytest.warns(HysterWarning, match="differ only in letter case, Fl\u00e9e and fl\u00e9e"):
-        assert len({label.event for label in read_labels([path], tracks("a").scenes)}) == 2
+    with pytest.warns(HysterWarning, match="Fl\u00e9e is read as fl\u00e9e"):
+        assert [label.event for label in with_labels(tracks("a"), [path], [])[1]] == ["fl\u00e9e"] * 3
 
 
 @pytest.mark.parametrize("span", ["1,2.5", "2023-11-14 22:13:21,2023-11-14 22:13:22.5"])

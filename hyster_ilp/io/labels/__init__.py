@@ -1,1 +1,8 @@
-"""A module for each format of labels."""
+"""Labels, from their files to events on the scenes.
+
+A module for each format (`events_csv`, `boris`, `groups`) reads a file into codings: the labels of one recording, as
+the file gives them. `playlists` cuts a coding that runs through several videos, `io.pairing` and `periods` find each
+coding's scene, and `placing` puts its labels in that scene's frames and, by `roles`, on its objects.
+
+`attribute_labels` makes labels of a column of the tracks, and `restated` leaves out columns that give them away.
+"""

@@ -1,31 +1,20 @@
 """Labels that tracks hold as an attribute, such as `cross` with the values `crossing` and `not-crossing`."""
 
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hyster_ilp.base.arrays import runs
+from hyster_ilp.base.arrays import Bools, runs
 from hyster_ilp.base.errors import HysterError, counted, some, warn
 from hyster_ilp.io.table import heading
+from hyster_ilp.scene.columns import without_columns
 from hyster_ilp.scene.events import LABELLED, Event, Events
 from hyster_ilp.scene.scene import Scene
 
 _ABSENT = re.compile(r"|0|false|no|n|off|none|undefined|unknown|(not|no|non)_.*")
-
-
-def without(scene: Scene, names: Collection[str]) -> Scene:
-    """The scene with no attribute or number of these names."""
-    return replace(
-        scene,
-        numbers={name: values for name, values in scene.numbers.items() if name not in names},
-        attributes={name: values for name, values in scene.attributes.items() if name not in names},
-        states={name: values for name, values in scene.states.items() if name not in names},
-        future=scene.future and without(scene.future, names),
-        without={removed: without(world, names) for removed, world in scene.without.items()},
-    )
+_EVERYONE = 0.9  # of the rows in a tag's frames; a few, such as the ball's, may be left empty
 
 
 def attributes_as_labels(scenes: list[Scene], labels: Events, events: Sequence[str]) -> tuple[list[Scene], Events]:
@@ -43,7 +32,7 @@ def attributes_as_labels(scenes: list[Scene], labels: Events, events: Sequence[s
             )
         elif attributes:
             labels = [*labels, *_labels_from(event, attributes[0], values[attributes[0]], scenes)]
-    return [without(scene, revealing) for scene in scenes] if revealing else scenes, labels
+    return [without_columns(scene, revealing) for scene in scenes] if revealing else scenes, labels
 
 
 def tell_of(scenes: Sequence[Scene], events: Sequence[str]) -> bool:
@@ -74,20 +63,29 @@ def _labels_from(event: str, attribute: str, values: set[str], scenes: Sequence[
         raise HysterError(
             f"Every value of {attribute} is something that happens. Name one as the event: {some(sorted(values))}."
         )
-    labels, uncoded = [], 0
-    for scene in scenes:
-        if (column := _by_row(scene, attribute)) is None:
-            continue
+    columns = {scene: column for scene in scenes if (column := _by_row(scene, attribute)) is not None}
+    tagged = {scene: np.fromiter(map(wanted.__contains__, own), bool, len(own)) for scene, own in columns.items()}
+    names_nobody = _tags_whole_frames(tagged)
+    labels = []
+    for scene, rows in tagged.items():
         clock = scene.clock
-        rows = np.fromiter((value in wanted for value in column), bool, len(column))
-        (owners,), starts, ends = runs([scene.owner[rows]], scene.time[rows])
+        (owners,), starts, ends = runs([scene.owner[rows] * (not names_nobody)], scene.time[rows])
         labels.append(Event(scene.name, LABELLED, "", "", clock.first, clock.last))
         for owner, start, end in zip(owners.tolist(), starts.tolist(), ends.tolist(), strict=True):
-            labels.append(Event(scene.name, event, scene.objects[owner], "", clock.frame(start), clock.frame(end)))
-        uncoded += len(np.setdiff1d(scene.owner, scene.owner[column != ""]))
-    if uncoded:
+            who = "" if names_nobody else scene.objects[owner]
+            labels.append(Event(scene.name, event, who, "", clock.frame(start), clock.frame(end)))
+    uncoded = sum(len(np.setdiff1d(scene.owner, scene.owner[own != ""])) for scene, own in columns.items())
+    if uncoded and not names_nobody:
         warn(f"{counted(uncoded, 'object')} with no value for {attribute} count as never having {event}.")
     return labels
+
+
+def _tags_whole_frames(tagged: dict[Scene, Bools]) -> bool:
+    """Whether the value is repeated on every object's row of a frame, as a match's `goal` is, and is not one's own."""
+    rows = sum(int(own.sum()) for own in tagged.values())
+    frames = sum(len(np.unique(scene.time[own])) for scene, own in tagged.items())
+    in_those_frames = sum(int(np.isin(scene.time, scene.time[own]).sum()) for scene, own in tagged.items())
+    return rows > 1.5 * frames and rows >= _EVERYONE * in_those_frames
 
 
 def _by_row(scene: Scene, attribute: str) -> NDArray[np.object_] | None:

@@ -1,29 +1,47 @@
-"""BORIS exports: the tabular one, with START, STOP and POINT rows, and the aggregated one, with a row for each bout."""
+"""BORIS exports: the tabular one, with START, STOP and POINT rows, and the aggregated one, with a row for each bout.
+
+Times run on through the videos of a player, and include the observation's offset. BORIS works out a row's media file
+from that time without taking the offset off, so the file may be the wrong one, or `Not found`. The list of videos in
+`Source` is therefore trusted first. A row's image index is the frame that was on the screen of the first player.
+"""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
 from pathlib import PureWindowsPath
 
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.io.format import TABLES, Coding, Contents, Format, InputFile, Label
+from hyster_ilp.io.format import TABLES, Coding, Contents, Format, InputFile, Label, Video
+from hyster_ilp.io.labels.roles import check_roles, unread_cells
 from hyster_ilp.io.sheet import HEADER_WITHIN, Sheet, find_sheet, is_number, top_rows
 from hyster_ilp.io.table import Table, find_columns, heading
 
 _SYNONYMS = {
     "observation_id": "",
+    "observation_type": "",
+    "source": "",
     "media": "media_file_path media_file_name media_file",
+    "durations": "media_duration_s",
+    "total_length": "",
     "fps": "fps_frame_s",
     "time_offset_s": "",
     "subject": "",
+    "other": "",
+    "third": "",
     "behavior": "behaviour",
     "status": "behavior_type",
     "time": "",
     "start_s": "",
     "stop_s": "",
+    "image_index_start": "image_index",
+    "image_index_stop": "",
+    "image_file_path_start": "image_file_path",
 }
-_PREAMBLE = 1_000_000  # characters
-_NOBODY = "no focal subject"
+_NOBODY = {"no focal subject", "none"}  # as a subject, and as a modifier
+_NO_FILE = {"", "NA", "Not found"}
+_PLAYER = re.compile(r"player #\d+: ?", re.IGNORECASE)
 
 
 def _is_header(headings: list[str]) -> bool:
@@ -32,7 +50,7 @@ def _is_header(headings: list[str]) -> bool:
 
 
 def _sheet(file: InputFile) -> Sheet | None:
-    if not re.search("(?i)behavio", file.text[:_PREAMBLE]):
+    if not re.search("(?i)behavio", file.text):
         return None
     has_preamble = any(
         heading(row.cells[0]) == "observation_id" and not any(row.cells[2:]) for row in top_rows(file.text)
@@ -43,63 +61,187 @@ def _sheet(file: InputFile) -> Sheet | None:
 def _read(file: InputFile) -> Contents:
     sheet = _sheet(file)
     assert sheet
-    columns = find_columns(sheet.headings, _SYNONYMS)
+    columns = find_columns(sheet.headings, _SYNONYMS, file.settings.columns)
+    preamble = defaultdict(list)
+    for row in top_rows(file.text, max(sheet.line - 2, 0)):
+        if row.separator == sheet.separator and len(row.cells) > 1:
+            preamble[row.headings[0]].append(row.cells[1])
     sheet.refuse_cut_short([columns["status"], columns.get("stop_s", columns["behavior"])])
     table = sheet.whole()
-    preamble = {
-        row.headings[0]: row.cells[1]
-        for row in top_rows(file.text, max(sheet.line - 2, 0))
-        if row.separator == sheet.separator and len(row.cells) > 1
-    }
-    observations, media, rates, offsets = (
-        table.optional(columns.get(name)) for name in ("observation_id", "media", "fps", "time_offset_s")
-    )
-    labels = _rows(table, columns)
-    file.note_spellings((label.event for label in labels), "event")
-    statuses = table.text(columns["status"]).str.to_uppercase().to_list()
-    by_observation: dict[str, list[int]] = defaultdict(list, {} if labels else {"": []})
-    for row, observation in enumerate(observations):
-        by_observation[observation].append(row)
+    observations = [table.cells]
+    if "observation_id" in columns and len(table.cells):
+        observations = table.cells.partition_by(columns["observation_id"], maintain_order=True)
+    parts = (_Observation(file, Table(file.path, own, table.decimal_comma), columns, preamble) for own in observations)
+    return Contents(codings=[coding for part in parts for coding in part.codings()])
 
-    codings = []
-    for observation, rows in by_observation.items():
-        own = [labels[row] for row in rows]
-        if "start_s" not in columns:
-            own = list(_bouts(file, own, [statuses[row] for row in rows]))
+
+@dataclass(frozen=True)
+class _Observation:
+    file: InputFile
+    table: Table  # its rows
+    columns: dict[str, str]
+    preamble: dict[str, list[str]]  # what older tabular exports say above the table
+
+    def codings(self) -> list[Coding]:
+        if re.search("(?i)pictures|images", self._stated("observation_type")):
+            return [self._of_pictures()]
         # BORIS adds the observation's offset to the video's time.
-        offset = _first_number([*(offsets[row] for row in rows), preamble.get("time_offset_s", "")]) or 0
-        own = [label._replace(start=(label.start or 0) - offset, end=(label.end or 0) - offset) for label in own]
-        # Times run on from one video to the next, so only an observation's one video can stand for it.
-        videos = {media[row] for row in rows} - {""} or {preamble.get("player_1", "")}
-        video = PureWindowsPath(videos.pop()).stem if len(videos) == 1 else ""
-        names = tuple(filter(None, (video, observation or preamble.get("observation_id"))))
-        fps = _first_number([rates[row] for row in rows]) or None
-        codings.append(Coding(file.path, names, own, seconds=True, fps=fps, own_subjects=True))
-    return Contents(codings=codings)
+        offset = _number(self._stated("time_offset_s")) or 0
+        starts, ends = ([time - offset for time in self._times(name)] for name in ("start_s", "stop_s"))
+        rows = self._rows(starts, ends, self._indexes())
+        if "source" not in self.columns and self._restarts_with_each_video(rows):
+            return [coding for part in self._by_video() for coding in part.codings()]
+        playlists = self._listed_playlists() or self._named_playlist(rows)
+        first = playlists[0] if playlists else ()
+        names = (first[0].name if len(first) == 1 else "", self._stated("observation_id"))
+        return [
+            Coding(
+                self.file.path,
+                tuple(filter(None, names)),
+                self._labels(rows),
+                seconds=True,
+                fps=_number(re.split(r"[;|]", self._stated("fps"))[0]) or None,
+                own_subjects=True,
+                unread=self._modifiers,
+                playlists=playlists,
+                length=_number(self._stated("total_length")),
+            )
+        ]
+
+    def _of_pictures(self) -> Coding:
+        """BORIS numbers pictures from 1, and writes each one's path. An index with no path is taken as a frame."""
+        folders = [folder.strip() for folder in self._stated("source").split(";") if folder.strip()]
+        paths = self._cells("image_file_path_start")
+        if len(folders) > 1:
+            for index, path in enumerate(paths):
+                if PureWindowsPath(path).parent != PureWindowsPath(folders[0]):
+                    self.table.refuse_row(
+                        index,
+                        "pictures are numbered on through several folders, and the export does not say how many "
+                        "each has. Make an observation for each folder.",
+                    )
+        counts_from = int(not _NO_FILE.issuperset(paths))
+        indexes = []
+        for index, (first, last) in enumerate(self._indexes()):
+            if first is None or last is None:
+                self.table.refuse_row(index, "has no image index. Fill it in, or delete the row.")
+            indexes.append((first - counts_from, last - counts_from))
+        rows = self._rows([first for first, _ in indexes], [last for _, last in indexes], [*indexes])
+        names = (*(PureWindowsPath(folder).name for folder in folders[:1]), self._stated("observation_id"))
+        labels = self._labels(rows)
+        return Coding(self.file.path, tuple(filter(None, names)), labels, own_subjects=True, unread=self._modifiers)
+
+    def _cells(self, name: str) -> list[str]:
+        return self.table.optional(self.columns.get(name))
+
+    def _stated(self, name: str) -> str:
+        """What is said of the observation as a whole, on each row or above them."""
+        cells = self.table.cells[self.columns[name]].to_list() if name in self.columns else []
+        if name == "observation_id":
+            cells = self._cells(name)
+        return next((cell for cell in (*cells, *self.preamble.get(name, ())) if cell not in _NO_FILE), "")
+
+    @property
+    def _modifiers(self) -> tuple[str, ...]:
+        read = self.columns.values()
+        return tuple(name for name in self.table.headings if name.startswith("modifier") and name not in read)
+
+    def _times(self, name: str) -> list[float]:
+        times = self.table.seconds(self.columns.get(name) or self.columns["time"])
+        self.table.refuse(times.is_null(), "has no time. Fill it in, or delete the row.")
+        return times.to_list()
+
+    def _indexes(self) -> list[tuple[int | None, int | None]]:
+        def whole_numbers(name: str) -> list[int | None]:
+            return [None if (number := _number(cell)) is None else int(number) for cell in self._cells(name)]
+
+        starts, stops = whole_numbers("image_index_start"), whole_numbers("image_index_stop")
+        is_one_moment = ["start_s" not in self.columns or status == "POINT" for status in self._statuses()]
+        return [(start, start if one else stop) for start, stop, one in zip(starts, stops, is_one_moment, strict=True)]
+
+    def _statuses(self) -> list[str]:
+        return [cell.upper() for cell in self._cells("status")]
+
+    def _rows(
+        self, starts: list[float], ends: list[float], indexes: list[tuple[int | None, int | None]]
+    ) -> list[Label]:
+        subjects, others, thirds = (
+            ["" if name.lower() in _NOBODY else name for name in self._cells(role)]
+            for role in ("subject", "other", "third")
+        )
+        table, unread = self.table, unread_cells(self.table, self._modifiers)
+        events = table.names(self.columns["behavior"])
+        rows = list(map(Label, table.lines, events, subjects, others, starts, ends, thirds, indexes, unread))
+        for index, row in enumerate(rows):
+            check_roles(self.file.path, row)
+            if ends[index] < starts[index]:
+                table.refuse_row(index, "the behaviour stops before it starts. Swap or correct the times.")
+        return rows
+
+    def _labels(self, rows: list[Label]) -> list[Label]:
+        return rows if "start_s" in self.columns else list(_bouts(self.file, rows, self._statuses()))
+
+    def _listed_playlists(self) -> tuple[tuple[Video, ...], ...]:
+        """From `player #1:a.mp4;b.mp4|player #2:c.mp4`, and the lengths and rates that are listed in the same way."""
+        if not _PLAYER.match(source := self._stated("source")):
+            return ()
+        lengths, rates = (self._stated(name).split("|") for name in ("durations", "fps"))
+        players = [player.strip("| ") for player in _PLAYER.split(source)[1:]]
+        return tuple(
+            tuple(
+                Video(PureWindowsPath(path).stem, _number(length), _number(fps) or None)
+                for path, length, fps in zip_longest(*(own.split(";") for own in player), fillvalue="")
+                if path
+            )
+            for player in zip_longest(players, lengths, rates, fillvalue="")
+            if player[0]
+        )
+
+    def _named_playlist(self, rows: list[Label]) -> tuple[tuple[Video, ...], ...]:
+        """Older exports list the videos above the table, or only name one on each row, and give no lengths."""
+        named, rates = list(self._spans(rows)), dict(zip(self._cells("media"), self._cells("fps"), strict=True))
+        paths = self.preamble.get("player_1", [])
+        if named == paths[:1] or not set(named) <= set(paths):
+            paths = named  # the videos after the last label do not matter
+        videos = tuple(Video(PureWindowsPath(path).stem, None, _number(rates.get(path, "")) or None) for path in paths)
+        others = [own for key, own in self.preamble.items() if re.fullmatch(r"player_[2-9]", key)]
+        return (videos, *(tuple(Video(PureWindowsPath(path).stem) for path in own) for own in others)) if videos else ()
+
+    def _spans(self, rows: list[Label]) -> dict[str, tuple[float, float]]:
+        """For each video that the rows name, the first and last time at which one starts. The earliest comes first."""
+        starts = defaultdict(list)
+        for path, row in zip(self._cells("media"), rows, strict=True):
+            if path not in _NO_FILE:
+                starts[path].append(row.start or 0)
+        return dict(sorted(((path, (min(own), max(own))) for path, own in starts.items()), key=lambda pair: pair[1]))
+
+    def _restarts_with_each_video(self, rows: list[Label]) -> bool:
+        """As where several exports were pasted into one table. The videos of a playlist share no time."""
+        spans = list(self._spans(rows).values())
+        overlap = any(later[0] <= earlier[1] for earlier, later in pairwise(spans))
+        return len(spans) > 1 and (overlap or len(set(self._cells("total_length"))) > 1)
+
+    def _by_video(self) -> Iterator["_Observation"]:
+        preamble = {key: own for key, own in self.preamble.items() if key == "time_offset_s"}
+        for cells in self.table.cells.partition_by(self.columns["media"], maintain_order=True):
+            yield _Observation(
+                self.file, Table(self.file.path, cells, self.table.decimal_comma), self.columns, preamble
+            )
 
 
-def _first_number(cells: list[str]) -> float | None:
-    """A cell may list a value for each video."""
-    firsts = (re.sub(r";.*", "", cell).replace(",", ".") for cell in cells)
-    return next((float(cell) for cell in firsts if is_number(cell) and cell.lower() != "nan"), None)
-
-
-def _rows(table: Table, columns: dict[str, str]) -> list[Label]:
-    start, end = (table.seconds(columns.get(name) or columns["time"]) for name in ("start_s", "stop_s"))
-    table.refuse(start.is_null() | end.is_null(), "has no time. Fill it in, or delete the row.")
-    table.refuse(end < start, "the behaviour stops before it starts. Swap or correct the times.")
-    subjects = ["" if name.lower() == _NOBODY else name for name in table.optional(columns.get("subject"))]
-    return list(map(Label, table.lines, table.names(columns["behavior"]), subjects, table.optional(None), start, end))
+def _number(cell: str) -> float | None:
+    cell = cell.strip().replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    return float(cell) if is_number(cell) and cell.lower() != "nan" else None
 
 
 def _bouts(file: InputFile, rows: list[Label], statuses: list[str]) -> Iterator[Label]:
     """Pair each START with the next STOP of its subject and behaviour. Bouts with different modifiers may overlap."""
-    marks: dict[tuple[str, str], dict[str, list[Label]]] = defaultdict(lambda: {"START": [], "STOP": []})
+    marks: dict[tuple[str, ...], dict[str, list[Label]]] = defaultdict(lambda: {"START": [], "STOP": []})
     for row, status in sorted(zip(rows, statuses, strict=True), key=lambda pair: pair[0].start or 0):
         if status == "POINT":
             yield row
         elif status in ("START", "STOP"):
-            marks[row.event, row.object][status].append(row)
+            marks[row.event, row.object, row.other, row.third][status].append(row)
         else:
             raise HysterError(f"{file.path}:{row.line}: the status is {status!r}. Make it START, STOP or POINT.")
     for own in marks.values():
@@ -113,7 +255,8 @@ def _bouts(file: InputFile, rows: list[Label], statuses: list[str]) -> Iterator[
                 (one for one, two, stop in pairs if (two.start or 0) < (stop.start or 0)), starts[len(stops)]
             )
             raise HysterError(f"{file.path}:{unclosed.line}: {unclosed.event} starts and has no STOP. Add one.")
-        yield from (start._replace(end=stop.end) for start, stop in zip(starts, stops, strict=True))
+        for start, stop in zip(starts, stops, strict=True):
+            yield start._replace(end=stop.end, frames=(start.frames[0], stop.frames[1]))
 
 
 FORMAT = Format("BORIS", TABLES, _sheet, _read, has_tracks=False, has_labels=True)

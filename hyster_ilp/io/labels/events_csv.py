@@ -1,13 +1,16 @@
-"""Events and labels: `scene,event,object,other,start,end`, in frames or in seconds."""
+"""Events and labels: `scene,event,object,other,start,end`, and `third` if need be, in frames or in seconds."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.files import write_text, writing
 from hyster_ilp.io.format import TABLES, Coding, Contents, Format, InputFile, Label
+from hyster_ilp.io.labels.periods import PERIODS
+from hyster_ilp.io.labels.roles import check_roles, unread_cells
 from hyster_ilp.io.sheet import Sheet, find_sheet, nearest_header
 from hyster_ilp.io.table import Table, as_csv, find_columns, heading, tables_from
 from hyster_ilp.scene.events import COLUMNS, Event, Events
@@ -17,15 +20,19 @@ if TYPE_CHECKING:
 
 _IN_SECONDS = "@_s @_sec @_seconds @_time @_time_s time_@ t_@ @_ms"
 SYNONYMS = {
-    "scene": "video video_id video_name recording recording_id sequence clip scene_id",
+    "scene": "video video_id video_name recording recording_id sequence clip scene_id video_file media_file "
+    "media_file_name file file_name",
     "event": "behavior behaviour label action activity",
-    "object": "subject actor track_id object_id individual animal",
-    "other": "partner target recipient receiver other_id",
+    "object": "subject actor track_id object_id individual animal object_1",
+    "other": "partner target recipient receiver other_id object_2",
+    "third": "third_object third_id object_3 other_2",
+    "period": " ".join(PERIODS),
     "start": "start_frame frame_start first_frame onset begin",
     "end": "stop end_frame stop_frame frame_end last_frame offset",
     "start_seconds": " ".join(_IN_SECONDS.replace("@", word) for word in ("start", "onset", "begin")),
     "end_seconds": " ".join(_IN_SECONDS.replace("@", word) for word in ("end", "stop", "offset")),
 }
+_A_FOURTH = {"fourth", "fourth_object", "fourth_id", "object_4", "object4"}
 _ADVICE = "If these are seconds, add read.seconds=true, or name the columns start_s and end_s."
 
 
@@ -42,13 +49,16 @@ def _sheet(file: InputFile) -> Sheet | None:
     return find_sheet(file, lambda headings: not _lacking(_columns(file, headings)))
 
 
-def refuse_header(file: InputFile, named: bool) -> None:
-    """Say which column is missing, if the file was named as labels or looks meant as labels."""
+def refuse_header(file: InputFile, named: bool, alone: bool = False) -> None:
+    """Say which column is missing, if the file was named as labels or looks meant as labels.
+
+    Beside real labels, a table with a start and an end may be a timetable. It must then name objects as well.
+    """
     if named and not file.text.strip():
         raise HysterError(f"{file.path}: is empty, and so has no columns. Export it again.")
     header = nearest_header(file, lambda headings: len(_columns(file, headings)))
-    missing = _lacking(_columns(file, header.headings if header else []))
-    if named or len(missing) == 1:
+    missing = _lacking(columns := _columns(file, header.headings if header else []))
+    if named or (len(missing) == 1 and (alone or "object" in columns)):
         _refuse_lacking(f"{file.path}:{header.number if header else 1}", missing)
 
 
@@ -92,16 +102,27 @@ def _codings(file: InputFile, table: Table) -> list[Coding]:
         )
         table.refuse(early, f"the event ends at {ends}, before it starts at {starts}. Swap or correct them.")
 
+    for name in _A_FOURTH.intersection(table.headings):
+        table.refuse_cell(table.cells[name] != "", name, "but an event has at most three objects. Delete the column.")
     scenes = table.names(columns["scene"]).to_list() if "scene" in columns else table.optional(None)
-    objects, others = (table.optional(columns.get(name)) for name in ("object", "other"))
-    by_scene: dict[str, list[Label]] = defaultdict(list, {} if "scene" in columns else {"": []})
-    labels = map(Label, table.lines, table.names(columns["event"]), objects, others, start, end)
-    for index, (scene, label) in enumerate(zip(scenes, labels, strict=True)):
-        if label.other and label.object in ("", label.other):
-            table.refuse_row(index, f"other is {label.other!r}, so object must name a different object.")
-        by_scene[scene].append(label)
-    file.note_spellings((label.event for own in by_scene.values() for label in own), "event")
-    return [Coding(file.path, (scene,) if scene else (), own, seconds) for scene, own in by_scene.items()]
+    objects, others, thirds, periods = (
+        table.optional(columns.get(name)) for name in ("object", "other", "third", "period")
+    )
+    unread = tuple(name for name in table.headings if name not in columns.values())
+    events, no_frames = table.names(columns["event"]), repeat((None, None))
+    labels = map(
+        Label, table.lines, events, objects, others, start, end, thirds, no_frames, unread_cells(table, unread)
+    )
+    groups: dict[tuple[str, str], list[Label]] = defaultdict(list)
+    for scene, period, label in zip(scenes, periods, labels, strict=True):
+        check_roles(file.path, label)
+        groups[scene, period].append(label)
+    if not groups and "scene" not in columns:
+        groups["", ""] = []
+    return [
+        Coding(file.path, (scene,) if scene else (), own, seconds, unread=unread, period=period)
+        for (scene, period), own in groups.items()
+    ]
 
 
 def read_events(path: Path) -> Events:
@@ -110,7 +131,7 @@ def read_events(path: Path) -> Events:
     if any(coding.seconds for coding in codings):
         raise HysterError(f"{path}: is in seconds, so it can only be read with its tracks.")
     rows = sorted((label, "".join(coding.names)) for coding in codings for label in coding.labels)
-    return [Event(scene, *label[1:4], int(label.start or 0), int(label.end or 0)) for label, scene in rows]
+    return [Event.of(scene, own.event, own.objects, int(own.start or 0), int(own.end or 0)) for own, scene in rows]
 
 
 def write_events(path: Path, labels: Events) -> None:

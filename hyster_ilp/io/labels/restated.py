@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hyster_ilp.base.arrays import Bools, Ints, changes, ranges
 from hyster_ilp.base.errors import warn
-from hyster_ilp.io.labels.attribute_labels import without
+from hyster_ilp.scene.columns import without_columns
 from hyster_ilp.scene.events import Events, coded_stretches, is_lasting
 from hyster_ilp.scene.scene import Scene
 
@@ -50,7 +50,7 @@ def without_restated_labels(
             f"Left out the column {name}, which coincides with the labels for {event}. "
             f"If it is known before anyone has labelled the tracks, add read.keep=[{name}]."
         )
-    return [without(scene, restating) if restating else scene for scene in scenes]
+    return [without_columns(scene, restating) if restating else scene for scene in scenes]
 
 
 def _may_be_category(name: str, scenes: Sequence[Scene]) -> bool:

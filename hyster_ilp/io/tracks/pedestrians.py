@@ -4,7 +4,7 @@ import numpy as np
 
 from hyster_ilp.io.format import TABLES, Contents, Format, InputFile
 from hyster_ilp.io.labels import groups
-from hyster_ilp.io.pairing import placed
+from hyster_ilp.io.labels.placing import placed
 from hyster_ilp.io.tracks.detections import Detections, build_scene
 from hyster_ilp.io.tracks.numbers_table import first_row, read_numbers
 
