@@ -1,102 +1,34 @@
 """What rules assume of the data, as their `assumes(Key,Value)` facts say, and making the data fit."""
 
+import math
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import groupby
-from math import isclose
 from urllib.parse import quote, unquote
 
-import clingo
-
-from hyster_ilp.base.errors import HysterError, suggest
-from hyster_ilp.logic.terms import Fn, Term, as_text
-from hyster_ilp.scene.cleaning import Cleaning, clean
-from hyster_ilp.scene.names import LARGEST
-from hyster_ilp.scene.places import homography_problem, region_problem
-from hyster_ilp.scene.scene import SPACES, Scene
-from hyster_ilp.space import MEASURES, RELATIONS
+from hyster_ilp.base.errors import HysterError
+from hyster_ilp.logic.assumption_facts import Assumption, numbers_in, read_assumption, sizes_in
+from hyster_ilp.logic.terms import identifier
+from hyster_ilp.scene.cleaning import clean
+from hyster_ilp.scene.scene import UNITS, Cleaning, Scene
 from hyster_ilp.space.families import Family
+from hyster_ilp.space.measures import MEASURES, Measure, column_measure, define, numeric_columns, parse
+from hyster_ilp.space.measures.registry import USUAL_SCALE
+from hyster_ilp.space.sizes import METRES, magnified, typical_sizes
+
+__all__ = ["POSITION", "Assumption", "Assumptions", "provenance", "read_assumption", "unit_of"]
 
 POSITION = "position"
+CONFIRMED = "confirmed"  # the unit of a scene that `clean.magnify` has put in the rules' own
 _SAME_STEP = 0.02  # frame rates such as 29.97 and 30 count as one
-_LONGEST_RANGE = 10_000_000
-_FURTHEST = 10_000
-_STRINGS = ("space", "name", "fitted_on", "homography", "region")
-_KEYS = {
-    "space": '"3d" or "2d"',
-    "step": "a number of frames",
-    "step_microseconds": "a whole number",
-    "scale": "a power of ten",
-    "tolerance": "a whole number of thousandths",
-    "confidence": "thousandths, 0 or more",
-    "bridge": f"from 0 to {_FURTHEST:,} steps",
-    "smooth": f"from 0 to {_FURTHEST:,} steps",
-    "homography": "a string of nine numbers",
-    "region": "a string of numbers",
-    "symmetric": "true or false",
-    "name": "a string",
-    "fitted_on": "a string of scene names",
-}
-
-
-@dataclass(frozen=True)
-class Assumption:
-    key: str
-    subject: str  # the measure or event in a key such as scale(distance)
-    value: int | str
-    where: str = field(default="", compare=False)
-
-    @property
-    def about(self) -> str:
-        return f"{self.key}({self.subject})" if self.subject else self.key
-
-    def __str__(self) -> str:
-        value = clingo.String(str(self.value)) if self.key in _STRINGS else self.value
-        return f"assumes({self.about},{value})."
-
-
-def read_assumption(key: Term, value: Term, where: str) -> Assumption:
-    if not isinstance(key, Fn) or key.name not in _KEYS:
-        raise HysterError(f"{where}: unknown assumption {key}.{suggest(str(key), _KEYS)}")
-    subject = ",".join(map(str, key.args))
-    plain = as_text(clingo.parse_term(value.name)) if isinstance(value, Fn) and not value.args else value
-    match key.name, len(key.args), plain:
-        case "scale", 1, int(scale) if str(scale).rstrip("0") == "1":
-            if subject not in (known := [POSITION, *MEASURES]):
-                raise HysterError(f"{where}: there is no measure {subject}.{suggest(subject, known)}")
-            return Assumption(key.name, subject, scale, where)
-        case "tolerance", 1, int(thousandths) if thousandths >= 0:
-            if subject not in (known := [own.tolerance_name for own in RELATIONS.values() if own.tolerance_unit]):
-                raise HysterError(f"{where}: there is no tolerance for {subject}.{suggest(subject, known)}")
-            return Assumption(key.name, subject, thousandths, where)
-        case (("confidence" | "bridge" | "smooth"), 0, int(number)) if (
-            0 <= number <= (LARGEST if key.name == "confidence" else _FURTHEST)
-        ):
-            return Assumption(key.name, subject, number, where)
-        case ("homography", 0, str(text)) | ("region", 1, str(text)):
-            if problem := (region_problem if subject else homography_problem)(_numbers(text)):
-                raise HysterError(f"{where}: {problem}.")
-            return Assumption(key.name, subject, text, where)
-        case (("step" | "step_microseconds"), 0, int(step)) if step > 0:
-            return Assumption(key.name, subject, step, where)
-        case ("space", 0, str(text)) if text in SPACES:
-            return Assumption(key.name, subject, text, where)
-        case ("symmetric", 1, "true" | "false" as text) | ("name", 1, str(text)) | ("fitted_on", 0, str(text)):
-            return Assumption(key.name, subject, text, where)
-    form = f"{key.name}(Name)" if key.name in ("scale", "tolerance", "region", "symmetric", "name") else key.name
-    raise HysterError(f"{where}: write assumes({form},Value), where Value is {_KEYS[key.name]}.")
-
-
-def _numbers(text: int | str | None) -> tuple[float, ...]:
-    try:
-        return tuple(map(float, str(text or "").split()))
-    except ValueError:
-        return ()
+_LONGEST_RANGE = 10_000_000  # of scene numbers in fitted_on
+_SCENES_TO_SIZE = 200  # enough for a median
 
 
 class Assumptions:
+    """Those of one rule file, or of several that run together."""
+
     def __init__(self, stated: Iterable[Assumption] = ()) -> None:
         self._stated: dict[tuple[str, str], Assumption] = {}
         self.fitted_on: set[str] = set()  # the scenes that the rules were learned or tuned on
@@ -104,7 +36,8 @@ class Assumptions:
             if new.key == "fitted_on":
                 self.fitted_on.update(_scene_names(str(new.value), new.where))
                 continue
-            old = self._stated.setdefault((new.key, new.subject), new)
+            # Each layer has typical sizes of its own, and the tracks must suit them all.
+            old = self._stated.setdefault((new.key, str(new.value) if new.key == "typical" else new.subject), new)
             if old != new:
                 raise HysterError(
                     f"{new.where}: assumes that {new.about} is {new.value}, but {old.where} assumes {old.value}. "
@@ -117,9 +50,13 @@ class Assumptions:
         return iter(self._stated.values())
 
     def text(self) -> str:
-        return "".join(f"{assumption}\n" for assumption in self)
+        """`magnify` is left out. It is about one set of tracks, and would silently distort the next."""
+        return "".join(f"{assumption}\n" for assumption in self if assumption.key != "magnify")
 
-    def _value(self, key: str, subject: str = "") -> int | str | None:
+    def get(self, key: str, subject: str = "") -> Assumption | None:
+        return self._stated.get((key, subject))
+
+    def _value(self, key: str, subject: str = "") -> float | str | None:
         stated = self._stated.get((key, subject))
         return stated.value if stated else None
 
@@ -127,10 +64,42 @@ class Assumptions:
     def space(self) -> str | None:
         return str(self._value("space") or "") or None
 
-    def scale(self, measure: str, space: str | None) -> int:
-        # In thousandths of a pixel, squared distances would not fit clingo's integers.
-        usual = (10 if space == "2d" else 1000) if measure == POSITION else MEASURES[measure].scale
-        return int(self._value("scale", measure) or usual)
+    @property
+    def unit(self) -> str | None:
+        return str(self._value("unit") or "") or None
+
+    @cached_property
+    def _own_measures(self) -> dict[str, Measure]:
+        stated = (own for own in self if own.key == "measure")
+        return {own.subject: define(own.subject, parse(str(own.value)), own.where) for own in stated}
+
+    @property
+    def measures(self) -> Mapping[str, Measure]:
+        """The built-in measures, and over them those that the rules define."""
+        return MEASURES | self._own_measures if self._own_measures else MEASURES
+
+    def measures_in(self, scenes: Sequence[Scene]) -> dict[str, Measure]:
+        """The same, with one for each numeric column. If a column's name is taken, it gets `given_` in front."""
+        measures = dict(self.measures)
+        for column in numeric_columns(scenes):
+            name = identifier(column, "given")
+            while name in measures:
+                name = f"given_{name}"
+            measures[name] = column_measure(column, name)
+        return measures
+
+    def scale(self, measure: str, space: str | None = None) -> float:
+        """What values are multiplied by before they are rounded. It is an `int` unless it is below 1."""
+        if (stated := self._value("scale", measure)) is not None:
+            return float(stated) if float(stated) < 1 else int(stated)
+        if measure == POSITION:  # in thousandths of a pixel, squared distances would not fit clingo's integers
+            return 10 if space == "2d" else 1000
+        return own.scale if (own := self._own_measures.get(measure) or MEASURES.get(measure)) else USUAL_SCALE
+
+    @cached_property
+    def typical(self) -> list[tuple[str, dict[str, float]]]:
+        """For each learned or tuned layer, where it records the sizes of its scenes, and those sizes."""
+        return [(own.where, sizes_in(str(own.value))) for own in self if own.key == "typical"]
 
     def tolerance(self, family: Family) -> float:
         stated = self._value("tolerance", family.tolerance_name)
@@ -153,9 +122,10 @@ class Assumptions:
 
     @cached_property
     def cleaning(self) -> Cleaning:
-        confidence, bridge, smooth = (int(self._value(key) or 0) for key in ("confidence", "bridge", "smooth"))
-        regions = {own.subject: _numbers(own.value) for own in self if own.key == "region"}
-        return Cleaning(confidence / 1000, bridge, smooth, _numbers(self._value("homography")), regions)
+        keys = ("confidence", "bridge", "smooth", "leap")
+        confidence, bridge, smooth, leap = (int(self._value(key) or 0) for key in keys)
+        regions = {own.subject: numbers_in(own.value) for own in self if own.key == "region"}
+        return Cleaning(confidence / 1000, bridge, smooth, numbers_in(self._value("homography")), regions, leap=leap)
 
     def conform(self, scene: Scene, interpolate: bool = False) -> Scene:
         """The scene as the rules expect it, or a refusal."""
@@ -165,7 +135,7 @@ class Assumptions:
                 f"but the tracks were read with space={scene.space}."
             )
         own, wanted = scene.usual_step, self.frames_per_step(scene)
-        if isclose(wanted / own, multiple := round(wanted / own), rel_tol=_SAME_STEP):
+        if math.isclose(wanted / own, multiple := round(wanted / own), rel_tol=_SAME_STEP):
             wanted = multiple * own
         # Uneven samples are only about so far apart.
         if wanted < (own if own == scene.clock.step else own / 1.5) and not interpolate:
@@ -173,13 +143,60 @@ class Assumptions:
                 f"Scene {scene.name} has a sample every {own:g} frames, but the rules need one every {wanted:.3g}. "
                 "Use finer tracks, or add interpolate=true to fill in straight lines."
             )
-        return clean(scene, wanted, self.cleaning)
+        return clean(self._in_own_unit(scene), wanted, self.cleaning)
+
+    def _in_own_unit(self, scene: Scene) -> Scene:
+        if (factor := self._value("magnify")) is not None:
+            if not 0 < float(factor) < math.inf:
+                raise HysterError(f"clean.magnify must be a number above 0, not {factor}.")
+            return scene if scene.unit == CONFIRMED else magnified(scene, float(factor), CONFIRMED)
+        if self.unit in METRES and scene.unit in METRES and self.unit != scene.unit:
+            return magnified(scene, METRES[scene.unit] / METRES[self.unit], self.unit)
+        return scene
 
     def frames_per_step(self, scene: Scene) -> float:
         microseconds = self._value("step_microseconds")
         if microseconds and scene.clock.fps:
             return int(microseconds) * scene.clock.fps / 1e6
         return float(self._value("step") or scene.usual_step)
+
+    def fitted_to(self, scenes: Sequence[Scene]) -> "Assumptions":
+        """With a record of the scenes that thresholds were fitted to: their names, unit, rate and typical sizes."""
+        ordered = sorted(scenes, key=lambda scene: scene.name)[:: len(scenes) // _SCENES_TO_SIZE + 1]
+        kept = [own for own in self if own.key not in ("typical", "needs_rate")]
+        if not self.unit and not self.get("magnify") and not self.get("homography"):
+            kept += unit_of(scenes)
+        sizes = typical_sizes([self.conform(scene, interpolate=True) for scene in ordered])
+        typical = " ".join(f"{name} {size:g}" for name, size in sizes.items())
+        new = Assumptions([*kept, *self._rate_of(scenes), *([Assumption("typical", "", typical)] if typical else [])])
+        new.fitted_on = self.fitted_on | {scene.name for scene in scenes}
+        return new
+
+    def _rate_of(self, scenes: Sequence[Scene]) -> Iterator[Assumption]:
+        """What is not yet said of the step. Scenes that differ in it were taken as they are, and still will be."""
+        if self.get("step_microseconds"):
+            if not all(scene.clock.fps for scene in scenes):
+                yield Assumption("needs_rate", "", "false")
+            return
+        frames = [self.frames_per_step(scene) for scene in scenes]
+        if not self.get("step") and len(set(frames)) == 1 and frames[0] == round(frames[0]):
+            yield Assumption("step", "", round(frames[0]))
+        seconds = [step / scene.clock.fps for step, scene in zip(frames, scenes, strict=True) if scene.clock.fps]
+        if seconds and len(seconds) == len(scenes) and math.isclose(min(seconds), max(seconds), rel_tol=_SAME_STEP):
+            yield Assumption("step_microseconds", "", max(round(1e6 * max(seconds)), 1))
+
+
+def unit_of(scenes: Iterable[Scene]) -> list[Assumption]:
+    """The unit to fit rules in, if any scene states one. Of several it is the smallest; the rest are converted."""
+    stated = {scene.unit: scene.name for scene in scenes if scene.unit in UNITS}
+    if "px" in stated and len(stated) > 1:
+        other = next(unit for unit in stated if unit != "px")
+        raise HysterError(
+            f"Scene {stated['px']} is in px and scene {stated[other]} is in {other}, so no threshold suits both. "
+            "Convert one of them, or give the files' true unit with read.unit."
+        )
+    smallest = min(map(str, stated), key=lambda unit: METRES.get(unit, 0), default=None)
+    return [Assumption("unit", "", smallest, "the tracks")] if smallest else []
 
 
 def provenance(scenes: Iterable[str]) -> str:

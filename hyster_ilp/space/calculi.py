@@ -11,7 +11,7 @@ from hyster_ilp.base.arrays import Floats
 from hyster_ilp.scene.scene import Clock, Scene
 from hyster_ilp.space.families import Family, bits
 from hyster_ilp.space.geometry import Geometry
-from hyster_ilp.space.registry import RELATIONS
+from hyster_ilp.space.relations import RELATIONS
 from hyster_ilp.space.samples import Samples
 
 # Numbers by column, with a value for each entity; and how many of the first entities may be a triple's first two.

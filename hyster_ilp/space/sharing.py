@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from hyster_ilp.space.families import Family
-from hyster_ilp.space.registry import MEASURES, RELATIONS, Measure
+from hyster_ilp.space.measures import MEASURES, Measure
+from hyster_ilp.space.relations import RELATIONS
 
 
 def own_definitions() -> Callable[[], None]:

@@ -1,30 +1,50 @@
 """What a measure is given."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats, Ints, ranges
-from hyster_ilp.space.samples import Samples
+from hyster_ilp.space.samples import NOBODY, Samples
 
-_SUMMARISED_AT_ONCE = 2_000_000
+_SUMMARISED_AT_ONCE = 250_000  # samples; a measure makes a dozen temporary arrays of this length
 
 
 class Track:
     """Many objects, each at a time of its own. NaN stands for "not seen".
 
-    Vectors have the shape (axes, objects). `offset` counts steps from each object's time.
+    Vectors have the shape (axes, objects). `offset` counts steps from each object's time. A track follows the objects'
+    centres or, if it is given a `keypoint`, that point of each.
     """
 
-    def __init__(self, samples: Samples, track: Ints, time: Ints) -> None:
-        self._samples, self._track, self._time = samples, track, time
+    def __init__(self, samples: Samples, track: Ints, time: Ints, keypoint: str = "") -> None:
+        self.samples, self.track, self.time, self.keypoint = samples, track, time, keypoint
+        self.is_nobody = False
+        self._paths = samples.paths(keypoint)
+        self._slots: dict[int, Ints] = {}
         self._positions: dict[int, Floats] = {}
         self._parts: dict[tuple[str, int], Floats] = {}
 
+    @classmethod
+    def nobody(cls, samples: Samples, scene: Ints, time: Ints) -> "Track":
+        """Scenes and times alone, for a measure of no object, such as the speed of the ball."""
+        moments = cls(samples, np.full(len(time), NOBODY), time)
+        moments.scene, moments.is_nobody = scene, True
+        return moments
+
+    @cached_property
+    def scene(self) -> Ints:
+        return self.samples.scene_of.take(self.track)
+
+    def _slot(self, offset: int) -> Ints:
+        if offset not in self._slots:
+            self._slots[offset] = self.samples.slot(self.track, self.time + offset if offset else self.time)
+        return self._slots[offset]
+
     def position(self, offset: int = 0) -> Floats:
         if offset not in self._positions:
-            slot = self._samples.slot(self._track, self._time + offset)
-            self._positions[offset] = self._samples.position.take(slot, axis=1)
+            self._positions[offset] = self._paths.position.take(self._slot(offset), axis=1)
         return self._positions[offset]
 
     def velocity(self, offset: int = 0) -> Floats:
@@ -33,54 +53,52 @@ class Track:
 
     def drift(self, reach: int) -> Floats:
         """The mean velocity from `reach` steps before to as many after, as far as the object stays in view."""
-        start, end = self._slots_around(reach)
-        return np.asarray(
-            (self._samples.position.take(end, axis=1) - self._samples.position.take(start, axis=1)) / (end - start)
-        )
+        (start, end), position = self._slots_around(reach), self._paths.position
+        return np.asarray((position.take(end, axis=1) - position.take(start, axis=1)) / (end - start))
 
     def cruise(self, reach: int) -> Floats:
         """The same without the bursts: the steps that are several times as long as the object's median one."""
-        (start, end), (travelled, counted) = self._slots_around(reach), self._samples.cruising
+        (start, end), (travelled, counted) = self._slots_around(reach), self._paths.cruising
         return np.asarray(
             (travelled.take(end, axis=1) - travelled.take(start, axis=1)) / (counted[end] - counted[start])
         )
 
     def _slots_around(self, reach: int) -> tuple[Ints, Ints]:
-        (first, last), slot = self._samples.run_ends, self._samples.slot(self._track, self._time)
+        (first, last), slot = self._paths.run_ends, self._slot(0)
         return np.maximum(slot - reach, first[slot]), np.minimum(slot + reach, last[slot])
 
     def usual_speed(self) -> Floats:
-        return self._samples.usual_speeds[self._track]
+        """The object's median step, over the whole recording."""
+        return self._paths.usual_speeds[self.track]
 
     def number(self, column: str, offset: int = 0) -> Floats:
         """A numeric column of the tracks, such as `width`."""
-        return self._samples.numbers(column)[self._samples.slot(self._track, self._time + offset)]
+        return self.samples.numbers(column).take(self._slot(offset))
 
     def part(self, name: str, offset: int = 0) -> Floats:
-        """Where a body part is."""
+        """Where a body part is, in x and y."""
         if (name, offset) not in self._parts:
-            self._parts[name, offset] = np.stack([self.number(f"{name}_{axis}", offset) for axis in "xy"])
+            self._parts[name, offset] = self.samples.paths(name).position[:2].take(self._slot(offset), axis=1)
         return self._parts[name, offset]
 
     @property
     def part_names(self) -> list[str]:
-        return self._samples.part_names
+        return self.samples.part_names
 
     def times_seen(self) -> Ints:
-        return self._samples.times_seen[self._track]
+        return self._paths.times_seen[self.track]
 
     def summary(self, measure: Callable[..., Floats], how: str, *others: "Track") -> Floats:
         """A measure's `mean`, `min`, `max` or `count` over all the time that the objects are in view together."""
-        samples, tracks = self._samples, [own._track for own in (self, *others)]
-        keys, first, back = np.unique(
-            tracks[0] * len(samples.names) + tracks[-1], return_index=True, return_inverse=True
-        )
-        known = samples.summaries.setdefault((measure, how), {})
+        samples, everyone = self.samples, (self, *others)
+        pairs = self.track * (len(samples.names) + 1) + everyone[-1].track  # one more, for NOBODY
+        keys, first, back = np.unique(pairs, return_index=True, return_inverse=True)
+        known = samples.summaries.setdefault((measure, how, *(own.keypoint for own in everyone)), {})
         new = np.array([key not in known for key in keys.tolist()], dtype=bool)
-        for rows in np.array_split(first[new], new.sum() * samples.steps.max() // _SUMMARISED_AT_ONCE + 1):
-            starts, lengths = samples.shared_span([track[rows] for track in tracks])
-            source, time = ranges(starts, lengths)
-            values = measure(*(Track(samples, track[rows][source], time) for track in tracks))
+        pieces = min(new.sum() * samples.steps.max() // _SUMMARISED_AT_ONCE, new.sum()) + 1
+        for rows in np.array_split(first[new], pieces):
+            source, time = ranges(*samples.shared_span([own.track[rows] for own in everyone]))
+            values = measure(*(Track(samples, own.track[rows][source], time, own.keypoint) for own in everyone))
             known.update(zip(keys[back[rows]].tolist(), _reduce(values, source, len(rows), how).tolist(), strict=True))
         return np.array([known[key] for key in keys.tolist()], dtype=float)[back]
 

@@ -5,7 +5,7 @@ import numpy as np
 from hyster_ilp.base.arrays import Floats, Ints
 from hyster_ilp.domains.clevrer.view import crossing
 from hyster_ilp.space import Samples, Track
-from hyster_ilp.space.measures import push
+from hyster_ilp.space.measures.named import push
 
 _USUAL_PACE = 0.3  # in a step, for an object whose own is not known
 

@@ -13,7 +13,7 @@ from hyster_ilp.domains.clevrer.physics import FRAME, as_coordinates
 from hyster_ilp.domains.clevrer.view import crossing, margins
 from hyster_ilp.domains.clevrer.world import World, event_term, frame_of, moment_of
 from hyster_ilp.space import Samples, Track
-from hyster_ilp.space.measures import closest_approach, distance, hidden_approach, mutual_push, push, speed
+from hyster_ilp.space.measures.named import closest_approach, distance, hidden_approach, mutual_push, push, speed
 
 # The log-odds of a collision, from 1 and `collision_signs`. Fitted by `python -m benchmarks.dynamics constants`.
 COLLISION_ODDS = np.array([11.7, -10.8, -12.6, 2.0])

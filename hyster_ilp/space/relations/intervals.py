@@ -1,7 +1,7 @@
 """Allen's relations: in time, and along each axis as the rectangle and block algebras."""
 
 from hyster_ilp.space.families import Margins
-from hyster_ilp.space.registry import relation
+from hyster_ilp.space.relations.registry import relation
 from hyster_ilp.space.shapes import TIMES, Kind, Shape
 
 # The margins are those of ENDPOINTS: an end of A, less an end of B. 0 is the start and 1 the end.

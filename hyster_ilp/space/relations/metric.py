@@ -3,7 +3,7 @@
 import numpy as np
 
 from hyster_ilp.space.families import Margins
-from hyster_ilp.space.registry import relation
+from hyster_ilp.space.relations.registry import relation
 from hyster_ilp.space.shapes import PLACED, SOLIDS, Kind, Number, Shape, between, length, per
 
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from hyster_ilp.space.families import Margins
-from hyster_ilp.space.registry import relation
 from hyster_ilp.space.relations.metric import compared_sizes
+from hyster_ilp.space.relations.registry import relation
 from hyster_ilp.space.relations.topology import comparable, gap
 from hyster_ilp.space.shapes import PLACED, REGIONS, SPATIAL, Shape, between, cross, dot, length, minus, per
 

@@ -6,7 +6,7 @@ from functools import cache, partial
 import numpy as np
 
 from hyster_ilp.space.families import Family, Margins
-from hyster_ilp.space.registry import relation
+from hyster_ilp.space.relations.registry import relation
 from hyster_ilp.space.shapes import PLACED, SPATIAL, Kind, Number, Shape, Vector, between, cross, dot, length, per
 
 FINEST_OPRA = 16

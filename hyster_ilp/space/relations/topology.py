@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hyster_ilp.space.families import Margins
-from hyster_ilp.space.registry import relation
+from hyster_ilp.space.relations.registry import relation
 from hyster_ilp.space.shapes import (
     BODIES,
     SOLIDS,

@@ -1,0 +1,21 @@
+"""Arithmetic on many vectors at once. They have the shape (axes, vectors)."""
+
+import numpy as np
+
+from hyster_ilp.base.arrays import Floats
+
+
+def dot(u: Floats, v: Floats) -> Floats:
+    return np.asarray((u * v).sum(axis=0))
+
+
+def length(u: Floats) -> Floats:
+    return np.sqrt(dot(u, u))
+
+
+def along(u: Floats, direction: Floats) -> Floats:
+    return dot(u, direction) / length(direction)
+
+
+def angle_between(u: Floats, v: Floats) -> Floats:
+    return np.degrees(np.arccos(np.clip(dot(u, v) / (length(u) * length(v)), -1, 1)))
