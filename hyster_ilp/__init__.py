@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from hyster_ilp.api.settings import Settings as Settings
     from hyster_ilp.base.errors import HysterError as HysterError
     from hyster_ilp.base.errors import HysterWarning as HysterWarning
-    from hyster_ilp.explain.explanations import Explanation as Explanation
+    from hyster_ilp.explanation.explanations import Explanation as Explanation
     from hyster_ilp.logic.program import RuleSet as RuleSet
     from hyster_ilp.scene.events import Event as Event
     from hyster_ilp.scene.scene import Scene as Scene
@@ -38,7 +38,7 @@ else:
         "score why_not write_report",
         "api.settings": "Settings",
         "base.errors": "HysterError HysterWarning",
-        "explain.explanations": "Explanation",
+        "explanation.explanations": "Explanation",
         "logic.program": "RuleSet",
         "scene.events": "Event",
         "scene.scene": "Scene",

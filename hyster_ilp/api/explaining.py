@@ -8,8 +8,8 @@ from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError, counted, some, suggest
 from hyster_ilp.base.progress import reporting
 from hyster_ilp.engine.detection import events_of
-from hyster_ilp.explain.explanations import Explainer, Explanation, signatures_of
-from hyster_ilp.explain.nearest import NearestMiss
+from hyster_ilp.explanation.explanations import Explainer, Explanation, signatures_of
+from hyster_ilp.explanation.nearest import NearestMiss
 from hyster_ilp.learning.task import tolerance_for
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.terms import Signature

@@ -32,10 +32,10 @@ from hyster_ilp.api.inputs import (
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.files import write_text
 from hyster_ilp.base.ledger import check_output, in_use, own_ledger
-from hyster_ilp.explain.clauses import Clauses
-from hyster_ilp.explain.explanations import Explanation
-from hyster_ilp.explain.quantities import Units
-from hyster_ilp.explain.sentences import sentences
+from hyster_ilp.explanation.clauses import Clauses
+from hyster_ilp.explanation.explanations import Explanation
+from hyster_ilp.explanation.quantities import Units
+from hyster_ilp.explanation.sentences import sentences
 from hyster_ilp.logic.program import Program
 from hyster_ilp.scene.events import Event, Events
 from hyster_ilp.scene.scene import Scene

@@ -14,7 +14,7 @@ from hyster_ilp.cli.console import incompleteness, print_json, print_table
 
 if TYPE_CHECKING:
     from hyster_ilp.api.batch_detection import Findings
-    from hyster_ilp.explain.explanations import Explanation
+    from hyster_ilp.explanation.explanations import Explanation
     from hyster_ilp.scoring.matching import Score
 
 

@@ -39,7 +39,7 @@ class Program:
         return f"<RuleSet for {', '.join(self.events)}>"
 
     def _repr_html_(self) -> str:
-        from hyster_ilp.explain.display import rules_as_html
+        from hyster_ilp.explanation.display import rules_as_html
 
         return rules_as_html(self)
 

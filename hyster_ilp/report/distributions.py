@@ -9,8 +9,8 @@ from hyster_ilp.base.arrays import Bools, Floats, Ints, changes, ranges
 from hyster_ilp.engine.evaluation import SCENE, Table
 from hyster_ilp.engine.scene_facts import SceneFacts
 from hyster_ilp.engine.splitting import NOW
-from hyster_ilp.explain.explanations import times_between
-from hyster_ilp.explain.gauges import Gauge, Gauges, Way
+from hyster_ilp.explanation.explanations import times_between
+from hyster_ilp.explanation.gauges import Gauge, Gauges, Way
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.terms import Signature
 from hyster_ilp.scene.events import Events, coded_stretches

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats
-from hyster_ilp.explain.sentences import RELATION_WORDS, Words
+from hyster_ilp.explanation.sentences import RELATION_WORDS, Words
 from hyster_ilp.report.distributions import Distribution
 
 BINS = 40

@@ -9,10 +9,10 @@ from hyster_ilp.base.errors import counted
 from hyster_ilp.base.files import shipped
 from hyster_ilp.base.progress import reporting
 from hyster_ilp.engine.scene_facts import SceneFacts
-from hyster_ilp.explain.explanations import Explainer, Explanation, signatures_of
-from hyster_ilp.explain.quantities import Units
-from hyster_ilp.explain.sentences import Words, sentences
-from hyster_ilp.explain.vicinity import rules_for
+from hyster_ilp.explanation.explanations import Explainer, Explanation, signatures_of
+from hyster_ilp.explanation.quantities import Units
+from hyster_ilp.explanation.sentences import Words, sentences
+from hyster_ilp.explanation.vicinity import rules_for
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.statements import HOLDS
 from hyster_ilp.report.distributions import MOST_CELLS, Moments

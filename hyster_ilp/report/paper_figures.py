@@ -9,7 +9,7 @@ from hyster_ilp.base.arrays import Floats
 from hyster_ilp.engine.evaluation import Table
 from hyster_ilp.engine.scene_facts import SceneFacts
 from hyster_ilp.engine.splitting import NOW
-from hyster_ilp.explain.quantities import Units, quantities_in
+from hyster_ilp.explanation.quantities import Units, quantities_in
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.terms import Signature
 from hyster_ilp.report.distributions import Moments

@@ -11,8 +11,8 @@ from hyster_ilp.domains.clevrer.solving import Reply
 from hyster_ilp.domains.clevrer.vocabulary import name_of
 from hyster_ilp.domains.clevrer.world import RollOut, World
 from hyster_ilp.engine.history import History
-from hyster_ilp.explain.conditions import Condition
-from hyster_ilp.explain.explanations import Explainer, Reason
+from hyster_ilp.explanation.conditions import Condition
+from hyster_ilp.explanation.explanations import Explainer, Reason
 from hyster_ilp.logic.program import Program
 from hyster_ilp.scene.events import Event
 

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import islice
 from math import inf
 
-from hyster_ilp.explain.clauses import (
+from hyster_ilp.explanation.clauses import (
     Binding,
     Body,
     Clause,
@@ -18,8 +18,8 @@ from hyster_ilp.explain.clauses import (
     positive_atoms,
     terms_of,
 )
-from hyster_ilp.explain.ground import AnswerSet
-from hyster_ilp.explain.quantities import ORDERINGS, comparison_in, meanings, shortfall
+from hyster_ilp.explanation.ground import AnswerSet
+from hyster_ilp.explanation.quantities import ORDERINGS, comparison_in, meanings, shortfall
 from hyster_ilp.logic.assumptions import POSITION
 from hyster_ilp.logic.ground import atom_of, is_true, matched, solved, value_of
 from hyster_ilp.logic.statements import HOLDS

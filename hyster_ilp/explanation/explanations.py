@@ -8,14 +8,14 @@ from pathlib import PurePath
 
 from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.engine.history import History
-from hyster_ilp.explain.clauses import Clauses
-from hyster_ilp.explain.conditions import Condition, Lines
-from hyster_ilp.explain.proofs import ProvableRules, Prover, Step
-from hyster_ilp.explain.quantities import (
+from hyster_ilp.explanation.clauses import Clauses
+from hyster_ilp.explanation.conditions import Condition, Lines
+from hyster_ilp.explanation.proofs import ProvableRules, Prover, Step
+from hyster_ilp.explanation.quantities import (
     Units,
 )
-from hyster_ilp.explain.sentences import Words
-from hyster_ilp.explain.vicinity import Course, Vicinity
+from hyster_ilp.explanation.sentences import Words
+from hyster_ilp.explanation.vicinity import Course, Vicinity
 from hyster_ilp.logic.ground import atom_of, object_term
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.statements import HAPPENS

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from hyster_ilp import describe
 from tests.engine.test_equivalence import DEFINITIONS, HELPERS, clauses
-from tests.explain.test_proofs import UNSPLIT
+from tests.explanation.test_proofs import UNSPLIT
 from tests.helpers import rules_of
 
 TIMED = 'assumes(step_microseconds,100000). assumes(space,"2d").'

@@ -2,9 +2,9 @@
 
 from html import escape
 
-from hyster_ilp.explain.clauses import Clauses
-from hyster_ilp.explain.quantities import Units
-from hyster_ilp.explain.sentences import sentences
+from hyster_ilp.explanation.clauses import Clauses
+from hyster_ilp.explanation.quantities import Units
+from hyster_ilp.explanation.sentences import sentences
 from hyster_ilp.logic.program import Program
 
 

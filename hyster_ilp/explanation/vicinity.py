@@ -17,9 +17,9 @@ from hyster_ilp.engine.solver import NotOneAnswerSet
 from hyster_ilp.engine.splitting import NOW, split
 from hyster_ilp.engine.unfolding import Conjunction, Lookup, Negation, Unfolder
 from hyster_ilp.engine.watching import WatchedLogic
-from hyster_ilp.explain.clauses import Clauses
-from hyster_ilp.explain.ground import AnswerSet
-from hyster_ilp.explain.spans import THE_EVENTS_TIME, Span, span_of
+from hyster_ilp.explanation.clauses import Clauses
+from hyster_ilp.explanation.ground import AnswerSet
+from hyster_ilp.explanation.spans import THE_EVENTS_TIME, Span, span_of
 from hyster_ilp.logic.completion import completed
 from hyster_ilp.logic.ground import atom_of, matched, object_term
 from hyster_ilp.logic.program import Program

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from hyster_ilp.explain.clauses import Binding, bound, substituted
-from hyster_ilp.explain.proofs import FAILS, ProvableRules, Step
-from hyster_ilp.explain.quantities import (
+from hyster_ilp.explanation.clauses import Binding, bound, substituted
+from hyster_ilp.explanation.proofs import FAILS, ProvableRules, Step
+from hyster_ilp.explanation.quantities import (
     MIRRORED,
     OPPOSITE,
     ORDERINGS,
@@ -13,7 +13,7 @@ from hyster_ilp.explain.quantities import (
     quantities_in,
     values_in,
 )
-from hyster_ilp.explain.sentences import RELATION_WORDS, Words, is_bookkeeping
+from hyster_ilp.explanation.sentences import RELATION_WORDS, Words, is_bookkeeping
 from hyster_ilp.logic.ground import is_true
 from hyster_ilp.logic.relations import as_relation
 from hyster_ilp.logic.statements import HAPPENS, HOLDS

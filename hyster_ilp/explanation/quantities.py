@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hyster_ilp.explain.clauses import Body, Clauses, Item, positive_atoms, substituted
+from hyster_ilp.explanation.clauses import Body, Clauses, Item, positive_atoms, substituted
 from hyster_ilp.logic.assumptions import POSITION, Assumptions
 from hyster_ilp.logic.terms import Compare, Fn, Literal, Op, Signature, Term, Var, subterms, variables
 from hyster_ilp.logic.vocabulary import built_in

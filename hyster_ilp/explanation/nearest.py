@@ -11,9 +11,9 @@ from hyster_ilp.engine.detection import batches
 from hyster_ilp.engine.evaluation import SCENE, Table
 from hyster_ilp.engine.scene_facts import SceneFacts
 from hyster_ilp.engine.splitting import NOW
-from hyster_ilp.explain.explanations import Explainer, Explanation, times_between
-from hyster_ilp.explain.gauges import Gauges
-from hyster_ilp.explain.proofs import FAILS
+from hyster_ilp.explanation.explanations import Explainer, Explanation, times_between
+from hyster_ilp.explanation.gauges import Gauges
+from hyster_ilp.explanation.proofs import FAILS
 from hyster_ilp.logic.terms import Signature
 from hyster_ilp.scene.events import Event, Events
 from hyster_ilp.scene.scene import Scene

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from hyster_ilp.explain.clauses import Body, Clause, Clauses, Item, is_interval, positive_atoms, terms_of
-from hyster_ilp.explain.quantities import (
+from hyster_ilp.explanation.clauses import Body, Clause, Clauses, Item, is_interval, positive_atoms, terms_of
+from hyster_ilp.explanation.quantities import (
     OPPOSITE,
     ORDERINGS,
     Unit,
@@ -16,7 +16,7 @@ from hyster_ilp.explain.quantities import (
     quantities_in,
     values_in,
 )
-from hyster_ilp.explain.spans import THE_EVENTS_TIME, Span, span_of, spread
+from hyster_ilp.explanation.spans import THE_EVENTS_TIME, Span, span_of, spread
 from hyster_ilp.logic.ground import value_of
 from hyster_ilp.logic.relations import as_relation
 from hyster_ilp.logic.statements import HAPPENS, HOLDS, INITIALLY, INITIATES, TERMINATES, Statement, lasting_part

@@ -13,9 +13,9 @@ from hyster_ilp.engine.planning import Plan, mentioned, parameters, plan
 from hyster_ilp.engine.scene_facts import SceneFacts
 from hyster_ilp.engine.splitting import NOW
 from hyster_ilp.engine.unfolding import Conjunction, DoesNotSplit, Lookup, Negation, Unfolder
-from hyster_ilp.explain.clauses import Clauses, Item, terms_of
-from hyster_ilp.explain.proofs import FAILS
-from hyster_ilp.explain.quantities import (
+from hyster_ilp.explanation.clauses import Clauses, Item, terms_of
+from hyster_ilp.explanation.proofs import FAILS
+from hyster_ilp.explanation.quantities import (
     MIRRORED,
     OPPOSITE,
     ORDERINGS,
@@ -24,7 +24,7 @@ from hyster_ilp.explain.quantities import (
     quantities_in,
     shortfall,
 )
-from hyster_ilp.explain.vicinity import rules_for
+from hyster_ilp.explanation.vicinity import rules_for
 from hyster_ilp.logic.ground import value_of
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.statements import HAPPENS, Statement, lasting_part
