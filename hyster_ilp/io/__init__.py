@@ -1,1 +1,8 @@
-"""A module for each file format."""
+"""Reading and writing users' files.
+
+A `format.Format` recognises an `InputFile` by its content and reads it into `Contents`. Those in `tracks` give scenes,
+those in `labels` give codings, and `pairing` puts each coding on its scene. `settings` has the `read.*` settings.
+
+The formats share `sheet` (finding a table in a text file), `table` (its cells as names, numbers and times),
+`json_file`, `xml_file` and `timing` (frames and seconds). `tracks_writing` writes scenes as our CSV.
+"""

@@ -2,13 +2,15 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hyster_ilp.base.files import read_text
+from hyster_ilp.base.ledger import note_input
 from hyster_ilp.io.json_file import read_json
 from hyster_ilp.io.settings import ReadingSettings
 from hyster_ilp.scene.events import Events
@@ -16,11 +18,13 @@ from hyster_ilp.scene.scene import Scene
 
 TABLES = (".csv", ".tsv", ".txt")
 Notes = Counter[tuple[str, str]]  # how many of a thing, and what to say of them
+_HEAD = 1_000_000  # characters: enough for any header
+_LARGE = 4_000_000  # bytes: a larger file is not held as text unless its format asks for that
 
 
 @dataclass(eq=False)
 class InputFile:
-    """A file that is read at most once, however many formats look at it."""
+    """A file that several formats may look at, and what its reader has to tell the user."""
 
     path: Path
     settings: ReadingSettings = field(default_factory=ReadingSettings)
@@ -32,15 +36,43 @@ class InputFile:
         return unicodedata.normalize("NFC", read_text(self.path))  # macOS may store an accent as a letter of its own
 
     @cached_property
+    def head(self) -> str:
+        """The first lines, by which a table is recognised."""
+        return next(self.blocks(_HEAD), "")
+
+    def blocks(self, size: int) -> Iterator[str]:
+        """The text in whole lines, about `size` characters at a time."""
+        if self._large_encoding:
+            with self.path.open(encoding=self._large_encoding) as stream:
+                while block := stream.read(size) + stream.readline():
+                    yield unicodedata.normalize("NFC", block)
+            return
+        text, start = self.text, 0
+        while start < len(text):
+            end = text.find("\n", start + size) + 1 or len(text)
+            yield text[start:end]
+            start = end
+
+    @cached_property
+    def _large_encoding(self) -> str | None:
+        """The first encoding that fits a large file. None for a small one, and for one whose fault `text` names."""
+        for encoding in ("utf-8-sig", "utf-16", "cp1252"):
+            with suppress(UnicodeError, OSError):
+                if self.path.stat().st_size <= _LARGE:
+                    return None
+                note_input(self.path)
+                with self.path.open(encoding=encoding, newline="") as stream:
+                    while stream.read(_HEAD):
+                        pass
+                return encoding
+        return None
+
+    @cached_property
     def json(self) -> Any:
         return read_json(self.path)
 
     def has_keys(self, *keys: str) -> bool:
         return isinstance(self.json, dict) and all(key in self.json for key in keys)
-
-    def release(self) -> None:
-        """Free the text, once its values have been taken."""
-        vars(self).pop("text", None)
 
     def note(self, count: float, noun: str, remark: str) -> None:
         """Something to tell the user. Equal notes on many files become one warning."""
@@ -115,3 +147,4 @@ class Format:
     has_tracks: bool = True
     has_labels: bool = False
     companions: Callable[[Path], list[Path]] | None = None  # the other files that it reads, if they are there
+    stream: Callable[[InputFile], Iterator[Contents]] | None = None  # what `read` gives, a few scenes at a time

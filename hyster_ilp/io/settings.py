@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from math import inf
 
 from hyster_ilp.base.errors import HysterError
+from hyster_ilp.scene.scene import UNITS
 
 
 @dataclass
@@ -41,12 +42,17 @@ class ReadingSettings:
     scenes: list[str] = field(default_factory=list)  # NAME:SCENE, where NAME is what the labels call a recording
     events: list[str] = field(default_factory=list)  # NAME:EVENT, where NAME is what the labels call an event
     skip_unpaired: bool = False  # whether to pass over the labels of recordings that are not among the tracks
-    leave_out: list[str] = field(default_factory=list)  # attributes and numbers
-    keep: list[str] = field(default_factory=list)  # attributes that a format leaves out by default
+    leave_out: list[str] = field(default_factory=list)  # attributes, numbers, body parts and landmarks
+    keep: list[str] = field(default_factory=list)  # attributes, columns, parts and ids to take just as they are
+    unit: str | None = None  # of the coordinates, for tracks that state none
+    frames_from: int | None = None  # the number of the frame that is shown at 0 seconds
+    wide: bool | None = None  # whether x1,y1,x2,y2 are two objects, and not a box
 
     def __post_init__(self) -> None:
         if self.fps is not None and not 0 < self.fps < inf:
             raise HysterError("read.fps must be more than 0.")
+        if self.unit is not None and self.unit not in UNITS:
+            raise HysterError(f"read.unit must be one of {', '.join(UNITS)}.")
         if not all(":" in pair for pair in self.scenes):
             raise HysterError("read.scenes pairs a name in the labels with a scene, as in read.scenes=[day_1:yard].")
         if not all(all(pair.rpartition(":")) for pair in self.events):

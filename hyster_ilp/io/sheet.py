@@ -65,20 +65,23 @@ class Sheet:
     def whole(self) -> Table:
         return self._table(self.file.text[self.start :], self.line)
 
-    def pieces(self) -> Iterator[Table]:
-        """Cells as text take many times the memory of their values, so a long file is never held that way."""
-        text, start, line = self.file.text, self.start, self.line
-        while True:
-            end = text.find("\n", start + _PIECE) + 1 or len(text)
-            quotes = text.count('"', start, end)
-            while quotes % 2 and end < len(text):  # a quoted cell may hold line ends
-                before, end = end, text.find("\n", end) + 1 or len(text)
-                quotes += text.count('"', before, end)
-            yield self._table(text[start:end], line)
-            start, line = end, line + text.count("\n", start, end)
-            if end >= len(text):
-                self.file.release()
-                return
+    def pieces(self, needed: Sequence[str] = ()) -> Iterator[Table]:
+        """At least one table. Cells as text take many times the memory of their values, so no long file is held so.
+
+        A last row that stops before one of the `needed` columns is refused.
+        """
+        held: list[str] = []  # a quoted cell may hold line ends, and so run on into the next block
+        skipped, line, quotes = 0, self.line, 0
+        for block in self.file.blocks(_PIECE):
+            held.append(block[max(self.start - skipped, 0) :])
+            skipped, quotes = skipped + len(block), quotes + held[-1].count('"')
+            if held[-1].endswith("\n") and not quotes % 2:
+                text, held = "".join(held), []
+                yield self._table(text, line)
+                line += text.count("\n")
+        if (text := "".join(held)) or line == self.line:
+            self._refuse_short_end(text, line, needed)
+            yield self._table(text, line)
 
     def _table(self, text: str, line: int) -> Table:
         import polars as pl
@@ -120,11 +123,13 @@ class Sheet:
         return Table(path, cells.select(LINE, *named), decimal_comma=separator != ",")
 
     def refuse_cut_short(self, needed: Sequence[str]) -> None:
-        text = self.file.text
-        last = text[max(text.rfind("\n") + 1, self.start) :].strip(" ")
+        self._refuse_short_end(self.file.text[self.start :], self.line, needed)
+
+    def _refuse_short_end(self, text: str, line: int, needed: Sequence[str]) -> None:
+        last = text[text.rfind("\n") + 1 :].strip(" ")
         cells = last.split(None if self.separator == _SPACES else self.separator)
-        if last.strip() and len(cells) <= max(map(self.headings.index, needed)):
-            line = text.count("\n") + 1
+        if last.strip() and len(cells) <= max(map(self.headings.index, needed), default=0):
+            line += text.count("\n")
             raise HysterError(f"{self.file.path}:{line}: the last row stops early. Is the file cut short?")
 
 
@@ -133,7 +138,7 @@ def find_sheet(
 ) -> Sheet | None:
     """The line that has the right headings also shows which separator is in use."""
     in_words = None  # which may be only a title
-    for row in top_rows(file.text, within):
+    for row in top_rows(file.head if within else file.text, within):
         if fits(row.headings):
             if row.separator != _SPACES:
                 return Sheet.under(file, row)
@@ -143,7 +148,7 @@ def find_sheet(
 
 def nearest_header(file: InputFile, count: Callable[[list[str]], int]) -> Row | None:
     """The line that has most of what a header needs."""
-    rows = list(top_rows(file.text))
+    rows = list(top_rows(file.head))
     rows = [row for row in rows if row.separator != _SPACES] or rows
     return max(rows, key=lambda row: (count(row.headings), -row.number, len(row.cells)), default=None)
 
@@ -151,7 +156,7 @@ def nearest_header(file: InputFile, count: Callable[[list[str]], int]) -> Row | 
 def first_numbers(file: InputFile) -> Row | None:
     """The first row of a table of numbers that has no header, though it may have a title."""
     above: list[Row] = []
-    for row in top_rows(file.text):
+    for row in top_rows(file.head):
         cells = row.cells[: max(index for index, cell in enumerate(row.cells) if cell) + 1]
         if len(cells) >= 4 and is_number(cells[0]) and sum(map(is_number, cells)) > len(cells) / 2:
             headers = [line for line in above if line.number < row.number and line.separator == row.separator]

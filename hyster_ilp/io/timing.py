@@ -2,23 +2,19 @@
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Floats, Ints
+from hyster_ilp.base.arrays import Floats, Ints, changes
+from hyster_ilp.base.errors import HysterError
 from hyster_ilp.scene.scene import Clock, Scene
 
 _JITTER = 0.05  # of a step: no more than this, and samples count as evenly spaced
 _A_DATE = 1e8  # seconds: a later time counts from 1970, not from the start of the recording
 _NTSC = 1000 / 1001
-
-
-def _frame_at_zero(first: int) -> int:
-    """Tracks that begin at frame 1 count their frames from 1."""
-    return int(first == 1)
+_RESTART = 10  # times the usual interval: a clock that goes back by more has started again
 
 
 def frame_rate(frame: Ints, seconds: Floats) -> float | None:
     """The usual rate that the times fit, or else their mean rate."""
-    known = ~np.isnan(seconds)
-    frame, seconds = frame[known], seconds[known]
+    frame, seconds = max(_stretches(frame, seconds), key=lambda stretch: len(stretch[0]))
     if not (len(frame) and np.ptp(seconds) and np.ptp(frame)):
         return None
     measured = float(np.ptp(frame) / np.ptp(seconds))
@@ -28,11 +24,24 @@ def frame_rate(frame: Ints, seconds: Floats) -> float | None:
     return measured
 
 
+def _stretches(frame: Ints, seconds: Floats) -> list[tuple[Ints, Floats]]:
+    """Each frame and its time, split where the clock starts again, as it may at half time."""
+    known = np.flatnonzero(~np.isnan(seconds))
+    order = known[np.argsort(frame[known], kind="stable")]
+    frame, seconds = frame[order], seconds[order]
+    if len(firsts := np.flatnonzero(changes(frame))):
+        frame, seconds = frame[firsts], np.minimum.reduceat(seconds, firsts)
+    intervals = np.diff(seconds)
+    usual = np.median(intervals[intervals != 0]) if intervals.any() else 0  # below 0 if the clock counts down
+    restarts = np.flatnonzero(intervals * usual < -_RESTART * usual**2) + 1
+    return list(zip(np.split(frame, restarts), np.split(seconds, restarts), strict=True))
+
+
 def is_regular(clock: Clock, frame: Ints, seconds: Floats) -> bool:
     """Whether the clock alone gives the times."""
     if not clock.fps:
         return bool(np.isnan(seconds).all())
-    error = np.abs((frame - _frame_at_zero(clock.first)) / clock.fps - seconds)
+    error = np.abs((frame - clock.zero) / clock.fps - seconds)
     return not (error > _tolerance(seconds, clock.step / clock.fps)).any()
 
 
@@ -75,11 +84,20 @@ def number_samples(seconds: Floats, owner: Ints | None) -> Ints:
 def frames_at(scene: Scene, seconds: Floats, fps: float) -> Ints:
     """The nearest frames, by the tracks' own times where they have them."""
     seconds = np.clip(seconds, -(2.0**53), 2.0**53)
-    frames = seconds * fps + _frame_at_zero(scene.clock.first)
-    if "time" in scene.numbers and (known := ~np.isnan(scene.numbers["time"])).any():
-        moments, rows = np.unique(scene.numbers["time"][known], return_index=True)
-        if moments[0] > _A_DATE > seconds.max():
-            seconds = seconds + moments[0]
-        beyond = seconds - np.clip(seconds, moments[0], moments[-1])
-        frames = np.interp(seconds, moments, scene.clock.frames(scene.time[known][rows])) + beyond * fps
+    frames = seconds * fps + scene.clock.zero
+    if "time" in scene.numbers and not np.isnan(scene.numbers["time"]).all():
+        if (start := np.nanmin(scene.numbers["time"])) > _A_DATE > seconds.max():
+            seconds = seconds + start
+        estimates, misses = [], []
+        for frame, times in _stretches(scene.clock.frames(scene.time), scene.numbers["time"]):
+            moments, rows = np.unique(times, return_index=True)
+            beyond = seconds - np.clip(seconds, moments[0], moments[-1])
+            estimates.append(np.interp(seconds, moments, frame[rows]) + beyond * fps)
+            misses.append(np.abs(beyond))
+        if (twice := (np.array(misses) == 0).sum(axis=0) > 1).any():
+            raise HysterError(
+                f"The clock of scene {scene.name} starts again, so it shows {seconds[twice][0]:g} seconds more than "
+                "once.\nGive the labels in frames, or make each period a scene with read.columns.scene=COLUMN."
+            )
+        frames = np.take_along_axis(np.array(estimates), np.argmin(misses, axis=0)[None], axis=0)[0]
     return np.floor(np.clip(frames, -(2.0**53), 2.0**53) + 0.5).astype(np.int64)

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.files import writing
 from hyster_ilp.io.table import guarded
-from hyster_ilp.io.tracks.detections import Names, common_step
+from hyster_ilp.io.tracks.identities import guarded_identity
+from hyster_ilp.io.tracks.rows import OF_THE_SCENE, Names, common_step
 from hyster_ilp.io.tracks.tracks_csv import FUTURE, WITHOUT
 from hyster_ilp.scene.scene import Scene
 
@@ -58,13 +59,17 @@ def _schema(worlds: Iterable[tuple[str, str, Scene]]) -> dict[str, type]:
     """The columns. Those that no scene needs are left out, but for `space`, by which our own files are known."""
     numbers: dict[str, type] = {}
     texts: dict[str, type] = {}
-    needed = dict.fromkeys(("roll_out", "z", "fps", "frame_step"), False)
+    needed = dict.fromkeys(("roll_out", "z", "landmark", *OF_THE_SCENE.keys() - {"space"}), False)
     for _, roll_out, scene in worlds:
         _check_fits_a_table(scene)
         numbers |= dict.fromkeys(scene.numbers, float)
         texts |= dict.fromkeys((*scene.attributes, *scene.states), str)
         needed["roll_out"] |= bool(roll_out)
         needed["z"] |= scene.position.shape[1] > 2
+        needed["landmark"] |= bool(scene.landmarks)
+        needed["unit"] |= scene.unit not in (None, "px" if scene.space == "2d" else None)
+        needed["frames_from"] |= bool(scene.clock.zero) or scene.clock.first == 1
+        needed["geographic_origin"] |= bool(scene.origin)
         needed["fps"] |= bool(scene.clock.fps)
         needed["frame_step"] = needed["frame_step"] or not _shows_its_step(scene)
     if both := sorted(set(numbers) & set(texts)):
@@ -73,7 +78,7 @@ def _schema(worlds: Iterable[tuple[str, str, Scene]]) -> dict[str, type]:
             f"Convert them separately, or add read.leave_out=[{both[0]}]."
         )
     first = {"scene": str, "roll_out": str, "frame": int, "object": str, "x": float, "y": float, "z": float}
-    last = {"space": str, "fps": float, "frame_step": int}
+    last = {"landmark": str} | dict.fromkeys(OF_THE_SCENE, str)
     kinds: dict[str, type] = {**first, **numbers, **texts, **last} | numbers | texts
     own = {*numbers, *texts}
     return {name: kind for name, kind in kinds.items() if needed.get(name, True) or name in own}
@@ -102,20 +107,27 @@ def _rows(name: str, roll_out: str, scene: Scene) -> Iterator[Columns]:
         "scene": guarded(name),
         "roll_out": roll_out,
         "space": scene.space,
-        "fps": clock.fps,
-        "frame_step": int(clock.step),
+        "unit": scene.unit,
+        "fps": clock.fps and repr(float(clock.fps)),
+        "frame_step": str(int(clock.step)),
+        "frames_from": str(clock.zero),
+        "geographic_origin": scene.origin and "{}E {}N".format(*scene.origin),
     }
     own = {*scene.numbers, *scene.attributes, *scene.states}
     stated = {key: value for key, value in stated.items() if value and key not in own}
-    for_objects = {"object": scene.objects, **scene.attributes}
+    objects = np.array([guarded_identity(name) or guarded(name) for name in scene.objects], dtype=object)
 
     def text(column: Names) -> NDArray[np.object_]:
         return np.array([guarded(value) or None for value in column.values], dtype=object)[column.codes]
 
     def table(columns: Columns, owner: Any = None) -> Columns:
-        named = {key: text(Names.of(values))[owner] for key, values in for_objects.items() if owner is not None}
-        return stated | columns | named
+        if owner is None:
+            return stated | columns
+        attributes = {key: text(Names.of(values))[owner] for key, values in scene.attributes.items()}
+        return stated | columns | {"object": objects[owner]} | attributes
 
+    for landmark, place in scene.landmarks.items():
+        yield table({"frame": [clock.first], "landmark": guarded(landmark), **dict(zip("xyz", place, strict=False))})
     if not (scene.time == 0).any():
         yield table({"frame": [clock.first]})
     if len(never := np.setdiff1d(np.arange(len(scene.objects)), scene.owner)):

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats
-from hyster_ilp.scene.pose import part_columns, part_points, posed_objects, with_parts
+from hyster_ilp.scene.pose import part_columns, part_points, posed_rows, with_parts
 from hyster_ilp.scene.scene import Scene, body_parts
 
 _SURE = 0.6  # the confidence below which a point may be anywhere
@@ -23,29 +23,45 @@ _ANATOMY = re.compile(
 _FURNITURE = re.compile(r"corner|arena|cage|maze|wall|feeder|spout|lever|nest|landmark")
 
 
-def fixed_places(scene: Scene, parts: Collection[str]) -> dict[str, tuple[float, ...]]:
-    """Of parts that belong to no animal, those that hardly move for the size of the scene, and where they are."""
-    points = _sure_points(scene)
-    size = np.linalg.norm(np.ptp(np.concatenate(list(points.values())), axis=0)) if points else 0
-    return {
-        part: tuple(np.median(own, axis=0).tolist())
-        for part, own in points.items()
-        if part in parts and _spread(own) <= _JITTER * size
-    }
+def sure_points(points: Floats, confidence: Floats | None) -> Floats:
+    """Those that are seen, without the doubtful ones unless there are no others."""
+    seen = ~np.isnan(points).any(axis=1)
+    sure = seen if confidence is None else seen & ~(confidence < _SURE)
+    return points[sure if sure.any() else seen]
+
+
+def extent(points: Floats) -> float:
+    """The diagonal of the box around them."""
+    return float(np.linalg.norm(np.fmax.reduce(points) - np.fmin.reduce(points)))
+
+
+def is_fixed(points: Floats, size: float) -> bool:
+    """Whether they hardly move, for a scene of that size."""
+    return _spread(points) <= _JITTER * size
+
+
+def place_of(points: Floats) -> tuple[float, ...]:
+    return tuple(np.median(points, axis=0).tolist())
 
 
 def with_landmarks(scene: Scene, kept: Collection[str] = ()) -> Scene:
     """The scene with the parts that are places made landmarks, but for those in `kept`."""
     if len(body_parts([scene])) < 2:
         return scene
-    places: dict[str, Floats] = {}
+    places: dict[str, tuple[float, ...]] = {}
     on_a_body = set(kept)
-    for animal in posed_objects(scene):
-        points = _sure_points(animal)
+    for rows in posed_rows(scene):
+        points = {}
+        for part in body_parts([scene]):
+            confidence = scene.numbers.get(f"{part}_confidence")
+            if len(
+                sure := sure_points(part_points(scene, part, rows), None if confidence is None else confidence[rows])
+            ):
+                points[part] = sure
         still = _still_parts(points)
         on_a_body |= points.keys() - still
-        places = {part: np.median(points[part], axis=0) for part in points if part in still} | places
-    found = {part: tuple(place.tolist()) for part, place in places.items() if part not in on_a_body}
+        places = {part: place_of(own) for part, own in points.items() if part in still} | places
+    found = {part: place for part, place in places.items() if part not in on_a_body}
     if not found:
         return scene
     gone = {name for part in found for name in part_columns(part)}
@@ -61,28 +77,15 @@ def _still_parts(points: dict[str, Floats]) -> set[str]:
     named = {part for part in possible if _FURNITURE.search(part)}
     if len(named) == len(points):
         return set()
+    middles = {part: place_of(own) for part, own in points.items()}
     if len(moving) > 1:
         # Limbs that wave stay about where they are, but an animal that walks goes further than its own length.
-        middles = np.array([np.median(points[part], axis=0) for part in moving])
-        walks = 2 * travel > np.linalg.norm(np.ptp(middles, axis=0))
+        walks = 2 * travel > extent(np.array([middles[part] for part in moving]))
     else:
         walks = bool(set(moving) - possible)
     if walks:
         return possible.difference(moving)
-    size = np.linalg.norm(np.ptp([np.median(own, axis=0) for own in points.values()], axis=0)) if points else 0
-    return {part for part in named if spreads[part] <= _JITTER * size}
-
-
-def _sure_points(scene: Scene) -> dict[str, Floats]:
-    """Each part's points, without the doubtful ones unless it has no others."""
-    found = {}
-    for part in body_parts([scene]):
-        points = part_points(scene, part)
-        seen = ~np.isnan(points).any(axis=1)
-        sure = seen & ~(scene.numbers.get(f"{part}_confidence", np.ones(1)) < _SURE)
-        if seen.any():
-            found[part] = points[sure if sure.any() else seen]
-    return found
+    return {part for part in named if is_fixed(points[part], extent(np.array(list(middles.values()))))}
 
 
 def _spread(points: Floats) -> float:

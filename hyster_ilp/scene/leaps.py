@@ -1,7 +1,8 @@
 """Finding the steps that a tracker made and the object did not.
 
 Real motion, however fast, builds up or carries on: a thrown ball, a saccade and a struck disc each take several fast
-steps in a row. A fault is one step on its own, far longer than those next to it and than the scene's fast ones.
+steps in a row. A fault is one step on its own, far longer than those next to it and than the scene's fast ones,
+or a few samples far off between such a step out and one straight back.
 """
 
 from typing import NamedTuple
@@ -45,59 +46,71 @@ class _Steps:
         self.speed[too_long | (np.diff(scene.owner[self.order]) != 0)] = np.nan
 
     def point(self, index: Ints) -> Floats:
-        return self.scene.position[self.order[index.clip(0, len(self.speed))]]
+        return self.scene.position[self.order[index]]
 
-    def speed_at(self, step: Ints) -> Floats:
-        return np.where((step >= 0) & (step < len(self.speed)), self.speed.take(step, mode="clip"), np.nan)
+    def owner(self, step: Ints) -> Ints:
+        return self.scene.owner[self.order[step]]
 
     def length(self, step: Ints) -> Floats:
         return _distance(self.point(step), self.point(step + 1))
 
-    def undoes(self, out: Ints, back: Ints) -> Bools:
-        """Whether the step `back` returns to where the step `out` began."""
-        is_step = ~np.isnan(self.speed_at(out) + self.speed_at(back))
-        return is_step & (_distance(self.point(out), self.point(back + 1)) < _MISS * self.length(out))
+    def abrupt(self, ratio: float) -> tuple[Ints, Ints]:
+        """The steps that are `ratio` times as fast as the one before, and those that are as the one after."""
+        bar = np.nan_to_num(np.pad(self.speed, 1), copy=False)
+        bar *= ratio
+        return np.flatnonzero(self.speed > bar[:-2]), np.flatnonzero(self.speed > bar[2:])
 
-    def isolated(self, ratio: float) -> Ints:
-        """The steps that are `ratio` times as fast as their neighbours, other than one that only undoes them."""
-        padded = np.nan_to_num(np.pad(self.speed, 1), copy=False)
-        step = np.flatnonzero(self.speed > ratio * np.minimum(padded[:-2], padded[2:]))
-        before = self.speed_at(step - 1 - self.undoes(step - 1, step))
-        after = self.speed_at(step + 1 + self.undoes(step, step + 1))
-        return step[self.speed[step] > ratio * np.nan_to_num(np.fmax(before, after))]
+    def excursions(self, starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
+        """The starts from which a stop of the same track soon returns, and those stops."""
+        first, end = np.searchsorted(stops, [starts + 1, starts + _LONGEST_STRAY + 1])
+        start, stop = ranges(first, end - first)
+        out, back = starts[start], stops[stop]
+        returns = _distance(self.point(out), self.point(back + 1)) < _MISS * self.length(out)
+        returns &= self.owner(out) == self.owner(back)
+        out, soonest = np.unique(out[returns], return_index=True)
+        return out, back[returns][soonest]
 
 
 def find_leaps(scene: Scene, ratio: float = USUAL_LEAP) -> Leaps:
     """The faults in a scene. None depends on the unit, the origin or the order of the rows."""
-    nothing = np.zeros(0, dtype=np.int64)
-    if len(scene.time) < 3 or not len(lone := (steps := _Steps(scene)).isolated(ratio / 2)):
-        return Leaps(nothing, nothing, nothing, nothing)
-    fast = _fast_speed(steps, lone)
-    lone = lone[steps.speed[lone] > fast]
+    if len(scene.time) < 3:
+        return Leaps(*np.zeros((4, 0), dtype=np.int64))
+    steps = _Steps(scene)
+    starts, stops = steps.abrupt(ratio / 2)
+    lone, (out, back) = np.intersect1d(starts, stops, assume_unique=True), steps.excursions(starts, stops)
+    fast = _fast_speed(steps, np.concatenate([lone, _spanned(out, back)]))
     # Two objects that land on each other's places need less to convict them. Where nothing else moves, only they do.
-    is_swap = _are_swaps(steps, lone)
-    is_leap = is_swap | ((steps.speed[lone] > ratio * fast) & (fast > 0))
-    leaps, is_swap = lone[is_leap], is_swap[is_leap]
+    bar = ratio * fast or np.inf
+    lone = lone[steps.speed[lone] > fast]
+    swaps = lone[_are_swaps(steps, lone)]
 
-    owner = scene.owner[steps.order[leaps]]
-    returns = (np.diff(owner) == 0) & (np.diff(leaps) <= _LONGEST_STRAY) & steps.undoes(leaps[:-1], leaps[1:])
-    for index in np.flatnonzero(returns[:-1]):  # the way back from one stray is not the way out to another
-        returns[index + 1] &= not returns[index]
-    out, back = leaps[:-1][returns], leaps[1:][returns]
-    is_cut = ~np.isin(leaps, [out, back])
-
-    one_way = is_cut & ~is_swap
-    count = np.bincount(owner[one_way], minlength=len(scene.objects))
+    is_stray = steps.speed[out] > bar
+    out, back = _apart(out[is_stray], back[is_stray])
+    one_way = np.setdiff1d(lone[steps.speed[lone] > bar], np.concatenate([swaps, _spanned(out, back)]))
+    count = np.bincount(steps.owner(one_way), minlength=len(scene.objects))
     is_habit = (count > _FEW) & (count > _RARE * np.bincount(scene.owner, minlength=len(scene.objects)))
-    is_fault, landing = ~(one_way & is_habit[owner]), steps.order[leaps + 1]
-    strays = steps.order[ranges(out + 1, back - out)[1]]
-    return Leaps(landing[is_fault], landing[is_swap], landing[is_fault & is_cut], strays)
+    cuts = np.union1d(one_way[~is_habit[steps.owner(one_way)]], np.setdiff1d(swaps, _spanned(out, back)))
+    leaps = np.unique(np.concatenate([cuts, swaps, out, back]))
+    return Leaps(*(steps.order[step + 1] for step in (leaps, swaps, cuts, _spanned(out, back - 1))))
 
 
-def _fast_speed(steps: _Steps, lone: Ints) -> float:
+def _spanned(first: Ints, last: Ints) -> Ints:
+    return ranges(first, last - first + 1)[1]
+
+
+def _apart(out: Ints, back: Ints) -> tuple[Ints, Ints]:
+    """The way back from one excursion is not the way out on another."""
+    kept, reached = np.zeros(len(out), dtype=bool), -1
+    for index in range(len(out)):
+        if out[index] > reached:
+            kept[index], reached = True, back[index]
+    return out[kept], back[kept]
+
+
+def _fast_speed(steps: _Steps, suspects: Ints) -> float:
     """Of the steps that go anywhere, since whole pixels and long rests make many that do not."""
     ordinary = steps.speed > 0
-    ordinary[lone] = False
+    ordinary[suspects] = False
     return float(np.quantile(steps.speed[ordinary], _FAST, overwrite_input=True)) if ordinary.any() else 0.0
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Floats, Ints, changes
 
+PATIENCE = 10  # samples without a detection, after which a track ends
 _TIMES_SAMPLED = 400
 _LEAST_ERROR = 0.04  # of the reach: even an object that has been still may be struck
 _UNLINKED = 8.0  # the cost of leaving a detection without a track, in nats
@@ -14,7 +15,7 @@ _FORGETTING = 0.5
 
 
 def link(
-    time: Ints, position: Floats, *, kinds: Ints | None = None, reach: float | None = None, patience: int = 10
+    time: Ints, position: Floats, *, kinds: Ints | None = None, reach: float | None = None, patience: int = PATIENCE
 ) -> Ints:
     """An object index for each detection, counted in the order of first appearance. Rows may come in any order.
 

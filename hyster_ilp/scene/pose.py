@@ -4,7 +4,7 @@ It is the mean of all its parts. A mean of only those that are seen would jump w
 part is first carried along with the others, at the offset from them that it had before and after.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -15,10 +15,10 @@ from hyster_ilp.scene.scene import Scene, body_parts
 _SAME_PLACE = 1e-6  # of the parts' extent: less is rounding
 
 
-def part_points(scene: Scene, part: str) -> Floats:
-    """A row for each of the scene's, with a z if the part and the scene have one."""
+def part_points(scene: Scene, part: str, rows: Ints) -> Floats:
+    """Where the part is in those rows, with a z if the part and the scene have one."""
     axes = [axis for axis in "xyz"[: scene.position.shape[1]] if f"{part}_{axis}" in scene.numbers]
-    return np.column_stack([scene.numbers[f"{part}_{axis}"] for axis in axes])
+    return np.column_stack([scene.numbers[f"{part}_{axis}"][rows] for axis in axes])
 
 
 def part_columns(part: str) -> list[str]:
@@ -42,29 +42,28 @@ def with_parts(scene: Scene, numbers: Mapping[str, Floats]) -> Scene:
     Such an object is not seen while none of its parts is. A position from elsewhere, such as a box, stays.
     """
     changed, position = replace(scene, numbers=numbers), scene.position.copy()
-    if not body_parts([scene]):
-        return changed
-    for rows in scene.rows_by_object():
-        before = _body(scene.rows(rows))
-        if len(before) and _is_centre_of(before, position[rows], scene.time[rows]):
-            after = _body(changed.rows(rows))
-            position[rows, : before.shape[2]] = centre(after, scene.time[rows]) if len(after) else np.nan
+    for rows in posed_rows(scene):
+        body = _body(changed, rows)
+        position[rows, : body.shape[-1] or None] = centre(body, scene.time[rows]) if len(body) else np.nan
     lost = np.isnan(position[:, 0]) & ~np.isnan(scene.position[:, 0])
     changed = replace(changed, position=position)
     return changed.rows(~lost) if lost.any() else changed
 
 
-def posed_objects(scene: Scene) -> list[Scene]:
-    """The rows, in the order of time, of each object whose position comes from its parts."""
-    objects = (scene.rows(rows) for rows in scene.rows_by_object())
-    return [one for one in objects if len(body := _body(one)) and _is_centre_of(body, one.position, one.time)]
+def posed_rows(scene: Scene) -> Iterator[Ints]:
+    """For each object whose position comes from its parts, the rows in which it has any, in the order of time."""
+    for rows in scene.rows_by_object():
+        if len(body := _body(scene, rows)):
+            posed = ~np.isnan(body).any(axis=2).all(axis=0)
+            if _is_centre_of(body[:, posed], scene.position[rows[posed]], scene.time[rows[posed]]):
+                yield rows[posed]
 
 
-def _body(one: Scene) -> Floats:
-    """Parts by rows by axes, for the parts that the object has at some time."""
-    parts = [points for part in sorted(body_parts([one])) if not np.isnan(points := part_points(one, part)).all()]
+def _body(scene: Scene, rows: Ints) -> Floats:
+    """Parts by rows by axes, for the parts that are seen in some of the rows."""
+    parts = [part_points(scene, part, rows) for part in sorted(body_parts([scene]))]
     axes = min((points.shape[1] for points in parts), default=0)
-    return np.array([points[:, :axes] for points in parts])
+    return np.array([points[:, :axes] for points in parts if not np.isnan(points[:, :axes]).any(axis=1).all()])
 
 
 def _is_centre_of(body: Floats, position: Floats, time: Ints) -> bool:
@@ -72,14 +71,13 @@ def _is_centre_of(body: Floats, position: Floats, time: Ints) -> bool:
     seen = ~np.isnan(body).any(axis=2)
     slack = _SAME_PLACE * np.nanmax(np.nanmax(body, axis=(0, 1)) - np.nanmin(body, axis=(0, 1)))
 
-    def fits(expected: Floats, rows: Bools) -> bool:
+    def fits(expected: Floats, rows: Bools | slice = slice(None)) -> bool:
         return np.allclose(position[rows, : body.shape[2]], expected[rows], rtol=1e-12, atol=slack)
 
     # Where every part is seen the two agree, and those rows are enough to tell.
     if (whole := seen.all(axis=0)).any():
         return fits(body.mean(axis=0), whole)
-    some = seen.any(axis=0)
-    return fits(_mean_where(body, seen), some) or fits(centre(body, time), some)
+    return fits(_mean_where(body, seen)) or fits(centre(body, time))
 
 
 def centre(body: Floats, time: Ints) -> Floats:

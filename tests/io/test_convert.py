@@ -1,5 +1,4 @@
 import json
-import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -27,6 +26,7 @@ def scenes(draw, name):
     objects = tuple(draw(st.lists(names, min_size=1, max_size=3, unique=True)))
     fps = draw(st.sampled_from([None, 25.0, 30000 / 1001, 1 / 86400]))
     clock = Clock(draw(st.integers(-3, 10**9)), draw(st.integers(1, 5)), draw(st.integers(1, 7)), fps)
+    clock = replace(clock, zero=draw(st.integers(0, 1)))
     rows = draw(st.lists(st.tuples(st.integers(0, len(objects) - 1), st.integers(0, clock.count - 1)), unique=True))
     owner, time = np.array(rows, dtype=np.int64).reshape(-1, 2).T
 
@@ -39,7 +39,13 @@ def scenes(draw, name):
     attributes = {"kind": tuple(draw(names | st.just("")) for _ in objects)}
     states = {"pose": column(names, object)} if draw(st.booleans()) else {}
     space = draw(st.sampled_from([None, "2d", "3d"]))
-    return Scene(name, objects, clock, owner, time, position, space, numbers, attributes, states)
+    scene = Scene(name, objects, clock, owner, time, position, space, numbers, attributes, states)
+    return replace(
+        scene,
+        unit="px" if space == "2d" else draw(st.sampled_from([None, "mm"])),
+        origin=draw(st.sampled_from([None, (-179.9, 0.0)])),
+        landmarks=draw(st.dictionaries(names, st.tuples(*[reals] * position.shape[1]), max_size=2)),
+    )
 
 
 def content(scene):
@@ -52,7 +58,7 @@ def content(scene):
         rows[scene.objects[owner], time] = (scene.position[row].tolist(), known)
     kinds = dict(zip(scene.objects, scene.attributes.get("kind", [""] * len(scene.objects)), strict=True))
     worlds = {key: content(world) for key, world in {**scene.without, "": scene.future}.items() if world}
-    return scene.clock, scene.space, kinds, rows, worlds
+    return scene.clock, scene.space, scene.unit, scene.origin, scene.landmarks, kinds, rows, worlds
 
 
 def by_name(scenes):
@@ -65,9 +71,7 @@ def test_scenes_and_labels_read_back_unchanged(tmp_path, data, scene_names):
     labels = [Event(one.name, data.draw(names), one.objects[0], "", one.clock.first, one.clock.last) for one in written]
     write_tracks(tmp_path / "tracks.csv", written)
     write_events(tmp_path / "labels.csv", labels)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*with no x and y")
-        read = read_tracks([tmp_path / "tracks.csv"]).scenes
+    read = read_tracks([tmp_path / "tracks.csv"]).scenes
     assert by_name(read) == by_name(written)
     assert read_labels([tmp_path / "labels.csv"], read) == labels
 
@@ -116,7 +120,7 @@ def test_the_command_says_what_was_read(hyster, save, tmp_path):
     [
         ("--out yard.csv", "is an input"),
         ("--labels l.csv --labels-out l.csv", "is an input"),
-        ("--labels l.csv --out t.csv --labels-out t.csv", "both the tracks and the labels"),
+        ("--labels l.csv --out t.csv --labels-out t.csv", "named for two outputs"),
         ("--out t.csv --labels-out e.csv", "no labels to write"),
         ("--out t.csv --event dog", "no labels for the event dog"),
         ("--out t.csv read.columns.objet=a", "Did you mean object?"),

@@ -74,7 +74,6 @@ def test_scenes_times_and_numbers(tmp_path):
         ("frame,object,x,y\n1,a,inf,1\n", ":2: x is 'inf'"),
         ("frame,object,x,y\n1.5,a,1,1\n", ":2: frame is '1.5'"),
         ("frame;object;x;y\n1.000;a;1;1\n", "thousands separator"),
-        ("frame,object,x,y\n1,a,1,1\n1,,1,1\n", ":3: object is empty"),
         ("frame,object,x,y\n1,a,1,1\n1,a,2,2\n", ":3: a second row for object a in frame 1"),
         ("frame,object,x,y\n1,a,1,1\n2,a,1", ":3: .*cut short"),
         ("frame,object,x,y\n1,a,1,1\n2,a", ":3: .*cut short"),

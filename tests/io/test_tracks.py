@@ -109,7 +109,7 @@ def test_mot_sequences(save, tmp_path):
     with pytest.warns(HysterWarning, match="2 rows with conf 0"):
         tracks = read_tracks([tmp_path])
     assert [(scene.name, scene.clock, len(scene.time)) for scene in tracks.scenes] == [
-        (name, Clock(1, 1, 9, 14), 1) for name in ("one", "two")
+        (name, Clock(1, 1, 9, 14, zero=1), 1) for name in ("one", "two")
     ]
     assert tracks.skipped == []
 
@@ -128,7 +128,7 @@ def test_deeplabcut(save):
     )
     with pytest.warns(HysterWarning, match="1 row with no x"), pytest.warns(HysterWarning, match="1 body part"):
         scene = one(save("a.csv", content))
-    assert (scene.objects, scene.space, scene.position.tolist()) == (("m1", "m2"), "2d", [[3, 4], [4, 6], [9, 9]])
+    assert (scene.objects, scene.space, scene.position.tolist()) == (("m1", "m2"), "2d", [[3, 4], [3, 4], [9, 9]])
     np.testing.assert_array_equal(scene.numbers["tail_base_confidence"], [0.8, 0.8, np.nan])
 
 

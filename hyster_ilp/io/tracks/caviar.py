@@ -9,7 +9,9 @@ import numpy as np
 from hyster_ilp.base.arrays import runs
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.io.format import Contents, Format, InputFile
-from hyster_ilp.io.tracks.detections import Detections, Names, attribute_columns, build_scene, natural
+from hyster_ilp.io.tracks.building import build_scene
+from hyster_ilp.io.tracks.identities import identity
+from hyster_ilp.io.tracks.rows import Detections, Names, attribute_columns, natural
 from hyster_ilp.io.xml_file import frame_number, number, place_of, records, root_tag
 from hyster_ilp.scene.events import LABELLED, Event
 
@@ -35,7 +37,7 @@ def _read(file: InputFile) -> Contents:
             except ValueError as error:
                 raise HysterError(f"{place_of(file, 'object', len(boxes))}: the box's {error}.") from None
             frame.append(frames[-1])
-            ids.append(item.get("id", "").strip())
+            ids.append(identity(item.get("id", "").strip(), file.settings.keep))
             attributes.append({name: found.text or "" for name in kept for found in list(item.iter(name))[:1]})
         for group in record.iter("group"):
             members = sorted(set(re.findall(r"[^\s,]+", group.findtext("members", ""))), key=natural)

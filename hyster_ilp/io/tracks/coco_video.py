@@ -1,8 +1,10 @@
 """COCO's JSON for video: an annotation for each box (CocoVID, TAO), or for each track (YouTube-VIS)."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,9 @@ import numpy as np
 from hyster_ilp.io.format import Contents, Format, InputFile
 from hyster_ilp.io.json_file import expecting
 from hyster_ilp.io.table import heading
-from hyster_ilp.io.tracks.detections import Detections, Names, attribute_columns, build_scene, from_boxes
+from hyster_ilp.io.tracks.building import build_scene
+from hyster_ilp.io.tracks.identities import identity
+from hyster_ilp.io.tracks.rows import Detections, Names, attribute_columns, from_boxes
 from hyster_ilp.scene.scene import Scene
 
 Item = dict[str, Any]
@@ -23,7 +27,8 @@ def _read(file: InputFile) -> Contents:
         frames, boxes = defaultdict(list), defaultdict(list)
         for image in file.json.get("images", ()):
             frames[image["video_id"]].append(_frame(image))
-        for video, box in _boxes(file.json):
+        frames |= {key: listed for key, video in videos.items() if not frames[key] and (listed := _listed(video))}
+        for video, box in _boxes(file.json, frames):
             if video not in videos:
                 raise ValueError(f"annotation {box.get('id')} is for video {video}, which is not listed")
             boxes[video].append(box)
@@ -43,12 +48,22 @@ def _frame(image: Item) -> int:
     return int(image["frame_index"] if "frame_index" in image else image["frame_id"])
 
 
-def _boxes(content: Item) -> Iterator[tuple[Any, Item]]:
+def _listed(video: Item) -> list[int]:
+    """YouTube-VIS lists a video's images, as in `0043f083b5/00005.jpg`. Their names are their frames, if they rise."""
+    names = [re.search(r"(\d{1,15})\.\w+$", name) for name in video.get("file_names", ())]
+    numbers = [int(found[1]) for found in names if found]
+    return numbers if len(numbers) == len(names) and numbers == sorted(set(numbers)) else list(range(len(names)))
+
+
+def _boxes(content: Item, frames: dict[Any, list[int]]) -> Iterator[tuple[Any, Item]]:
     """Each box's video, and its annotation with its frame."""
     images = {image["id"]: image for image in content.get("images", ())}
     for item in content["annotations"]:
         if "bboxes" in item:
-            for frame, box in enumerate(item["bboxes"]):
+            listed = frames.get(item["video_id"]) or range(len(item["bboxes"]))
+            if len(item["bboxes"]) > len(listed):
+                raise ValueError(f"annotation {item['id']} has more boxes than its video has images")
+            for frame, box in zip(listed, item["bboxes"], strict=False):
                 yield item["video_id"], {**item, "frame": frame, "bbox": box, "track_id": item["id"]}
         elif image := images.get(item["image_id"]):
             yield image["video_id"], {**item, "frame": _frame(image)}
@@ -68,8 +83,7 @@ def _scene(file: InputFile, video: Item, frames: list[int], boxes: list[Item], c
         numbers[name] = np.array([box.get(key) for box in boxes], dtype=float)
     ids, attributes = [], []
     for row, box in enumerate(boxes):
-        identity = box.get("track_id", box.get("instance_id"))
-        ids.append("" if identity == -1 else _name(identity))
+        ids.append(identity(_name(box.get("track_id", box.get("instance_id"))), file.settings.keep))
         category = categories.get(box.get("category_id"), {})
         flags = {flag: str(bool(box[flag])).lower() for flag in _FLAGS if flag in box}
         attributes.append({"category": _name(category.get("name") or box.get("category_id")), **flags})
@@ -87,8 +101,10 @@ def _scene(file: InputFile, video: Item, frames: list[int], boxes: list[Item], c
         numbers,
         attribute_columns(attributes),
     )
-    name = _name(video.get("name") or video.get("file_name") or video["id"])
-    return build_scene(file, name, rows, space="2d", fps=max(float(video.get("fps") or 0), 0), frames=frames)
+    folder = PureWindowsPath(next(iter(video.get("file_names", ())), "")).parent.name  # it takes both slashes
+    name = _name(video.get("name") or video.get("file_name") or folder or video["id"])
+    fps, zero = max(float(video.get("fps") or 0), 0), int(min(frames, default=0) == 1)
+    return build_scene(file, name, rows, space="2d", fps=fps, frames=frames, zero=zero)
 
 
 FORMAT = Format("COCO video", (".json",), lambda file: file.has_keys("videos", "annotations"), _read)

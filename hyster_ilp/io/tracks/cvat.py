@@ -1,99 +1,173 @@
 """CVAT's XML for video: tracks of boxes and other shapes, with attributes that may change from frame to frame."""
 
 import re
-from typing import TYPE_CHECKING
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.io.format import Contents, Format, InputFile
 from hyster_ilp.io.table import heading
-from hyster_ilp.io.tracks.detections import Detections, Names, attribute_columns, build_scene
+from hyster_ilp.io.tracks.building import build_scene
+from hyster_ilp.io.tracks.identities import identity
+from hyster_ilp.io.tracks.rows import Detections, Names, attribute_columns
 from hyster_ilp.io.xml_file import as_number, frame_number, number, place_of, records, root_tag
+from hyster_ilp.scene.scene import MAX_STEPS, Scene
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
-Point = tuple[float, float]
+Point = tuple[float, ...]
 _SHAPES = "box|points|polyline|polygon|ellipse|cuboid|mask|skeleton"
+_EXPORTED_AS = "annotations"  # the name of every file that CVAT writes
+
+
+class _Task(NamedTuple):
+    """One video."""
+
+    name: str = ""
+    first: int = 0  # frame
+    step: int = 1
+    size: int = 0  # how many frames were annotated
+    offset: int = 0  # what a project's file adds to its frames
+
+    @property
+    def frames(self) -> range:
+        return range(self.first, self.first + self.step * self.size, self.step)
+
+
+class _Shape(NamedTuple):
+    track: str
+    frame: int
+    box: tuple[float, ...]  # two corners; NaN if it is out of view
+    degrees: float
+    parts: dict[str, Point]
+    attributes: dict[str, str]
+    is_keyframe: bool
+    element: int  # how many shapes are before it in the file
 
 
 def _read(file: InputFile) -> Contents:
-    frames: dict[str, list[int]] = {}  # by task: a project's file has several
-    names: dict[str, str] = {}
-    tasks, frame, ids, boxes, attributes, parts, elements = [], [], [], [], [], [], []
-    degrees: list[float] = []
-    tracks = shapes = 0
+    tasks: dict[str, _Task] = {}
+    tracks: dict[str, list[list[_Shape]]] = defaultdict(list)  # by task
+    count = elements = 0
     for record in records(file, "meta", "track", "image"):
         if record.tag == "image":
             raise HysterError(f"{file.path}: has images and no tracks. Export it as CVAT for video.")
         if record.tag == "meta":
-            for task in (*record.iter("task"), *record.iter("job")):
-                key = task.findtext("id", "").strip()
-                names[key], frames[key] = task.findtext("name", "").strip(), _frames(task)
+            tasks = _tasks(record)
             continue
-        name, by_attribute = _identity(record, tracks)
-        tracks += 1
-        for shape in (child for child in record if re.fullmatch(_SHAPES, child.tag)):
-            try:
-                frame.append(frame_number(shape, "frame"))
-                boxes.append(_box(shape))
-                parts.append(_parts(shape))
-                degrees.append(as_number(shape.get("rotation", "0"), "rotation"))
-            except ValueError as error:
-                raise HysterError(f"{place_of(file, _SHAPES, shapes)}: {error}.") from None
-            own = {
-                item.get("name", ""): item.text or ""
-                for item in (*record.findall("attribute"), *shape.findall("attribute"))
-            }
-            if by_attribute:
-                own.pop("id", None)
-            occluded = {"0": "false", "1": "true"}.get(shape.get("occluded", ""), "")
-            attributes.append({"label": record.get("label", ""), "occluded": occluded, **own})
-            tasks.append(record.get("task_id", "") if len(names) > 1 else "")
-            ids.append(name)
-            elements.append(shapes)
-            shapes += 1 + len(shape.findall("points"))
-
-    corners = np.array(boxes).reshape(-1, 4)
-    file.note(np.isnan(corners[:, 0]).sum(), "shape", "marked as outside. There the object counts as not seen")
-    size = np.abs(corners[:, 2:] - corners[:, :2])
-    size[(size == 0).all(axis=1)] = np.nan  # a lone point
-    numbers = {"width": size[:, 0], "height": size[:, 1]}
-    if any(degrees):
-        numbers["rotation"] = np.radians(degrees)
-    for part in dict.fromkeys(part for row in parts for part in row):
-        numbers[f"{part}_x"], numbers[f"{part}_y"] = np.array([row.get(part, (np.nan, np.nan)) for row in parts]).T
-    rows = Detections(
-        np.array(frame, dtype=np.int64),
-        Names.of(ids),
-        (corners[:, :2] + corners[:, 2:]) / 2,
-        lambda row: place_of(file, _SHAPES, elements[row]),
-        numbers,
-        attribute_columns(attributes),
-    )
-    if len(names) <= 1:
-        return Contents([build_scene(file, file.path.stem, rows, space="2d", frames=next(iter(frames.values()), []))])
-    of_task = np.array(tasks)
-    return Contents(
-        [
-            build_scene(
-                file, names.get(task) or task or file.path.stem, rows.take(np.flatnonzero(of_task == task)), space="2d"
-            )
-            for task in dict.fromkeys(tasks)
-        ]
-    )
+        task = record.get("task_id", "") if len(tasks) > 1 else next(iter(tasks), "")
+        tracks[task].append(list(_shapes(file, record, count, elements)))
+        count += 1
+        elements += sum(1 for element in record.iter() if re.fullmatch(_SHAPES, element.tag))
+    scenes = []
+    for key in tracks or list(tasks)[:1] or [""]:
+        task = tasks.get(key, _Task())
+        if len(tasks) > 1:
+            name = task.name or key or file.path.stem
+        else:  # a name that the user gave to the file says more than the task's
+            name = task.name if task.name and file.path.stem == _EXPORTED_AS else file.path.stem
+        scenes.append(_scene(file, name, task, tracks[key]))
+    return Contents(scenes)
 
 
-def _frames(task: "Element") -> list[int]:
-    """The first two frames that were annotated, which show the step, and the last."""
+def _tasks(meta: "Element") -> dict[str, _Task]:
+    """A project numbers its frames on from one task to the next, and starts again with each subset."""
 
-    def stated(tag: str, default: int) -> int:
+    def stated(task: "Element", tag: str, default: int) -> int:
         found = re.search(r"\d{1,15}", task.findtext(tag, ""))
         return int(found[0]) if found else default
 
-    first, step, size = stated("start_frame", 0), stated("frame_filter", 1), stated("size", 0)
-    return [first, first + step * (size > 1), first + step * (size - 1)] if size else []
+    tasks, offsets = {}, defaultdict[str, int](int)
+    for task in (*meta.iter("task"), *meta.iter("job")):
+        first, step, size = (
+            stated(task, "start_frame", 0),
+            stated(task, "frame_filter", 1) or 1,
+            stated(task, "size", 0),
+        )
+        subset, name = task.findtext("subset", ""), task.findtext("name", "").strip()
+        tasks[task.findtext("id", "").strip()] = _Task(name, first, step, size, offsets[subset])
+        offsets[subset] += first + step * size
+    return tasks
+
+
+def _shapes(file: InputFile, track: "Element", position: int, element: int) -> Iterator[_Shape]:
+    name, by_attribute = _identity(track, position)
+    for shape in (child for child in track if re.fullmatch(_SHAPES, child.tag)):
+        own = {
+            item.get("name", ""): item.text or "" for item in (*track.findall("attribute"), *shape.findall("attribute"))
+        }
+        if by_attribute:
+            own.pop("id", None)
+        occluded = {"0": "false", "1": "true"}.get(shape.get("occluded", ""), "")
+        try:
+            yield _Shape(
+                identity(name, file.settings.keep),
+                frame_number(shape, "frame"),
+                _box(shape),
+                as_number(shape.get("rotation", "0"), "rotation"),
+                _parts(shape),
+                {"label": track.get("label", ""), "occluded": occluded, **own},
+                shape.get("keyframe") == "1",
+                element,
+            )
+        except ValueError as error:
+            raise HysterError(f"{place_of(file, _SHAPES, element)}: {error}.") from None
+        element += 1 + len(shape.findall("points"))
+
+
+def _with_frames_between(track: list[_Shape], task: _Task) -> Iterator[_Shape]:
+    """A track that has only its keyframes moves in a straight line from each to the next, as CVAT shows it."""
+    yield from track
+    if not all(shape.is_keyframe for shape in track):
+        return  # CVAT has filled it in, and a frame that is missing was deleted
+    for one, two in pairwise(sorted(track, key=lambda shape: shape.frame)):
+        if np.isnan(one.box[0]) or two.frame - one.frame > MAX_STEPS:
+            continue
+        goal = one if np.isnan(two.box[0]) else two
+        turn = (goal.degrees - one.degrees + 180) % 360 - 180
+        for frame in range(one.frame + task.step, two.frame, task.step):
+            share = (frame - one.frame) / (two.frame - one.frame)
+            parts = {name: _between(own, goal.parts.get(name, own), share) for name, own in one.parts.items()}
+            box = _between(one.box, goal.box, share)
+            yield one._replace(frame=frame, box=box, degrees=one.degrees + share * turn, parts=parts)
+
+
+def _between(start: tuple[float, ...], end: tuple[float, ...], share: float) -> tuple[float, ...]:
+    return tuple(one + (two - one) * share for one, two in zip(start, end, strict=True))
+
+
+def _scene(file: InputFile, name: str, task: _Task, tracks: list[list[_Shape]]) -> Scene:
+    shapes = [shape for track in tracks for shape in _with_frames_between(track, task)]
+    frame = np.array([shape.frame for shape in shapes], dtype=np.int64)
+    if len(frame) and frame.min() >= task.offset + task.first:  # or else another tool wrote the task's own frames
+        frame -= task.offset
+    corners = np.array([shape.box for shape in shapes]).reshape(-1, 4)
+    file.note(np.isnan(corners[:, 0]).sum(), "shape", "marked as outside. There the object counts as not seen")
+    position, size = (corners[:, :2] + corners[:, 2:]) / 2, np.abs(corners[:, 2:] - corners[:, :2])
+    size[(size == 0).all(axis=1)] = np.nan  # a lone point
+    numbers = {"width": size[:, 0], "height": size[:, 1]}
+    if any(shape.degrees for shape in shapes):
+        numbers["rotation"] = np.radians([shape.degrees for shape in shapes])
+    for part in dict.fromkeys(part for shape in shapes for part in shape.parts):
+        points = np.array([shape.parts.get(part, (np.nan, np.nan)) for shape in shapes])
+        numbers[f"{part}_x"], numbers[f"{part}_y"] = points.T
+    for row, shape in enumerate(shapes):
+        if shape.parts and not np.isnan(shape.box[0]):
+            position[row] = np.mean(list(shape.parts.values()), axis=0)
+    rows = Detections(
+        frame,
+        Names.of([shape.track for shape in shapes]),
+        position,
+        lambda row: place_of(file, _SHAPES, shapes[row].element),
+        numbers,
+        attribute_columns([shape.attributes for shape in shapes]),
+    )
+    return build_scene(file, name, rows, space="2d", frames=[*task.frames[:2], *task.frames[-1:]])
 
 
 def _identity(track: "Element", position: int) -> tuple[str, bool]:

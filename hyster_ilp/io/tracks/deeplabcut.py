@@ -1,6 +1,8 @@
 """DeepLabCut's CSV: header rows for the scorer, the individuals if there are several, the body parts and the coords."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,18 +11,21 @@ from hyster_ilp.base.errors import HysterError
 from hyster_ilp.io.format import TABLES, Contents, Format, InputFile
 from hyster_ilp.io.sheet import Row, Sheet, top_rows
 from hyster_ilp.io.table import heading
-from hyster_ilp.io.tracks.detections import Detections, Names, build_scene
+from hyster_ilp.io.tracks.building import assembled, vetted
 from hyster_ilp.io.tracks.placeholders import is_placeholder
+from hyster_ilp.io.tracks.rows import Detections, Names
+from hyster_ilp.scene.landmarks import extent, is_fixed, place_of, sure_points
 
+Part = dict[str, Floats]  # its x and y, and any z and confidence
 _ONLY_ANIMAL = "animal"
-_HEADER_SIZE = 1_000_000  # characters
+_NO_ANIMAL = "single"  # the individual that has the "unique body parts"
 _COORDS = {"x": "x", "y": "y", "z": "z", "likelihood": "confidence"}
 
 
 def _header(file: InputFile) -> dict[str, Row] | None:
-    if "coords" not in file.text[:_HEADER_SIZE].lower():
+    if "coords" not in file.head.lower():
         return None
-    rows = {heading(row.cells[0]): row for row in top_rows(file.text) if len(row.cells) > 2}
+    rows = {heading(row.cells[0]): row for row in top_rows(file.head) if len(row.cells) > 2}
     return rows if {"bodyparts", "coords"} <= set(rows) else None
 
 
@@ -50,56 +55,81 @@ def _read(file: InputFile) -> Contents:
     columns = _columns(file, header)
     headings = ["_".join(column) for column in columns]
     sheet = Sheet.under(file, header["coords"], ["frame", *headings])
-    sheet.refuse_cut_short(headings)
     values = pl.concat(
         [
             pl.DataFrame([table.lines.alias("line"), table.frames("frame"), *map(table.numbers, headings)])
-            for table in sheet.pieces()
+            for table in sheet.pieces(headings)
         ],
         rechunk=False,
     )
     if not (count := len(values)):
         raise HysterError(f"{file.path}: has a header but no rows.")
 
-    animals = {animal: index for index, animal in enumerate(dict.fromkeys(animal for animal, _, _ in columns))}
-    numbers: dict[str, Floats] = defaultdict(lambda: np.full(len(animals) * count, np.nan))
-    for (animal, part, coord), name in zip(columns, headings, strict=True):
-        start = animals[animal] * count
-        numbers[f"{part}_{_COORDS[coord]}"][start : start + count] = values.drop_in_place(name).to_numpy()
     axes = "xyz" if any(coord == "z" for _, _, coord in columns) else "xy"
-    position = _mean_of_parts(numbers, list(dict.fromkeys(part for _, part, _ in columns)), axes)
+    bodies: dict[str, dict[str, Part]] = defaultdict(lambda: defaultdict(dict))
+    for (animal, part, coord), name in zip(columns, headings, strict=True):
+        bodies[animal][part][_COORDS[coord]] = values.drop_in_place(name).to_numpy(writable=True)
+    for own in (own for body in bodies.values() for own in body.values()):
+        _blank_lost(own, axes)
+    landmarks = _sorted_out(bodies, axes, file.settings.keep) if _NO_ANIMAL in bodies and len(bodies) > 1 else {}
+
+    numbers: dict[str, Floats] = defaultdict(lambda: np.full(len(bodies) * count, np.nan))
+    position = np.concatenate([_mean(body, axes) for body in bodies.values()])
     seen = ~np.isnan(position[:, 0])
     file.note((~seen).sum(), "row", "with no x and y. There the object counts as not seen")
-    lost = sum(
-        (np.isnan(numbers[f"{part}_x"]) & seen).reshape(-1, count)[animals[animal]].sum()
-        for animal, part, coord in columns
-        if coord == "x"
-    )
-    file.note(lost, "body part", "with no x and y. There an animal's position is the mean of the others")
+    for index, body in enumerate(bodies.values()):
+        rows = slice(index * count, (index + 1) * count)
+        for part, own in body.items():
+            lost = np.isnan(own["x"]) & seen[rows]
+            file.note(lost.sum(), "body part", "with no x and y. There an animal's position follows its other parts")
+            for coord in list(own):
+                numbers[f"{part}_{coord}"][rows] = own.pop(coord)
 
-    names, line = Names.of(list(animals)), values["line"].to_numpy()
-    rows = Detections(
-        np.tile(values["frame"].to_numpy(), len(animals)),
+    names, line = Names.of(list(bodies)), values["line"].to_numpy()
+    detections = Detections(
+        np.tile(values["frame"].to_numpy(), len(bodies)),
         Names(names.values, np.repeat(names.codes, count)),
         position,
         lambda row: f"{file.path}:{line[row % count]}",
         dict(numbers),
     )
-    return Contents([build_scene(file, file.path.stem, rows, space="3d" if "z" in axes else "2d")])
+    scene = assembled(file, file.path.stem, detections, space="3d" if "z" in axes else "2d")
+    return Contents([vetted(file, replace(scene, landmarks=landmarks))])
 
 
-def _mean_of_parts(numbers: dict[str, Floats], parts: list[str], axes: str) -> Floats:
-    """A part that lacks a coordinate, or is at (0, 0) or (-1, -1), is made NaN in all its columns."""
-    total = np.zeros((len(numbers[f"{parts[0]}_x"]), len(axes)))
-    present = np.zeros(len(total))
-    for part in parts:
-        point = np.column_stack([numbers[f"{part}_{axis}"] for axis in axes])
-        lost = np.isnan(point).any(axis=1) | (is_placeholder(point) & (axes == "xy"))
-        for name in {f"{part}_{coord}" for coord in _COORDS.values()} & set(numbers):
-            numbers[name][lost] = np.nan
-        total[~lost] += point[~lost]
-        present += ~lost
-    return total / np.where(present, present, np.nan)[:, None]
+def _points(part: Part, axes: str) -> Floats:
+    return np.column_stack([part.get(axis, np.nan * part["x"]) for axis in axes])
+
+
+def _blank_lost(part: Part, axes: str) -> None:
+    """A point that lacks a coordinate, has a negative likelihood, or is at (0, 0) or (-1, -1), becomes NaN."""
+    points = _points(part, axes)
+    lost = np.isnan(points).any(axis=1) | (is_placeholder(points) & (axes == "xy")) | (part.get("confidence", 0) < 0)
+    for values in part.values():
+        values[lost] = np.nan
+
+
+def _mean(body: dict[str, Part], axes: str) -> Floats:
+    """Of the parts that are seen. It marks the position as theirs, and `vetted` then steadies it."""
+    points = np.array([_points(part, axes) for part in body.values()])
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nansum(points, axis=0) / (~np.isnan(points)).sum(axis=0))
+
+
+def _sorted_out(bodies: dict[str, dict[str, Part]], axes: str, kept: Sequence[str]) -> dict[str, tuple[float, ...]]:
+    """Take away the parts of no animal. One that moves, such as a ball, is an object. The rest are landmarks."""
+    if _NO_ANIMAL in kept:
+        return {}
+    size = extent(np.concatenate([_points(part, axes) for body in bodies.values() for part in body.values()]))
+    landmarks = {}
+    for name, part in bodies.pop(_NO_ANIMAL).items():
+        if not len(points := sure_points(_points(part, axes), part.get("confidence"))):
+            continue
+        if is_fixed(points, size):
+            landmarks[name] = place_of(points)
+        else:
+            bodies[f"{_NO_ANIMAL}_{name}" if name in bodies else name] = {name: part}
+    return landmarks
 
 
 FORMAT = Format("DeepLabCut", TABLES, _header, _read)

@@ -11,7 +11,8 @@ from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.files import read_bytes
 from hyster_ilp.base.processes import Died, call_apart
 from hyster_ilp.io.format import Contents, Format, InputFile
-from hyster_ilp.io.tracks.detections import Detections, Names, build_scene
+from hyster_ilp.io.tracks.building import build_scene
+from hyster_ilp.io.tracks.rows import Detections, Names
 from hyster_ilp.scene.events import LABELLED, Event
 
 _OBJECT = "gaze"

@@ -5,19 +5,20 @@ from pathlib import Path
 
 import numpy as np
 
+from hyster_ilp.base.arrays import Floats
 from hyster_ilp.base.files import read_text
 from hyster_ilp.io.format import TABLES, Contents, Format, InputFile
-from hyster_ilp.io.tracks.detections import Detections, Names, build_scene, common_step, from_boxes
+from hyster_ilp.io.tracks.building import build_scene
 from hyster_ilp.io.tracks.numbers_table import first_row, read_numbers
 from hyster_ilp.io.tracks.placeholders import without_placeholders
+from hyster_ilp.io.tracks.rows import Detections, Names, common_step, from_boxes
 
 _BOX = ["left", "top", "width", "height"]
 
 
 def _read(file: InputFile) -> Contents:
     width = len(first_row(file))
-    # Ground truth since 2016 ends with a class and a visibility. Other files end with a position that is mostly -1.
-    more = ["conf", "class", "visibility"] if width == 9 else ["conf", "", "", ""][: width - 6]
+    more = ["conf", "eighth", "ninth", "tenth"][: width - 6]
     frame, objects, columns, place = read_numbers(file, _BOX + more, len(_BOX))
     position, numbers = from_boxes(*map(columns.pop, _BOX))
     position[lost := np.isnan(position).any(axis=1)] = np.nan
@@ -26,22 +27,29 @@ def _read(file: InputFile) -> Contents:
         position[ignored := columns["conf"] == 0] = np.nan
         file.note(ignored.sum(), "row", "with conf 0, which ground truth ignores. There the object counts as not seen")
     elif "conf" in columns and not np.isin(columns["conf"], (0, -1)).all():
-        numbers["confidence"] = np.where(columns["conf"] == -1, np.nan, columns["conf"])
+        numbers["confidence"] = columns["conf"]
     texts = {}
-    if "class" in columns:
-        classes, codes = np.unique(columns["class"], return_inverse=True)
-        texts["class"] = Names([], codes.astype(np.int32)).renamed(
-            [f"{kind:g}" if kind >= 0 else "" for kind in classes]
-        )
-        numbers["visibility"] = np.where(columns["visibility"] < 0, np.nan, columns["visibility"])
+    if _has_classes(columns):
+        classes, codes = np.unique(columns["eighth"], return_inverse=True)
+        texts["class"] = Names([], codes.astype(np.int32)).renamed([f"{own:g}" if own >= 0 else "" for own in classes])
+    if width == 9:
+        numbers["visibility"] = np.where(columns["ninth"] < 0, np.nan, columns["ninth"])
     del columns
     rows = without_placeholders(file, Detections(frame, objects, position, place, numbers, texts))
 
     info, facts = _sequence_info(file.path)
     every_frame = common_step([frame]) == 1 and "seqlength" in facts
     frames = [1, int(facts["seqlength"])] if every_frame else []
-    scene = build_scene(file, file.path.stem, rows, space="2d", fps=facts.get("framerate"), frames=frames)
+    zero = int(frame.min() > 0)  # the format counts from 1, but not every tracker does
+    scene = build_scene(file, file.path.stem, rows, space="2d", fps=facts.get("framerate"), frames=frames, zero=zero)
     return Contents([scene], companions=info)
+
+
+def _has_classes(columns: dict[str, Floats]) -> bool:
+    """The eighth column is a class in ground truth since 2016 and from many trackers. Before, it began a position."""
+    if "eighth" not in columns or (columns["eighth"] % 1 > 0).any():
+        return False
+    return "tenth" not in columns or all(np.ptp(np.nan_to_num(columns[name])) == 0 for name in ("ninth", "tenth"))
 
 
 def _companions(path: Path) -> list[Path]:

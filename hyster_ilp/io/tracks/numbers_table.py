@@ -7,7 +7,8 @@ import numpy as np
 from hyster_ilp.base.arrays import Floats, Ints
 from hyster_ilp.io.format import InputFile
 from hyster_ilp.io.sheet import Row, first_numbers, is_number, sheet_from
-from hyster_ilp.io.tracks.detections import Names
+from hyster_ilp.io.tracks.identities import identity
+from hyster_ilp.io.tracks.rows import Names
 
 
 def first_row(file: InputFile) -> list[float]:
@@ -40,8 +41,8 @@ def read_numbers(
         pieces.append(pl.DataFrame([table.lines.alias("line"), *whole, *map(table.numbers, headings)]))
     values = pl.concat(pieces, rechunk=False)
     del pieces
-    line, frame, identity = (values.drop_in_place(name).to_numpy() for name in ("line", "frame", "id"))
-    ids, codes = np.unique(identity, return_inverse=True)
-    objects = Names([], codes.astype(np.int32)).renamed(["" if number == -1 else str(number) for number in ids])
+    line, frame, numbered = (values.drop_in_place(name).to_numpy() for name in ("line", "frame", "id"))
+    ids, codes = np.unique(numbered, return_inverse=True)
+    objects = Names([], codes.astype(np.int32)).renamed([identity(str(own), file.settings.keep) for own in ids])
     columns = {name: values.drop_in_place(name).to_numpy() for name in headings}
     return frame, objects, columns, lambda row: f"{file.path}:{line[row]}"

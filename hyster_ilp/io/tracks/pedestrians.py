@@ -1,12 +1,15 @@
 """The ETH and UCY pedestrians: `obsmat.txt`, or its short form `frame id x y`. Both are in metres, every 0.4 s."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hyster_ilp.io.format import TABLES, Contents, Format, InputFile
 from hyster_ilp.io.labels import groups
 from hyster_ilp.io.labels.placing import placed
-from hyster_ilp.io.tracks.detections import Detections, build_scene
+from hyster_ilp.io.tracks.building import build_scene
 from hyster_ilp.io.tracks.numbers_table import first_row, read_numbers
+from hyster_ilp.io.tracks.rows import Detections
 
 _INTERVAL = 0.4  # seconds
 
@@ -29,7 +32,9 @@ def _read(file: InputFile) -> Contents:
     folder = file.path.resolve().parent
     alone = file.path.stem.lower() == "obsmat"  # as every scene's file is named
     name = folder.name if alone else file.path.stem
-    scene = build_scene(file, name, Detections(frame, objects, position, place), space="3d" if full else None, fps=fps)
+    rows = Detections(frame, objects, position, place)
+    scene = build_scene(file, name, rows, space="3d" if full else None, fps=fps, zero=int(frame.min() == 1))
+    scene = replace(scene, unit="m") if full else scene
     listed = file.path.with_name(groups.NAME)
     if not (alone and listed.is_file()):
         return Contents([scene])

@@ -1,19 +1,17 @@
 """Positions that a tracker writes when it has lost an object."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats
 from hyster_ilp.io.format import InputFile
-from hyster_ilp.io.tracks.detections import Detections
+from hyster_ilp.io.tracks.rows import Detections
 
 _LEAP = 10  # times the scene's fast steps
 _ENOUGH_STEPS = 5
 
 
 def is_placeholder(position: Floats) -> Bools:
-    return np.asarray((position[:, 0] == position[:, 1]) & np.isin(position[:, 0], (0, -1)))
+    return np.asarray((position[:, 0] == position[:, 1]) & ((position[:, 0] == 0) | (position[:, 0] == -1)))
 
 
 def without_placeholders(file: InputFile, rows: Detections) -> Detections:
@@ -29,7 +27,7 @@ def without_placeholders(file: InputFile, rows: Detections) -> Detections:
     if not lost.any():
         return rows
     file.note(lost.sum(), "row", "at (0, 0) or (-1, -1), far from the track. There the object counts as not seen")
-    return replace(rows, position=np.where(lost[:, None], np.nan, rows.position))
+    return rows.without_positions(lost)
 
 
 def _leapt_to(rows: Detections, suspect: Bools) -> Bools:

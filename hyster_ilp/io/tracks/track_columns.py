@@ -1,24 +1,34 @@
-"""Which column of a table of tracks is which."""
+"""Which column of a table of tracks is which: first by its heading, and then by what it holds."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from hyster_ilp.base.errors import HysterError, some, suggest
 from hyster_ilp.io.settings import ReadingSettings
-from hyster_ilp.io.table import find_columns, heading
+from hyster_ilp.io.table import Table, find_columns, heading
+from hyster_ilp.io.tracks.rows import OF_THE_SCENE
+from hyster_ilp.scene.scene import UNITS
 
 BOX = ("left", "top", "right", "bottom")
-_OURS = ("frame", "object", "x", "y")
 _AXIS = (
     "pos_@ position_@ @_pos @_position c@ @c center_@ centre_@ @_center @_centre centroid_@ @_centroid @_coord "
-    "@_px @_pixels @_m @_cm @_mm"
+    "@_pixels " + " ".join(f"@_{unit}" for unit in UNITS)
 )
+_LONGITUDE = "longitude lon lng long location_long decimal_longitude gps_longitude gps_lon longitude_deg lon_deg"
+_LATITUDE = "latitude lat location_lat decimal_latitude gps_latitude gps_lat latitude_deg lat_deg"
 SYNONYMS = {
     "scene": "video video_id video_name recording recording_id sequence clip scene_id",
     "frame": "frame_id frame_idx frame_index frame_number frame_num frame_no frame_nr frames",
     "time": "time_s time_sec time_seconds seconds timestamp timestamp_s t time_ms timestamp_ms time_us datetime",
     "object": "track_id tracker_id object_id obj_id track trajectory particle individual individual_id identity "
     "animal animal_id agent agent_id person_id pedestrian_id ped_id vehicle_id player_id id",
-    **{axis: _AXIS.replace("@", axis) for axis in "xyz"},
+    "x": f"{_AXIS.replace('@', 'x')} {_LONGITUDE}",
+    "y": f"{_AXIS.replace('@', 'y')} {_LATITUDE}",
+    "z": _AXIS.replace("@", "z"),
     "left": "x1 x_min xtl bb_left bbox_left bbox_x box_x bbox_x1",
     "top": "y1 y_min ytl bb_top bbox_top bbox_y box_y bbox_y1",
     "right": "x2 x_max xbr bbox_right bbox_x2",
@@ -27,22 +37,59 @@ SYNONYMS = {
     "height": "h bb_height bbox_height bbox_h box_h box_height",
     "heading": "heading_rad heading_radians",
     "heading_degrees": "heading_deg",
-    "confidence": "conf score likelihood",
+    "confidence": "conf likelihood score",
 }
+_POINT = re.compile(r"([xyz])_?(\d+)")
+_MAY_IDENTIFY = re.compile(r".+_(id|no|number)|mouse|rat|fish|fly|bird|subject|player|person|vehicle|tag|name")
+_ENOUGH_TO_COUNT = 20  # rows: fewer may well be as many objects, unless their column is only called `id`
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a table holds its tracks."""
+
+    columns: dict[str, str]  # the heading for each of our names
+    others: list[str]  # the headings of attributes and further numbers
+    is_ours: bool = False  # whether `convert` wrote it, so that it has been checked before
+    unit: str | None = None
+    is_geographic: bool = False  # whether x and y are longitude and latitude
+    points: dict[str, dict[str, str]] = field(default_factory=dict)  # x1,y1,x2,y2,...: by number, a heading by axis
+    is_wide: bool = False  # whether those points are objects, and not the parts of one
+
+
+def _is_ours(headings: Sequence[str]) -> bool:
+    named = [own for own in headings if own and own != "roll_out"]
+    last = named[named.index("space") :] if "space" in named else [""]
+    return named[:5] == ["scene", "frame", "object", "x", "y"] and set(last) <= set(OF_THE_SCENE)
 
 
 def track_columns(headings: Sequence[str], settings: ReadingSettings) -> dict[str, str]:
-    """The heading for each of our names. In a table that uses our own names, no other name has a meaning."""
-    chosen = settings.columns
-    if set(_OURS) <= set(headings):
+    """The heading for each of our names, by the headings alone. In a file of our own, no other name has a meaning."""
+    chosen, kept = settings.columns, set(map(heading, settings.keep))
+    if _is_ours(headings):
         plain = {name: "" for name in SYNONYMS if name not in BOX and (name in headings or getattr(chosen, name))}
         return find_columns(headings, plain, chosen)
-    columns = find_columns(headings, SYNONYMS, chosen)
-    if columns.get("left") == "bb_left" and not chosen.x:  # MOT's x, y and z are not the box's, and mostly -1
-        return {f"world_{name}" if name in "xyz" else name: own for name, own in columns.items()}
-    if {"x", "y"} <= set(columns) and not set(BOX) <= set(columns):  # a lone `left` or `x1` is something else
-        return {name: own for name, own in columns.items() if name not in BOX}
+    columns = find_columns([own for own in headings if own not in kept or own in SYNONYMS], SYNONYMS, chosen)
+    if not (chosen.x or chosen.y):
+        if columns.get("left") == "bb_left":  # MOT's x, y and z are not the box's, and mostly -1
+            return {f"world_{name}" if name in "xyz" else name: own for name, own in columns.items()}
+        is_degrees = _is_in(columns.get("x"), _LONGITUDE), _is_in(columns.get("y"), _LATITUDE)
+        if any(is_degrees) and (not all(is_degrees) or {"left", "top"} <= set(columns)):
+            columns = {name: own for name, own in columns.items() if not _is_in(own, f"{_LONGITUDE} {_LATITUDE}")}
+    if {"x", "y"} <= set(columns) and (not set(BOX) <= set(columns) or len(_points(headings)) > 2):
+        return {name: own for name, own in columns.items() if name not in BOX}  # a lone `left` is something else
     return columns
+
+
+def _is_in(own: str | None, synonyms: str) -> bool:
+    return bool(own and find_columns([own], {"": synonyms}))
+
+
+def _points(headings: Sequence[str]) -> dict[str, dict[str, str]]:
+    points: dict[str, dict[str, str]] = {}
+    for found in filter(None, map(_POINT.fullmatch, headings)):
+        points.setdefault(found[2], {})[found[1]] = found[0]
+    return {number: axes for number, axes in points.items() if {"x", "y"} <= set(axes)}
 
 
 def lacking(columns: dict[str, str]) -> list[str]:
@@ -68,3 +115,103 @@ def refuse_lacking(place: str, headings: Sequence[str], settings: ReadingSetting
             f"{place}: has no column {', '.join(missing)}{f' among {found}' if found else ''}. Tracks need frame "
             f"(or time), x and y. If yours has another name, add read.columns.{missing[0]}=NAME."
         )
+
+
+def layout_of(top: Table, settings: ReadingSettings) -> Layout:
+    """The layout of a table, judged by its headings and its first rows."""
+    headings, is_ours = top.headings, _is_ours(top.headings)
+    columns = track_columns(headings, settings)
+    while not is_ours and (counter := _row_counter(top, columns, settings)):
+        headings = [own for own in headings if own != counter]
+        columns = track_columns(headings, settings)
+    columns = {name: own for name, own in columns.items() if not _is_mistaken(top, name, columns, settings)}
+
+    is_geographic = not settings.unit and _is_in(columns.get("x"), _LONGITUDE) and _is_in(columns.get("y"), _LATITUDE)
+    if not settings.unit and _is_in(columns.get("x"), _LATITUDE) and _is_in(columns.get("y"), _LONGITUDE):
+        columns, is_geographic = columns | {"x": columns["y"], "y": columns["x"]}, True
+    points = _points(headings) if "x" not in columns and _are_points(top, columns, settings) else {}
+    if points:
+        columns = {name: own for name, own in columns.items() if name not in BOX}
+    taken = {*columns, *columns.values(), *(own for axes in points.values() for own in axes.values())}
+    others = [own for own in headings if own not in taken]
+
+    repeats = _repeats(top, _moment(columns))
+    if "object" not in columns and repeats and (own := _identifying(top, _moment(columns), others)):
+        columns["object"] = own  # it stays an attribute too, since it may be a class that rules ask for
+    stated = columns.get("x", "").rpartition("_")[2].replace("pixels", "px")
+    unit = "m" if is_geographic else stated if stated in UNITS else None
+    is_wide = bool(points) and ("object" not in columns and not repeats if settings.wide is None else settings.wide)
+    return Layout(columns, others, is_ours, unit, is_geographic, points, is_wide)
+
+
+def _moment(columns: dict[str, str]) -> list[str]:
+    """The headings that say when a row is."""
+    return [own for own in (columns.get("scene"), columns.get("frame") or columns["time"]) if own]
+
+
+def _repeats(top: Table, headings: Sequence[str]) -> bool:
+    return bool(top.cells.select(list(dict.fromkeys(headings))).is_duplicated().any())
+
+
+def _row_counter(top: Table, columns: dict[str, str], settings: ReadingSettings) -> str | None:
+    """The heading of a column that is taken for the object or the scene, but only numbers the rows."""
+    several_moments = top.cells[_moment(columns)[-1]].n_unique() > 1
+    for name in ("scene", "object"):
+        own = columns.get(name)
+        if own is None or getattr(settings.columns, name) or own == "scene" or not several_moments:
+            continue
+        enough = len(top.cells) >= (3 if own == "id" else _ENOUGH_TO_COUNT)
+        within = _moment(columns)[:-1] if name == "object" else []
+        if enough and not _repeats(top, [*within, own]):
+            return own
+    return None
+
+
+def _is_mistaken(top: Table, name: str, columns: dict[str, str], settings: ReadingSettings) -> bool:
+    """Whether an optional column has one of the other names, but holds something else. A match's score is one."""
+    own, is_boxed = columns[name], "x" not in columns
+    is_needed = name in ("scene", "frame", "object", "x", "y", *BOX) or (name == "time" and "frame" not in columns)
+    if own == name or is_needed or getattr(settings.columns, name, "") or (is_boxed and name in ("width", "height")):
+        return False
+    if own in ("w", "h") and not {"width", "height"} <= set(columns):
+        return True
+    with suppress(HysterError):
+        values = top.seconds(own) if name == "time" else top.numbers(own)
+        return own == "score" and not (values % 1 != 0).any()
+    return True
+
+
+def _are_points(top: Table, columns: dict[str, str], settings: ReadingSettings) -> bool:
+    """Whether `x1,y1,x2,y2,...` are points of their own, and not the corners of a box."""
+    points = _points(top.headings)
+    if len(points) < 2 or settings.columns.left or not _POINT.fullmatch(columns.get("left", "")):
+        return False
+    if len(points) > 2 or settings.wide is not None:
+        return len(points) > 2 or bool(settings.wide)
+    if len(top.headings) > len(_moment(columns)) + len(BOX) + ("time" in columns and "frame" in columns):
+        return False  # boxes come with ids, classes and scores
+    if _repeats(top, _moment(columns)):
+        return False
+    corners = np.column_stack([top.numbers(columns[name]).to_numpy() for name in BOX])
+    corners = corners[top.seconds(_moment(columns)[-1]).arg_sort().to_numpy()]
+    size, middle = corners[:, 2:] - corners[:, :2], (corners[:, 2:] + corners[:, :2]) / 2
+    if ((size < 0).any(axis=0) & (size > 0).any(axis=0)).any() or (size[:, 0] < 0).any():
+        return True
+    # A box's corners move together. idtracker.ai writes a time and no frame, and two of its animals may do so too.
+    resizing, moving = (np.nansum(np.abs(np.diff(values, axis=0))) for values in (size, middle))
+    if "frame" in columns and resizing <= moving:
+        return False
+    raise HysterError(
+        f"{top.path}: x1,y1,x2,y2 may be two objects, or the corners of one box. "
+        "Add read.wide=true for two objects, or read.wide=false for a box."
+    )
+
+
+def _identifying(top: Table, moment: Sequence[str], others: Sequence[str]) -> str | None:
+    """The first column of names that tells each moment's rows apart, and whose names last."""
+    for own in others:
+        cells = top.cells[own]
+        is_names = _MAY_IDENTIFY.fullmatch(own) or cells.cast(float, strict=False).is_null().all()
+        if is_names and 2 * cells.n_unique() <= len(cells) and not _repeats(top, [*moment, own]):
+            return own
+    return None
