@@ -54,7 +54,7 @@ def _moved(scene: Scene, change: Callable[[Floats], Floats]) -> Scene:
 def _without_doubtful(scene: Scene, least: float) -> Scene:
     def is_low(column: str) -> Bools:
         confidence = scene.numbers.get(column, np.full(len(scene.time), np.nan))
-        return (confidence < least) & (confidence[~np.isnan(confidence)] != _NO_CONFIDENCE).any()
+        return np.asarray((confidence < least) & (confidence[~np.isnan(confidence)] != _NO_CONFIDENCE).any())
 
     parts, whole = {part: is_low(f"{part}_confidence") for part in body_parts([scene])}, is_low("confidence")
     if not (count := int(whole.sum() + sum(rows.sum() for rows in parts.values()))):
@@ -78,7 +78,7 @@ def _on_a_line(scene: Scene, cuts: Bools | None = None, gap: int = 1) -> Ints:
     if cuts is not None:
         order, track = scene.track_order(), np.empty_like(track)
         track[order] = np.cumsum(changes(scene.owner[order]) | cuts[order])
-    return track * (scene.time.max(initial=0) + gap + 1) + scene.time
+    return track * int(scene.time.max(initial=0) + gap + 1) + scene.time
 
 
 def _with_parts_bridged(scene: Scene, reach: float, cuts: Bools | None) -> Scene:

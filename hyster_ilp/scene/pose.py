@@ -54,7 +54,7 @@ def posed_rows(scene: Scene) -> Iterator[Ints]:
     """For each object whose position comes from its parts, the rows in which it has any, in the order of time."""
     for rows in scene.rows_by_object():
         if len(body := _body(scene, rows)):
-            posed = ~np.isnan(body).any(axis=2).all(axis=0)
+            posed = _seen(body).any(axis=0)
             if _is_centre_of(body[:, posed], scene.position[rows[posed]], scene.time[rows[posed]]):
                 yield rows[posed]
 
@@ -66,23 +66,27 @@ def _body(scene: Scene, rows: Ints) -> Floats:
     return np.array([points[:, :axes] for points in parts if not np.isnan(points[:, :axes]).any(axis=1).all()])
 
 
+def _seen(body: Floats) -> Bools:
+    return np.asarray(~np.isnan(body).any(axis=2))
+
+
 def _is_centre_of(body: Floats, position: Floats, time: Ints) -> bool:
     """Whether the position is the plain mean of the parts that are seen, or is as `centre` gives it."""
-    seen = ~np.isnan(body).any(axis=2)
+    seen = _seen(body)
     slack = _SAME_PLACE * np.nanmax(np.nanmax(body, axis=(0, 1)) - np.nanmin(body, axis=(0, 1)))
 
     def fits(expected: Floats, rows: Bools | slice = slice(None)) -> bool:
         return np.allclose(position[rows, : body.shape[2]], expected[rows], rtol=1e-12, atol=slack)
 
     # Where every part is seen the two agree, and those rows are enough to tell.
-    if (whole := seen.all(axis=0)).any():
+    if (whole := np.asarray(seen.all(axis=0))).any():
         return fits(body.mean(axis=0), whole)
     return fits(_mean_where(body, seen)) or fits(centre(body, time))
 
 
 def centre(body: Floats, time: Ints) -> Floats:
     """One animal's position at each of its rising times, from parts by rows by axes. NaN where no part is seen."""
-    seen = ~np.isnan(body).any(axis=2)
+    seen = _seen(body)
     if seen.all():
         return np.asarray(body.mean(axis=0))
     position, rows = np.full(body.shape[1:], np.nan), np.flatnonzero(seen.any(axis=0))

@@ -66,7 +66,8 @@ def by_name(scenes):
 
 
 @given(st.data(), st.lists(names, min_size=1, max_size=3, unique=True))
-def test_scenes_and_labels_read_back_unchanged(tmp_path, data, scene_names):
+def test_scenes_and_labels_read_back_unchanged(tmp_path_factory, data, scene_names):
+    tmp_path = tmp_path_factory.mktemp("example")
     written = [data.draw(scenes(name)) for name in scene_names]
     labels = [Event(one.name, data.draw(names), one.objects[0], "", one.clock.first, one.clock.last) for one in written]
     write_tracks(tmp_path / "tracks.csv", written)

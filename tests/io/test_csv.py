@@ -92,7 +92,8 @@ names = st.text(st.sampled_from("ab1 ,;\"'=+-@é猫"), min_size=1, max_size=6).f
 @given(
     st.lists(st.builds(Event, names, names, names, st.just(""), st.integers(-5, 0), st.integers(0, 10**6)), max_size=4)
 )
-def test_events_read_back_unchanged(tmp_path, events):
+def test_events_read_back_unchanged(tmp_path_factory, events):
+    tmp_path = tmp_path_factory.mktemp("example")
     write_events(tmp_path / "events.csv", events)
     assert read_events(tmp_path / "events.csv") == events
 

@@ -61,7 +61,7 @@ def assembled(
 
     identities = identified(file, rows)
     order = _by_object_and_frame(rows, identities)
-    opens = changes(identities.codes[order])
+    opens = np.diff(identities.codes[order], prepend=np.int32(0)) > 0
     objects, owner = tuple(identities.values[code] for code in identities.codes[order[opens]]), np.cumsum(opens) - 1
     shown, shown_owner = (order, owner) if seen.all() else (order[seen[order]], owner[seen[order]])
 
@@ -127,8 +127,8 @@ def _by_object_and_frame(rows: Detections, identities: Names) -> Ints:
     """The rows that have an object, in order. No object may have two in one frame."""
     names, codes = identities
     order = np.lexsort((rows.frame, codes))[np.count_nonzero(codes == 0) :]
-    if (repeated := ~changes(codes[order], rows.frame[order])).any():
-        row = int(order[repeated].min())
+    if (repeated := ~changes(rows.frame[order])[1:] & (np.diff(codes[order]) == 0)).any():
+        row = int(order[1:][repeated].min())
         raise HysterError(
             f"{rows.place(row)}: a second row for object {names[codes[row]]} in frame {rows.frame[row]}. Keep one, or "
             "name the column that tells them apart with read.columns.object or read.columns.scene."

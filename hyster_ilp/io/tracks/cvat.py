@@ -60,8 +60,8 @@ def _read(file: InputFile) -> Contents:
         if record.tag == "meta":
             tasks = _tasks(record)
             continue
-        task = record.get("task_id", "") if len(tasks) > 1 else next(iter(tasks), "")
-        tracks[task].append(list(_shapes(file, record, count, elements)))
+        key = record.get("task_id", "") if len(tasks) > 1 else next(iter(tasks), "")
+        tracks[key].append(list(_shapes(file, record, count, elements)))
         count += 1
         elements += sum(1 for element in record.iter() if re.fullmatch(_SHAPES, element.tag))
     scenes = []
@@ -190,6 +190,7 @@ def _box(shape: "Element") -> tuple[float, ...]:
     if shape.tag == "mask":
         left, top, width, height = (number(shape, name) for name in ("left", "top", "width", "height"))
         return left, top, left + width, top + height
+    points: list[Point]
     if shape.tag == "cuboid":
         points = [(number(shape, name), number(shape, f"y{name[1:]}")) for name in shape.attrib if name[0] == "x"]
     else:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Floats, Ints, changes
+from hyster_ilp.base.arrays import Floats, Ints
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.io.tracks.rows import Detections
 
-_PERIOD = re.compile(r"(period|half|quarter|trial|session)(_?(id|no|number))?")
+_PERIOD = re.compile(r"((match_)?period|half|quarter|trial|session)(_?(id|no|number))?")
 _LONG_RUN = 10  # samples in order: rows that are shuffled have shorter runs
 _ZIGZAG = 3  # times as long as the path in the file's order
 
@@ -37,7 +37,7 @@ def refuse_restarts(rows: Detections, moment: Ints | Floats) -> None:
     """Where no column says so, sorting by time would shuffle the periods into one track that zigzags between them."""
     named = np.flatnonzero(rows.seen & (rows.objects.codes > 0))
     order = named[np.argsort(rows.objects.codes[named], kind="stable")]
-    follows = ~changes(rows.objects.codes[order])[1:]
+    follows = np.diff(rows.objects.codes[order]) == 0
     back = np.flatnonzero(follows & (np.diff(moment[order]) < 0))
     if not len(back) or len(back) * _LONG_RUN > follows.sum():
         return

@@ -38,7 +38,7 @@ class RowStore:
             raise HysterError(
                 f"{gettempdir()}: cannot hold the table's rows ({error.strerror}). Set TMPDIR to a folder with room."
             ) from None
-        starts = np.flatnonzero(changes(scene[order]))
+        starts = np.flatnonzero(changes(scene[order].astype(np.int64)))
         self._runs.append(np.array([scene[order[starts]], self.count + starts, np.diff(starts, append=len(order))]))
         self.count += len(order)
 

@@ -125,7 +125,7 @@ class TableValues:
                 identity(raw, kept) if guarded_identity(raw) else own for raw, own in zip(distinct, values, strict=True)
             ]
         own = np.array([codes.setdefault(value, len(codes)) for value in values], dtype=np.int32)
-        return own[cells.cast(pl.Enum(distinct)).to_physical().to_numpy()]
+        return own.take(cells.cast(pl.Enum(distinct)).to_physical().to_numpy())
 
 
 @contextmanager

@@ -171,7 +171,7 @@ def _is_mistaken(top: Table, name: str, columns: dict[str, str], settings: Readi
     """Whether an optional column has one of the other names, but holds something else. A match's score is one."""
     own, is_boxed = columns[name], "x" not in columns
     is_needed = name in ("scene", "frame", "object", "x", "y", *BOX) or (name == "time" and "frame" not in columns)
-    if own == name or is_needed or getattr(settings.columns, name, "") or (is_boxed and name in ("width", "height")):
+    if own == name or is_needed or vars(settings.columns).get(name) or (is_boxed and name in ("width", "height")):
         return False
     if own in ("w", "h") and not {"width", "height"} <= set(columns):
         return True

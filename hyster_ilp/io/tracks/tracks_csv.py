@@ -141,7 +141,7 @@ class _Builder:
             numbers["heading"] = np.radians(numbers["heading"])
         return Detections(
             numbers.pop("frame") if self._has_frames else np.zeros(len(line), dtype=np.int64),
-            texts.pop("object", None) or Names([""], np.zeros(len(line), dtype=np.int32)),
+            texts.pop("object", Names([""], np.zeros(len(line), dtype=np.int32))),
             np.column_stack([numbers.pop(axis) for axis in "xyz" if axis in numbers]),
             lambda row: f"{path}:{line[row]}",
             numbers,
