@@ -16,9 +16,17 @@ initially(moving(V)) :- speed(V,0,S1), S1 > stirring, speed(V,1,S2), S2 > stirri
 
 % In place of Rule 17. Most contacts fall between two samples: either the paths there would touch,
 % or the two come close and each is pushed away.
-meet(A,B,T) :- hidden_approach(A,B,T,H), H <= contact, time(T-1), time(T+1).
+meet(A,B,T) :- hidden_approach(A,B,T,H), H <= contact, time(T-1), on_camera(A,T+1), on_camera(B,T+1).
 meet(A,B,T) :- closest_approach(A,B,T,C), C <= close, mutual_push(A,B,T,P), P >= jolt.
 
 % A contact shows at the samples on both sides of it. Wait for the second if that is the nearer.
 too_soon(A,B,T) :- imminent_approach(A,B,T,I), I > near, meet(A,B,T+1).
-happens(collision(A,B),T) :- meet(A,B,T), not too_soon(A,B,T), A < B, not holdsAt(collided(A,B),T).
+touch(A,B,T) :- meet(A,B,T), not too_soon(A,B,T), A < B.
+happens(collision(A,B),T) :- touch(A,B,T), not holdsAt(collided(A,B),T).
+
+% In a clip of up to 40 steps, as CLEVRER's are, a second touch is nearly always the tracker's jitter. In a longer
+% recording it is a new collision, if two seconds have gone by without one or the two have parted since.
+happens(collision(A,B),T) :- touch(A,B,T), time(40), not touched_lately(A,B,T).
+happens(collision(A,B),T) :- touch(A,B,T), time(40), not touch(A,B,T-1), not touch(A,B,T-2),
+                             distance(A,B,T-2,D), D > close, mutual_push(A,B,T,P), P >= jolt.
+touched_lately(A,B,T) :- touch(A,B,T), K = 1..10, touch(A,B,T-K).

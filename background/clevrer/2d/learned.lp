@@ -35,19 +35,11 @@ initially(moving(A)) :- speed(A,0,Speed), Speed >= moving_at_first.
 happens(entry(A),T-1) :-
     on_camera(A,T),
     on_camera(A,T+1),
-    time(T-1), not on_camera(A,T-1),
-    not holdsAt(had_entry(A),T-1).
-
-% It happens only once to each object.
-initiates(entry(A),had_entry(A)) :- object(A).
+    time(T-1), not on_camera(A,T-1).
 happens(exit(A),T) :-
     on_camera(A,T),
     time(T+1), not on_camera(A,T+1),
-    on_camera(A,T-1),
-    not holdsAt(had_exit(A),T).
-
-% It happens only once to each object.
-initiates(exit(A),had_exit(A)) :- object(A).
+    on_camera(A,T-1).
 move_sign(A,T) :- speed(A,T,Speed), Speed >= min_speed, speed(A,T-1,Speed2), Speed2 < max_speed.
 
 % It happens at a sign, unless there was one just before.
@@ -57,10 +49,7 @@ happens(stop(A),T) :-
     speed(A,T+1,Speed), Speed < max_speed_2,
     speed(A,T,Speed2), Speed2 < max_speed_3,
     speed(A,T-1,Speed3), Speed3 >= min_speed_2,
-    not holdsAt(had_stop(A),T).
-
-% It happens only once to each object.
-initiates(stop(A),had_stop(A)) :- object(A).
+    holdsAt(moving(A),T).
 collision_sign(A,B,T) :-
     mutual_push(A,B,T,MP), MP >= min_mutual_push,
     projected_approach(A,B,T,PA), PA < max_projected_approach,

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Bools, Floats, Ints, changes, ranges
+from hyster_ilp.base.arrays import Floats, Ints, changes, ranges
 from hyster_ilp.domains.clevrer.fitting import STRIDE, floor_points, frames_per_step
 from hyster_ilp.domains.clevrer.moments import collision_moments
 from hyster_ilp.domains.clevrer.physics import FRAME, as_coordinates
@@ -16,12 +16,12 @@ from hyster_ilp.space import Samples, Track
 from hyster_ilp.space.measures.named import closest_approach, distance, hidden_approach, mutual_push, push, speed
 
 # The log-odds of a collision, from 1 and `collision_signs`. Fitted by `python -m benchmarks.dynamics constants`.
-COLLISION_ODDS = np.array([11.7, -10.8, -12.6, 2.0])
+COLLISION_ODDS = np.array([7.9, -4.6, -12.8, 0.2, 74.6])
 _LONGEST_ODDS = -15  # below these log-odds a collision is not assumed
-# A detected collision is well supported, and never assumed away, if either of these holds. On learn/, 98% of such
-# detections are labelled, against 56% of the rest.
-_SURE_ODDS = 2  # its log-odds are at least these
-_CLEAR_PUSH = 0.02  # both objects are pushed apart by this much, in floor units per squared step of CLEVRER's
+# A detected collision is well supported, and is never assumed away, if it has these log-odds or if both objects are
+# pushed this hard, in floor units per step. On learn/, 98% of such detections are labelled.
+_SURE_ODDS = 1.5
+_CLEAR_PUSH = 0.05
 _STEPS_TO_THE_EDGE = 3  # an object that is further from it did not nearly enter or exit
 _GLIMPSE = 2  # samples
 _COST = 10  # of a factor e in probability
@@ -59,7 +59,10 @@ def _paces(samples: Samples, wanted: Sequence[int]) -> Iterator[str]:
 
 
 def collision_signs(samples: Samples) -> tuple[Ints, Floats]:
-    """For each pair that is seen together: its tracks and the time of its nearest approach, and the evidence there."""
+    """For each pair that is seen together: its tracks and the time of its nearest approach, and the evidence there.
+
+    That is 1, the hidden and the closest approach, the push between the two, and the lesser of the pushes on each.
+    """
     pairs = [
         pair
         for first, size in zip(samples.first_track.tolist(), samples.track_count.tolist(), strict=True)
@@ -74,22 +77,12 @@ def collision_signs(samples: Samples) -> tuple[Ints, Floats]:
     best = best[np.isfinite(nearest[best])]
     a, b, time = one[pair[best]], other[pair[best]], time[best]
     around = [(Track(samples, a, time + step), Track(samples, b, time + step)) for step in (-1, 0, 1)]
+    pace = np.array([STRIDE / frames_per_step(scene) for scene in samples.scenes])[samples.scene_of[a]]
     with np.errstate(invalid="ignore", divide="ignore"):
-        pushed = np.nansum([push(*both) for both in around], axis=0) * _steps_per_stride(samples, a)
-    signs = [np.ones(len(a)), hidden_approach(*around[1]), nearest[best], pushed]
+        pushed = np.nansum([push(*both) for both in around], axis=0) * pace
+        both_pushed = np.nan_to_num(np.fmax.reduce([mutual_push(*both) for both in around])) * pace
+    signs = [np.ones(len(a)), hidden_approach(*around[1]), nearest[best], pushed, both_pushed.clip(0, _CLEAR_PUSH)]
     return np.column_stack([a, b, time]), np.column_stack(signs)
-
-
-def _pushed_apart(samples: Samples, a: Ints, b: Ints, time: Ints) -> Bools:
-    """Whether each of the two is clearly pushed away from the other, within a step of the time."""
-    with np.errstate(invalid="ignore", divide="ignore"):
-        pushes = [mutual_push(Track(samples, a, time + step), Track(samples, b, time + step)) for step in (-1, 0, 1)]
-    return np.greater_equal(np.fmax.reduce(pushes) * _steps_per_stride(samples, a), _CLEAR_PUSH)
-
-
-def _steps_per_stride(samples: Samples, tracks: Ints) -> Floats:
-    """What turns a change of velocity per step into one per step of CLEVRER's tracks."""
-    return np.array([STRIDE / frames_per_step(scene) for scene in samples.scenes])[samples.scene_of[tracks]]
 
 
 def _times_of(world: World, event: str, *offsets: int) -> list[int]:
@@ -102,12 +95,13 @@ def _times_of(world: World, event: str, *offsets: int) -> list[int]:
 def _collisions(worlds: Sequence[World], samples: Samples) -> Iterator[Repair]:
     rows, signs = collision_signs(samples)
     moments = collision_moments(samples, rows[:, 0], rows[:, 1], rows[:, 2]).tolist()
-    all_odds, pushed_apart = (signs @ COLLISION_ODDS).tolist(), _pushed_apart(samples, *rows.T).tolist()
-    for (a, b, time), odds, pushed, moment in zip(rows.tolist(), all_odds, pushed_apart, moments, strict=True):
+    all_odds = signs @ COLLISION_ODDS
+    in_doubt = (all_odds < _SURE_ODDS) & (signs[:, -1] < _CLEAR_PUSH)
+    for (a, b, time), odds, doubted, moment in zip(rows.tolist(), all_odds.tolist(), in_doubt, moments, strict=True):
         index = int(samples.scene_of[a])
         scene, first, event = samples.scenes[index], samples.first_track[index], event_term("collision", (a, b))
         if _times_of(worlds[index], "collision", a - first, b - first):
-            if odds < _SURE_ODDS and not pushed:
+            if doubted:
                 yield index, f"spurious({event})", _COST * np.logaddexp(0, odds)
         elif odds > _LONGEST_ODDS:
             term = f"missed({event},{frame_of(scene, time)},{moment_of(scene, moment)})"
