@@ -7,6 +7,8 @@ assumes(space,"2d").
 assumes(step,5).
 assumes(step_microseconds,200000).
 assumes(bridge,2).
+assumes(needs_rate,false).
+assumes(typical,"width 510 speed 21 coordinate 480").
 assumes(scale(position),10).
 
 #const contact = 518400.

@@ -7,6 +7,8 @@ assumes(space,"3d").
 assumes(step,5).
 assumes(step_microseconds,200000).
 assumes(bridge,2).
+assumes(needs_rate,false).
+assumes(typical,"width 6.9 speed 0.3 coordinate 3.7").
 assumes(scale(position),1000).
 
 #const contact = 491400.

@@ -6,6 +6,8 @@ assumes(space,"3d").
 assumes(step,5).
 assumes(step_microseconds,200000).
 assumes(bridge,2).
+assumes(needs_rate,false).
+assumes(typical,"width 6.9 speed 0.3 coordinate 3.7").
 assumes(symmetric(collision),true).
 assumes(scale(speed),1000).
 assumes(scale(distance),1000).

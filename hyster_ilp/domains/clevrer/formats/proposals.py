@@ -9,7 +9,9 @@ from hyster_ilp.base.arrays import Ints
 from hyster_ilp.domains.clevrer.formats.tracks import ATTRIBUTES, CAMERA, FPS, scene_name
 from hyster_ilp.io.format import Contents, Format, InputFile
 from hyster_ilp.io.json_file import expecting
-from hyster_ilp.io.tracks.detections import Detections, Names, build_scene, linked
+from hyster_ilp.io.tracks.building import build_scene
+from hyster_ilp.io.tracks.identities import linked
+from hyster_ilp.io.tracks.rows import Detections, Names
 
 _MAX_PIXELS = 10**9
 
