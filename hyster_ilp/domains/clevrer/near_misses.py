@@ -59,10 +59,7 @@ def _paces(samples: Samples, wanted: Sequence[int]) -> Iterator[str]:
 
 
 def collision_signs(samples: Samples) -> tuple[Ints, Floats]:
-    """For each pair that is seen together: its tracks and the time of its nearest approach, and the evidence there.
-
-    That is 1, the hidden and the closest approach, the push between the two, and the lesser of the pushes on each.
-    """
+    """For each pair that is seen together: its tracks and the time of its nearest approach, and the evidence there."""
     pairs = [
         pair
         for first, size in zip(samples.first_track.tolist(), samples.track_count.tolist(), strict=True)
@@ -75,14 +72,19 @@ def collision_signs(samples: Samples) -> tuple[Ints, Floats]:
     order = np.lexsort([distance(*both), nearest.round(6), pair])
     best = order[changes(pair[order])]
     best = best[np.isfinite(nearest[best])]
-    a, b, time = one[pair[best]], other[pair[best]], time[best]
-    around = [(Track(samples, a, time + step), Track(samples, b, time + step)) for step in (-1, 0, 1)]
+    rows = np.column_stack([one[pair[best]], other[pair[best]], time[best]])
+    return rows, _signs_at(samples, *rows.T)
+
+
+def _signs_at(samples: Samples, a: Ints, b: Ints, time: Ints) -> Floats:
+    """1, the hidden and the closest approach, the push between the two, and the lesser of the pushes on each."""
+    before, now, after = ((Track(samples, a, time + step), Track(samples, b, time + step)) for step in (-1, 0, 1))
     pace = np.array([STRIDE / frames_per_step(scene) for scene in samples.scenes])[samples.scene_of[a]]
     with np.errstate(invalid="ignore", divide="ignore"):
-        pushed = np.nansum([push(*both) for both in around], axis=0) * pace
-        both_pushed = np.nan_to_num(np.fmax.reduce([mutual_push(*both) for both in around])) * pace
-    signs = [np.ones(len(a)), hidden_approach(*around[1]), nearest[best], pushed, both_pushed.clip(0, _CLEAR_PUSH)]
-    return np.column_stack([a, b, time]), np.column_stack(signs)
+        pushed = np.nansum([push(*both) for both in (before, now, after)], axis=0) * pace
+        both_pushed = np.nan_to_num(np.fmax.reduce([mutual_push(*both) for both in (before, now, after)])) * pace
+    approaches = hidden_approach(*now), closest_approach(*now)
+    return np.column_stack([np.ones(len(a)), *approaches, pushed, both_pushed.clip(0, _CLEAR_PUSH)])
 
 
 def _times_of(world: World, event: str, *offsets: int) -> list[int]:
@@ -95,17 +97,21 @@ def _times_of(world: World, event: str, *offsets: int) -> list[int]:
 def _collisions(worlds: Sequence[World], samples: Samples) -> Iterator[Repair]:
     rows, signs = collision_signs(samples)
     moments = collision_moments(samples, rows[:, 0], rows[:, 1], rows[:, 2]).tolist()
-    all_odds = signs @ COLLISION_ODDS
-    in_doubt = (all_odds < _SURE_ODDS) & (signs[:, -1] < _CLEAR_PUSH)
-    for (a, b, time), odds, doubted, moment in zip(rows.tolist(), all_odds.tolist(), in_doubt, moments, strict=True):
+    for (a, b, time), odds, moment in zip(rows.tolist(), (signs @ COLLISION_ODDS).tolist(), moments, strict=True):
         index = int(samples.scene_of[a])
         scene, first, event = samples.scenes[index], samples.first_track[index], event_term("collision", (a, b))
-        if _times_of(worlds[index], "collision", a - first, b - first):
-            if doubted:
+        if detected_at := _times_of(worlds[index], "collision", a - first, b - first):
+            if not _is_well_supported(samples, a, b, [time, *detected_at]):
                 yield index, f"spurious({event})", _COST * np.logaddexp(0, odds)
         elif odds > _LONGEST_ODDS:
             term = f"missed({event},{frame_of(scene, time)},{moment_of(scene, moment)})"
             yield index, term, _COST * np.logaddexp(0, -odds)
+
+
+def _is_well_supported(samples: Samples, a: int, b: int, times: Sequence[int]) -> bool:
+    """At any of these times. A pair may drift nearest long after it collides."""
+    signs = _signs_at(samples, np.full(len(times), a), np.full(len(times), b), np.array(times))
+    return bool(((signs @ COLLISION_ODDS >= _SURE_ODDS) | (signs[:, -1] >= _CLEAR_PUSH)).any())
 
 
 def _passages(worlds: Sequence[World], samples: Samples) -> Iterator[Repair]:

@@ -39,7 +39,8 @@ def test_each_showing_of_a_clip_has_its_events(name, space):
         twice, thrice, four_times = (counts(shown_again(scene, times), rules) for times in (2, 3, 4))
         assert set(thrice - twice) >= {"collision", "entry", "exit"}
         assert four_times - thrice == thrice - twice
-        assert (thrice - twice)["collision"] == counts(scene, rules)["collision"]
+        # In pixels, a pair that passes one behind the other can look like a further collision.
+        assert 0 <= (thrice - twice)["collision"] - counts(scene, rules)["collision"] <= (space == "2d")
 
 
 def bouncing(period, speed, bounces):
