@@ -23,7 +23,6 @@ POSITION = "position"
 CONFIRMED = "confirmed"  # the unit of a scene that `clean.magnify` has put in the rules' own
 _SAME_STEP = 0.02  # frame rates such as 29.97 and 30 count as one
 _LONGEST_RANGE = 10_000_000  # of scene numbers in fitted_on
-_SCENES_TO_SIZE = 200  # enough for a median
 
 
 class Assumptions:
@@ -162,11 +161,11 @@ class Assumptions:
 
     def fitted_to(self, scenes: Sequence[Scene]) -> "Assumptions":
         """With a record of the scenes that thresholds were fitted to: their names, unit, rate and typical sizes."""
-        ordered = sorted(scenes, key=lambda scene: scene.name)[:: len(scenes) // _SCENES_TO_SIZE + 1]
         kept = [own for own in self if own.key not in ("typical", "needs_rate")]
         if not self.unit and not self.get("magnify") and not self.get("homography"):
             kept += unit_of(scenes)
-        sizes = typical_sizes([self.conform(scene, interpolate=True) for scene in ordered])
+        in_unit = Assumptions(kept)
+        sizes = typical_sizes([in_unit.conform(scene, interpolate=True) for scene in scenes])
         typical = " ".join(f"{name} {size:g}" for name, size in sizes.items())
         new = Assumptions([*kept, *self._rate_of(scenes), *([Assumption("typical", "", typical)] if typical else [])])
         new.fitted_on = self.fitted_on | {scene.name for scene in scenes}

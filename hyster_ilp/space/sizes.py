@@ -20,7 +20,7 @@ SIZES = ("width", "speed", "body", "coordinate")
 LEEWAY = 7
 _BRISK = 0.9  # the quantile of the steps that stands for a scene's speed, since objects often rest
 _TRAVEL = 5  # brisk steps that an object must range over to be travelling; jitter alone ranges over about 3
-_ENOUGH_BODIES = 1000  # rows to take a median from
+_ENOUGH_SCENES, _ENOUGH_BODIES = 100, 1000  # to take a median from
 _LENGTHS = ("width", "height", "depth", "radius")
 
 
@@ -98,8 +98,9 @@ class Sizes:
 
 def typical_sizes(scenes: Sequence[Scene]) -> dict[str, float]:
     """The median of each size. `leeway` is there too if these scenes differ among themselves by nearly `LEEWAY`."""
-    every = list(map(Sizes, scenes))
-    telling = [own for own in every if own.travels] or every
+    every = list(map(Sizes, sorted(scenes, key=lambda scene: scene.name)))
+    some = every[:: len(every) // _ENOUGH_SCENES + 1]
+    telling = [own for own in some if own.travels] or some
     known = {name: [size for own in telling if (size := getattr(own, name))] for name in SIZES}
     typical = {name: float(f"{np.median(sizes):.2g}") for name, sizes in known.items() if sizes}
     factors = [own.factor(typical, LEEWAY / 2) for own in every]

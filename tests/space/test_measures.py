@@ -73,10 +73,11 @@ def test_a_users_measure_is_one_function(monkeypatch):
 
 
 def test_the_reference_lists_every_measure():
-    page = (shipped("background").parent / "docs" / "rules.md").read_text()
+    page = (shipped("background").parent / "docs" / "measures.md").read_text()
     for entry in MEASURES.values():
         objects = ",".join("AB"[: entry.objects] + "PQ"[: entry.parts])
-        assert f"| `{entry.name}({objects},T,V)` | {entry.unit} | {entry.scale} | {entry.meaning} |" in page
+        reach = "all" if entry.reach.whole else "{}, {}".format(*entry.reach.in_steps())
+        assert f"| `{entry.name}({objects},T,V)` | {entry.unit} | {entry.scale} | {reach} | {entry.meaning} |" in page
 
 
 def test_a_huge_frame_number_is_refused_without_allocating():
