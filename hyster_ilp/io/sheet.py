@@ -114,7 +114,8 @@ class Sheet:
             breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
             lines += breaks.cum_sum() - breaks
             cells = cells.with_columns(pl.all().str.replace(r'^\s+"(.*)"\s*$', "${1}"))
-        cells = cells.select(lines.alias(LINE), pl.all().str.strip_chars())
+        has_blanks = not text.isascii() or " " in text or "\t" in text or '"' in text
+        cells = cells.select(lines.alias(LINE), pl.all().str.strip_chars() if has_blanks else pl.all())
         cells = cells.filter(pl.any_horizontal(pl.col(columns) != ""))
         Table(path, cells, False).refuse(
             cells[columns[-1]] != "",

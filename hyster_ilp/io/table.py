@@ -78,8 +78,11 @@ class Table:
 
     def names(self, column: str) -> "pl.Series":
         """A column that must be filled in."""
-        self.refuse(self.cells[column] == "", f"{column} is empty. Fill it in, or delete the row.")
+        self.refuse_empty(column)
         return self.text(column)
+
+    def refuse_empty(self, column: str) -> None:
+        self.refuse(self.cells[column] == "", f"{column} is empty. Fill it in, or delete the row.")
 
     def numbers(self, column: str) -> "pl.Series":
         """Null where the cell has no value."""

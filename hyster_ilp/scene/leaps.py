@@ -13,7 +13,7 @@ from hyster_ilp.base.arrays import Bools, Floats, Ints, ranges
 from hyster_ilp.scene.scene import Scene
 
 USUAL_LEAP = 10  # times the scene's fast steps
-_FAST = 0.99  # the quantile of the scene's steps that counts as fast
+_BRISK, _FAST = 0.9, 0.99  # quantiles of the scene's steps
 _MISS = 0.25  # of a leap's length: a landing this near to a place is a landing on it
 _LONGEST_STRAY = 5  # samples: a leap that is undone within so many was a false detection
 _LONGEST_GAP = 30  # samples: after a longer one an object may be anywhere
@@ -29,6 +29,9 @@ class Leaps(NamedTuple):
     swaps: Ints  # those of them where two objects change places
     cuts: Ints  # those of them from which the track goes on
     strays: Ints  # the few samples between a leap and the leap back
+
+
+_NONE = Leaps(*np.zeros((4, 0), dtype=np.int64))
 
 
 class _Steps:
@@ -54,11 +57,21 @@ class _Steps:
     def length(self, step: Ints) -> Floats:
         return _distance(self.point(step), self.point(step + 1))
 
-    def abrupt(self, ratio: float) -> tuple[Ints, Ints]:
-        """The steps that are `ratio` times as fast as the one before, and those that are as the one after."""
-        bar = np.nan_to_num(np.pad(self.speed, 1), copy=False)
+    def abrupt(self, ratio: float) -> tuple[Bools, Bools]:
+        """Whether each step is `ratio` times as fast as the one before, and as the one after."""
+        bar = np.zeros(len(self.speed) + 2)
+        np.fmax(self.speed, 0, out=bar[1:-1])
         bar *= ratio
-        return np.flatnonzero(self.speed > bar[:-2]), np.flatnonzero(self.speed > bar[2:])
+        return self.speed > bar[:-2], self.speed > bar[2:]
+
+    def usual(self, share: float, suspects: Bools | Ints) -> float:
+        """A quantile of the other steps that go anywhere, since whole pixels and long rests make many that do not."""
+        counted = self.speed > 0
+        counted[suspects] = False
+        if not len(speeds := self.speed[counted]):
+            return 0.0
+        speeds.partition(rank := round(share * (len(speeds) - 1)))
+        return float(speeds[rank])
 
     def excursions(self, starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
         """The starts from which a stop of the same track soon returns, and those stops."""
@@ -74,11 +87,15 @@ class _Steps:
 def find_leaps(scene: Scene, ratio: float = USUAL_LEAP) -> Leaps:
     """The faults in a scene. None depends on the unit, the origin or the order of the rows."""
     if len(scene.time) < 3:
-        return Leaps(*np.zeros((4, 0), dtype=np.int64))
+        return _NONE
     steps = _Steps(scene)
     starts, stops = steps.abrupt(ratio / 2)
-    lone, (out, back) = np.intersect1d(starts, stops, assume_unique=True), steps.excursions(starts, stops)
-    fast = _fast_speed(steps, np.concatenate([lone, _spanned(out, back)]))
+    lone, brisk = np.flatnonzero(starts & stops), steps.usual(_BRISK, starts | stops)
+    if not (steps.speed[starts] > ratio * brisk).any() and (steps.speed[lone] > brisk).sum() < 2:
+        return _NONE  # as most scenes do, and far sooner
+
+    out, back = steps.excursions(np.flatnonzero(starts), np.flatnonzero(stops))
+    fast = steps.usual(_FAST, np.concatenate([lone, _spanned(out, back)]))
     # Two objects that land on each other's places need less to convict them. Where nothing else moves, only they do.
     bar = ratio * fast or np.inf
     lone = lone[steps.speed[lone] > fast]
@@ -105,13 +122,6 @@ def _apart(out: Ints, back: Ints) -> tuple[Ints, Ints]:
         if out[index] > reached:
             kept[index], reached = True, back[index]
     return out[kept], back[kept]
-
-
-def _fast_speed(steps: _Steps, suspects: Ints) -> float:
-    """Of the steps that go anywhere, since whole pixels and long rests make many that do not."""
-    ordinary = steps.speed > 0
-    ordinary[suspects] = False
-    return float(np.quantile(steps.speed[ordinary], _FAST, overwrite_input=True)) if ordinary.any() else 0.0
 
 
 def _are_swaps(steps: _Steps, step: Ints) -> Bools:

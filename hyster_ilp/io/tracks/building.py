@@ -104,18 +104,18 @@ def vetted(file: InputFile, scene: Scene) -> Scene:
 
 
 def _clock(file: InputFile, rows: Detections, covered: Sequence[int], step: int | None) -> Clock:
-    frames = np.union1d(np.unique(rows.frame), np.array(covered, dtype=np.int64))
+    frames = np.append(rows.frame, covered) if len(covered) else rows.frame
     if not len(frames):
         raise HysterError(f"{file.path}: has no frames.")
-    first, last = int(frames[0]), int(frames[-1])
-    step = step or common_step([frames])
+    first, last = int(frames.min()), int(frames.max())
+    stated, step = step, step or common_step([frames])
     if (last - first) // step >= MAX_STEPS:
-        odd = np.flatnonzero(rows.frame == frames[np.abs(frames - np.median(frames)).argmax()])
+        row = int(np.abs(frames - np.median(frames)).argmax())
         raise HysterError(
-            f"{rows.place(int(odd[0])) if len(odd) else file.path}: frames {first:,} to {last:,} are more than "
+            f"{rows.place(row) if row < len(rows.frame) else file.path}: frames {first:,} to {last:,} are more than "
             f"the {MAX_STEPS:,} steps that a scene may have. Correct the frame or time, or split the recording."
         )
-    if ((frames - first) % step).any() and (between := (rows.frame - first) % step != 0).any():
+    if stated and (between := (rows.frame - first) % step != 0).any():
         row = int(between.argmax())
         raise HysterError(
             f"{rows.place(row)}: frame {rows.frame[row]} is not on the step of {step} from {first}. Correct it."

@@ -79,9 +79,10 @@ class TableValues:
 
     def names(self, name: str, codes: NDArray[np.int32]) -> Names:
         """Some rows of a column of text."""
-        used = np.unique(codes)
+        is_constant = (codes == codes[0]).all()
+        used = codes[:1] if is_constant else np.unique(codes)
         own = Names.of([self.text(name, code) for code in used.tolist()])
-        if len(used) == 1:  # which takes no memory
+        if is_constant:  # which takes no memory
             return Names(own.values, np.broadcast_to(own.codes, len(codes)))
         return Names(own.values, own.codes[np.searchsorted(used, codes)])
 
@@ -108,7 +109,7 @@ class TableValues:
             else:
                 columns[name] = self._coded(name, table.cells[own])
         if "scene" in layout.columns:
-            table.names(layout.columns["scene"])
+            table.refuse_empty(layout.columns["scene"])
         columns |= {name: values.to_numpy() for name, values in _placed(table, layout, numbers).items()}
         if "heading" in columns:
             self.widest_heading = np.fmax.reduce(np.abs(columns["heading"]), initial=self.widest_heading)
