@@ -2,21 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from hyster_ilp.api.batch import Batch
+from hyster_ilp.api.detecting import long_batch
 from hyster_ilp.api.loading import for_questions
-from hyster_ilp.api.pieces import Parts
+from hyster_ilp.api.reading import reader
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import Incomplete
+from hyster_ilp.base.ledger import note_input
 from hyster_ilp.domains.clevrer.answers import Reply, answer_questions, compile_questions, known_as
 from hyster_ilp.domains.clevrer.formats.questions import Question, read_questions, write_answers
 from hyster_ilp.domains.clevrer.settings import AnswerSettings
 from hyster_ilp.engine.detection import Engine
 from hyster_ilp.logic.program import Program
+from hyster_ilp.pipeline.detection import sort_of
+from hyster_ilp.pipeline.journal import stamp
+from hyster_ilp.pipeline.pieces import Files, Piece
 from hyster_ilp.pipeline.sources import Source
+from hyster_ilp.pipeline.worker import Job, Parts
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 
@@ -28,7 +34,9 @@ def answer_in_files(
 ) -> tuple[list[Reply], Incomplete | None]:
     """The replies, without what only `ask` shows; and an error if some files failed."""
     rules = for_questions(rules, settings)
-    with Batch("Answering", sources, rules, settings, out, [questions]) as batch:
+    note_input(questions)
+    files = Files(sources, reader(settings, rules))
+    with long_batch(files, settings, out, rules.text(), stamp(questions)) as batch:
         listed, asked = read_questions(questions), defaultdict[str, list[Question]](list)
         for question in listed:
             asked[question.scene].append(question)
@@ -36,11 +44,14 @@ def answer_in_files(
         def about(names: Iterable[str]) -> Asked:
             return {name: asked[name] for name in names if name in asked}
 
-        def likely(paths: Sequence[str] | None) -> Asked:
-            """A file is usually named after its scene."""
-            return about(asked if paths is None else known_as([Path(path).stem for path in paths]))
+        def likely(piece: Piece) -> Asked:
+            """A file that has not been read is usually named after its scene."""
+            read = [scene.name for file in piece.loaded or () for scene in file.contents.scenes]
+            names = read if piece.loaded else [Path(path).stem for path in piece.paths]
+            return about(asked if files.expected == 1 else known_as(names))
 
-        batch.run(partial(_answer, rules, settings.answers), likely)
+        answering = partial(_answer, rules, settings.answers, settings.engine)
+        batch.run(Job("Answering", answering, partial(sort_of, rules)), likely)
         piece_of = {name: index for index, names in enumerate(batch.names) for name in names}
         wanted = defaultdict[int, list[str]](list)
         for called, name in known_as(list(piece_of)).items():
@@ -64,8 +75,9 @@ def answer_in_files(
 
 
 def _answer(
-    rules: Program, settings: AnswerSettings, scenes: list[Scene], _: Events, engine: Engine, asked: Asked
+    rules: Program, settings: AnswerSettings, engine: Engine, scenes: list[Scene], _: Events, piece: Piece
 ) -> Parts:
+    asked, engine = piece.given, replace(engine, witnesses=piece.witnesses or ())
     names = known_as([scene.name for scene in scenes])
     questions = [question for name, own in asked.items() if name in names for question in own]
     rows = defaultdict(list)

@@ -1,17 +1,20 @@
 """Tracking any number of videos. Their tracks wait on disk until all are done."""
 
-from collections.abc import Iterator
-from dataclasses import astuple, dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hyster_ilp.api.batch import Batch
-from hyster_ilp.api.perceiving import read_video
-from hyster_ilp.api.pieces import Parts
+from hyster_ilp.api.detecting import long_batch
+from hyster_ilp.api.reading import reader
 from hyster_ilp.api.settings import Settings
-from hyster_ilp.io.format import Contents, InputFile
 from hyster_ilp.io.tracks_writing import write_tracks
+from hyster_ilp.pipeline.batch import Batch
+from hyster_ilp.pipeline.pieces import Files
+from hyster_ilp.pipeline.sources import Source
+from hyster_ilp.pipeline.worker import Job, Parts
 from hyster_ilp.scene.scene import Clock, Scene
 
 
@@ -25,15 +28,16 @@ class Perceived:
         return (_scene(*fields) for fields in self.batch.parts("scene"))
 
 
+def video_batch(sources: Sequence[Source], paths: Sequence[Path], settings: Settings, out: Path) -> Batch:
+    """Each of the `paths` is taken for a video, whatever its name."""
+    return long_batch(Files(sources, replace(reader(settings), videos=("",)), paths), settings, out, "Perceiving")
+
+
 def perceive_batch(batch: Batch) -> Perceived:
-    batch.run(_stored, read=_read)
+    batch.run(Job("Perceiving", _stored))
     if batch.destination:
         write_tracks(batch.destination, Perceived(batch))
     return Perceived(batch)
-
-
-def _read(file: InputFile, settings: Settings, _: bool) -> Contents:
-    return Contents([read_video(file.path, settings)])
 
 
 def _stored(scenes: list[Scene], *_: object) -> Parts:

@@ -73,7 +73,7 @@ class RuleLearner(BaseEstimator):  # type: ignore[misc]
         named = sorted({label.event for label in given} - {LABELLED}) if self.event is None else self.event
         if not (events := listed("event", named, str, "a name or a list of names")):
             raise WrongArgument("labels has no events to learn." if self.event is None else "event is empty.")
-        own, given = with_labels(Tracks(own, given, []), None, events, settings)
+        own, given = with_labels(Tracks(own, given), None, events, settings)
         modes = None if self.modes is None else as_paths("modes", [self.modes], "a path or a shipped name")[0]
         background = as_paths("background", self.background)
         learned = jobs.learn(own, given, events, modes=modes, background=background, settings=settings)

@@ -7,24 +7,25 @@ from functools import cached_property
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError, counted, some, suggest
 from hyster_ilp.base.progress import reporting
-from hyster_ilp.engine.detection import events_of
 from hyster_ilp.explanation.explanations import Explainer, Explanation, signatures_of
 from hyster_ilp.explanation.nearest import NearestMiss
-from hyster_ilp.learning.task import tolerance_for
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.terms import Signature
+from hyster_ilp.pipeline.detection import Run
 from hyster_ilp.scene.events import Event
 from hyster_ilp.scene.scene import Scene
+from hyster_ilp.scoring.scorer import tolerance_for
 
 
 class Detection:
-    def __init__(self, scenes: Sequence[Scene], rules: Program, settings: Settings | None = None) -> None:
+    def __init__(
+        self, scenes: Sequence[Scene], rules: Program, settings: Settings | None = None, run: Run | None = None
+    ) -> None:
+        """The rules are run on the scenes, unless their `run` is given."""
         settings = settings or Settings()
-        self.rules = rules
-        self.scenes = settings.engine.prepare(scenes, rules)
+        run = run or Run.of(rules, scenes, settings.engine)
+        self.rules, self.scenes, self.events, self._histories = rules, run.prepared, run.events, run.histories
         self.tolerance = tolerance_for(self.scenes, settings.tolerance)
-        self._histories = list(settings.engine.histories(self.scenes, rules))
-        self.events = events_of(self.scenes, self._histories, rules)
 
     @cached_property
     def explainer(self) -> Explainer:
@@ -35,6 +36,7 @@ class Detection:
 
     def explain(self, event: Event) -> Explanation:
         """Of a detection, or of a label: the detection that it matches, or else the nearest miss."""
+        event = Event.of(event.scene, event.event, event.objects, event.start, event.end)  # without an empty third
         if event in self.events:
             return self.explainer.why(event)
         signature = self._checked(event.event, event.objects, event.start if event.start == event.end else None)
@@ -46,8 +48,7 @@ class Detection:
         label, lasts = self.rules.assumptions.label(signature.name), signature in self.rules.lasting
         scenes = [scene for scene in self.scenes if set(objects) <= set(scene.objects)]
         if frame is not None and len(objects) == signature.arity and len(scenes) == 1:
-            first, other, *_ = *objects, "", ""
-            return self.explain(Event(scenes[0].name, label, first, other, frame, frame))
+            return self.explain(Event.of(scenes[0].name, label, objects, frame, frame))
         scenes = [scene for scene in scenes if frame is None or scene.clock.first <= frame <= scene.clock.last]
         tolerance = 0 if lasts else self.tolerance
         found = NearestMiss(self.explainer, signature, self.events, objects, frame, tolerance).among(scenes)
@@ -65,7 +66,7 @@ class Detection:
             raise HysterError(f"The tracks have no object {name}.{suggest(name, known)}")
         clocks = [scene.clock for scene in self.scenes if set(objects) <= set(scene.objects)]
         if not clocks:
-            raise HysterError(f"No scene has both of the objects {some(objects)}.")
+            raise HysterError(f"No scene has all of the objects {some(objects)}.")
         first, last = min(clock.first for clock in clocks), max(clock.last for clock in clocks)
         if frame is not None and not first - self.tolerance <= frame <= last + self.tolerance:
             raise HysterError(f"There is no frame {frame}. The tracks run from {first} to {last}.")
@@ -73,7 +74,7 @@ class Detection:
 
 
 def event_and_objects(text: str, rules: Program) -> tuple[str, list[str]]:
-    """From `collision`, `collision(2)` or `collision(2,3)`."""
+    """From `collision`, `collision(2)`, `collision(2,3)` or `pass(a,b,ball)`."""
     call = re.fullmatch(r"(.+?)\((.*)\)", text.strip())
     if text in rules.events or not call:
         return text, []

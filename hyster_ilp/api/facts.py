@@ -1,4 +1,4 @@
-"""Scenes that are given as logic facts, and whether such facts can hold."""
+"""Whether spatial facts can all hold."""
 
 from math import inf
 from os import PathLike
@@ -6,28 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hyster_ilp.base.errors import HysterError, suggest
-from hyster_ilp.base.files import read_text
-from hyster_ilp.scene.events import Events
-from hyster_ilp.scene.scene import Scene
 
 if TYPE_CHECKING:
     from hyster_ilp.space.consistency.checking import Verdict
     from hyster_ilp.space.consistency.deciding import Status
 
-FACTS = (".lp", ".pl")
 TIME_LIMIT = 30.0  # seconds
-
-
-def read_facts(path: Path, required: bool) -> tuple[Scene, Events] | None:
-    """Unless it is `required`, a file of rules or modes is passed over."""
-    from hyster_ilp.io.tracks.facts_file import holds_facts, parse_facts_file
-    from hyster_ilp.space.entailment import as_scene
-
-    text = read_text(path)
-    if not (required or holds_facts(text)):
-        return None
-    file = parse_facts_file(text, str(path), path.stem)
-    return as_scene(path.stem, file.facts, file.attributes), file.labels
 
 
 def check(path: str | PathLike[str], time_limit: float = TIME_LIMIT) -> "Verdict":

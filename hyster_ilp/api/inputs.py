@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from hyster_ilp.api.settings import Settings, is_override, load_settings
 from hyster_ilp.base.errors import HysterError, some
-from hyster_ilp.scene.events import LABELLED, Event, Events
+from hyster_ilp.scene.events import LABELLED, Event, Events, of_one_width
 from hyster_ilp.scene.scene import Scene
 
 if TYPE_CHECKING:
@@ -35,14 +35,14 @@ class Labels(list[Events | None]):
     @classmethod
     def of(cls, events: Events, scenes: Sequence[Scene], all_coded: bool = False) -> "Labels":
         by_scene: dict[str, Events] = {scene.name: [] for scene in scenes if all_coded}
-        for event in events:
+        for event in of_one_width(events):
             by_scene.setdefault(event.scene, []).append(event)
         return cls(by_scene.get(scene.name) for scene in scenes)
 
     @property
     def events(self) -> Events:
         """As one list, without the rows that mark what was coded."""
-        return [event for own in self for event in own or () if event.event != LABELLED]
+        return of_one_width([event for own in self for event in own or () if event.event != LABELLED])
 
     def __array__(self, dtype: object = None, copy: object = None) -> NDArray[np.object_]:
         return np.fromiter(self, object, len(self))

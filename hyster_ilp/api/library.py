@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from hyster_ilp.api import jobs, loading, reading
+from hyster_ilp.api.detecting import detect_in_scenes
 from hyster_ilp.api.explaining import Detection
 from hyster_ilp.api.inputs import (
     Labels,
@@ -37,7 +38,7 @@ from hyster_ilp.explanation.explanations import Explanation
 from hyster_ilp.explanation.quantities import Units
 from hyster_ilp.explanation.sentences import sentences
 from hyster_ilp.logic.program import Program
-from hyster_ilp.scene.events import Event, Events
+from hyster_ilp.scene.events import Event, Events, of_one_width
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.scoring.matching import Score
 
@@ -107,14 +108,18 @@ def describe(rules: Rules) -> list[str]:
 def detect(scenes: Scenes, rules: Rules, *, settings: Options = None) -> Events:
     """The events, by scene and frame. `pandas.DataFrame(events)` makes a table of them."""
     options = as_settings(settings)
-    return jobs.detect(as_scenes(scenes), _rules(rules, options), options)
+    run = detect_in_scenes(as_scenes(scenes), _rules(rules, options), options).run
+    assert run
+    return of_one_width(run.events)
 
 
 def score(scenes: Scenes, rules: Rules, labels: Any, *, settings: Options = None) -> dict[str, Score]:
     """For each event that the rules define and the labels name."""
     options, own = as_settings(settings), as_scenes(scenes)
     rule_set, given = _rules(rules, options), as_events(labels, own, options)
-    return jobs.score_events(jobs.detect(own, rule_set, options), given, own, rule_set, options)
+    if not given:
+        raise WrongArgument("labels has no events, and marks no scene as labelled.")
+    return detect_in_scenes(own, rule_set, options, given).scores
 
 
 def explain(scenes: Scenes, rules: Rules, event: Event, *, settings: Options = None) -> Explanation:

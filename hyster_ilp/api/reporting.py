@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from hyster_ilp.api.explaining import Detection
-from hyster_ilp.api.jobs import score_events
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.logic.program import Program
 from hyster_ilp.report.page import Findings, Page, page
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
+from hyster_ilp.scoring.scorer import Scorer
 
 
 def report(
@@ -23,7 +23,10 @@ def report(
     for name, rules in rule_sets.items():
         scenes = scenes_for(rules)
         detection = Detection(scenes, rules, settings)
-        scores = score_events(detection.events, labels, scenes, rules, settings) if labels else {}
+        scores = {}
+        if labels:
+            scorer = Scorer(rules, labels, detection.scenes, (settings or Settings()).tolerance)
+            scores = scorer.score(detection.events, name if len(rule_sets) > 1 else "")
         found.append(
             Findings(name, detection.explainer, detection.scenes, detection.events, labels, scores, detection.tolerance)
         )

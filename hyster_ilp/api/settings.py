@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, is_dataclass
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from hyster_ilp.api.cleaning import CleaningSettings
@@ -74,11 +75,16 @@ class Settings:
         if not hasattr(self.learner, "induce"):
             raise HysterError(f"learner must be one of {', '.join(learners())}.")
 
+    @property
+    def files(self) -> list[Path]:
+        """Those that the settings name."""
+        names = (self.clean.homography, self.perception.weights, self.perception.mapper)
+        return [Path(name) for name in names if isinstance(name, str | PathLike)]
+
     def note_inputs(self) -> None:
-        """The files that settings name are inputs, even of a job that has no use for them."""
-        for name in (self.clean.homography, self.perception.weights, self.perception.mapper):
-            if isinstance(name, str | PathLike):
-                note_input(name)
+        """The settings' files are inputs, even of a job that has no use for them."""
+        for path in self.files:
+            note_input(path)
 
     @property
     def workers(self) -> Jobs:

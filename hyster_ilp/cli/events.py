@@ -13,8 +13,8 @@ from hyster_ilp.cli.arguments import DEFAULT_RULES, Json, Labels, Rules, SceneNa
 from hyster_ilp.cli.console import incompleteness, print_json, print_table
 
 if TYPE_CHECKING:
-    from hyster_ilp.api.batch_detection import Findings
     from hyster_ilp.explanation.explanations import Explanation
+    from hyster_ilp.pipeline.detection import Findings
     from hyster_ilp.scoring.matching import Score
 
 
@@ -32,42 +32,24 @@ def detect(
     as_json: Json = False,
 ) -> None:
     """Detect events, and score them where there are labels."""
-    from hyster_ilp.api import jobs
-    from hyster_ilp.api.batch_detection import Findings, detect_in_files
-    from hyster_ilp.api.detecting import labelled_for
+    from hyster_ilp.api.detecting import detect_in_files
     from hyster_ilp.api.loading import load_rules
-    from hyster_ilp.api.reading import read_tracks
-    from hyster_ilp.io.labels.events_csv import write_detections
-    from hyster_ilp.report.totals import totals
 
     if frame is not None and not why_not:
         raise HysterError("--frame says where --why-not should look. Give --why-not EVENT too.")
     sources, settings = split_settings(tracks, outputs=[out])
     rule_set = load_rules(rules or DEFAULT_RULES, settings)
-    keeps_tracks = why or why_not or scene is not None
-    if not keeps_tracks and (findings := detect_in_files(sources, rule_set, labels or [], out, settings)):
-        _print_findings(findings, out, as_json)
-        return
-
-    read = read_tracks(sources, settings, rule_set)
-    scenes, given = labelled_for([rule_set], read, labels, settings)
-    if scene is not None:
-        scenes, given = [jobs.one_scene(scenes, scene)], [label for label in given if label.scene == scene]
-    proofs: Iterable[Explanation] | None = None
-    miss = None
+    findings = detect_in_files(
+        sources, rule_set, settings, labels=labels or (), out=out, scene=scene, to_explain=why or bool(why_not)
+    )
+    proofs = miss = None
     if why or why_not:
         from hyster_ilp.api.explaining import Detection, event_and_objects
 
-        detection = Detection(scenes, rule_set, settings)
-        events, proofs = detection.events, detection.proofs() if why else None
+        detection = Detection((), rule_set, settings, findings.run)
+        proofs = detection.proofs() if why else None
         miss = detection.why_not(*event_and_objects(why_not, rule_set), frame) if why_not else None
-    else:
-        events = jobs.detect(scenes, rule_set, settings)
-    scores = jobs.score_events(events, given, scenes, rule_set, settings) if given else {}
-    if out:
-        write_detections(out, [events], any(event.third for event in events))
-    sampled = settings.engine.prepare(scenes, rule_set) if settings.interpolate else scenes
-    _print_findings(Findings(len(scenes), totals(events, sampled, rule_set), scores), out, as_json, proofs, miss)
+    _print_findings(findings, out, as_json, proofs, miss)
 
 
 def _print_findings(

@@ -33,8 +33,7 @@ def perceive(
     from dataclasses import replace
 
     from hyster_ilp.api import jobs, perceiving
-    from hyster_ilp.api.batch import Batch
-    from hyster_ilp.api.batch_perceiving import perceive_batch
+    from hyster_ilp.api.batch_perceiving import perceive_batch, video_batch
     from hyster_ilp.api.loading import load_rules
     from hyster_ilp.perception.extra import require_vision
     from hyster_ilp.pipeline.sources import files_in
@@ -55,7 +54,7 @@ def perceive(
         check_output(path, [*paths, *weights, *(rule_set.paths if rule_set else ())])
 
     require_vision()
-    with Batch("Perceiving", sources, None, settings, out, paths=paths) as batch:
+    with video_batch(sources, paths, settings, out) as batch:
         scenes, incomplete = perceive_batch(batch), batch.incompleteness()
         overlays = [] if incomplete else overlays  # they are drawn once every video has been tracked
         for target, path, scene in zip(overlays, paths, scenes, strict=False):

@@ -27,8 +27,7 @@ def report(
     """Write one page with the rules, their scores, a player, and each mistake explained."""
     from hyster_ilp.api import reporting
     from hyster_ilp.api.comparison import rivals
-    from hyster_ilp.api.detecting import labelled_for
-    from hyster_ilp.api.reading import read_tracks
+    from hyster_ilp.api.reading import labelled_for, read_tracks
     from hyster_ilp.scene.events import Events
     from hyster_ilp.scene.scene import Scene
 

@@ -31,9 +31,8 @@ def tune(
 ) -> None:
     """Search a rule set's thresholds, for question accuracy or event F1."""
     from hyster_ilp.api import tuning
-    from hyster_ilp.api.detecting import labelled_for
     from hyster_ilp.api.loading import load_rules
-    from hyster_ilp.api.reading import files_in, read_tracks
+    from hyster_ilp.api.reading import files_in, labelled_for, read_tracks
     from hyster_ilp.domains.clevrer.formats.questions import read_questions
 
     if questions and labels:
@@ -94,8 +93,7 @@ def compare(
 ) -> None:
     """Put rule sets side by side, with an interval for each difference."""
     from hyster_ilp.api import comparison
-    from hyster_ilp.api.detecting import labelled_for
-    from hyster_ilp.api.reading import read_tracks
+    from hyster_ilp.api.reading import labelled_for, read_tracks
     from hyster_ilp.domains.clevrer.formats.questions import read_questions
 
     sources, settings = split_settings(tracks)

@@ -14,12 +14,12 @@ import pytest
 from numpy.random import default_rng
 
 import hyster_ilp
-from hyster_ilp.api import batch
 from hyster_ilp.api.settings import load_settings
 from hyster_ilp.base import cluster
 from hyster_ilp.base.executor import Cluster, run_all
 from hyster_ilp.engine import detection
 from hyster_ilp.learning import extensions
+from hyster_ilp.pipeline import pieces
 from hyster_ilp.space import MEASURES
 from tests.perception.conftest import vision  # noqa: F401
 
@@ -52,7 +52,7 @@ def scheduler(tmp_path_factory):
 @pytest.fixture(params=["pool", "dask"])
 def workers(request, monkeypatch):
     """Settings. The pieces are made small, so that little data is shared out."""
-    monkeypatch.setattr(batch, "FILES_IN_A_PIECE", 7)
+    monkeypatch.setattr(pieces, "FILES_IN_A_PIECE", 7)
     monkeypatch.setattr(detection, "_SCENES_IN_A_BATCH", 7)
     monkeypatch.setattr(extensions, "_WORTH_SHARING", 1)
     monkeypatch.setattr(extensions, "_ROWS_AT_ONCE", 2000)

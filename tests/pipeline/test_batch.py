@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from hyster_ilp.api import batch, batch_detection, pieces
+from hyster_ilp.pipeline import detection, pieces
 
 OUT = ("--out", "events.csv")
 PLACED = "happens(home(A),T) :- place(A,yard), x(A,T,X), X > 1500."
@@ -21,8 +21,7 @@ PLACED = "happens(home(A),T) :- place(A,yard), x(A,T,X), X > 1500."
 
 @pytest.fixture
 def small_pieces(monkeypatch):
-    for module in (batch, pieces):
-        monkeypatch.setattr(module, "FILES_IN_A_PIECE", 7)
+    monkeypatch.setattr(pieces, "FILES_IN_A_PIECE", 7)
 
 
 @pytest.fixture
@@ -37,7 +36,7 @@ def as_in_memory(hyster, monkeypatch):
     def run(*arguments):
         streamed = hyster("detect", *arguments, "--json", *OUT), Path("events.csv").read_text()
         with monkeypatch.context() as patch:
-            patch.setattr(batch_detection, "detect_in_files", lambda *_: None)
+            patch.setattr(detection, "tell_of", lambda *_: True)  # as if the labels needed them
             held = hyster("detect", *arguments, "--json", *OUT), Path("events.csv").read_text()
         assert (streamed[0].out, streamed[1]) == (held[0].out, held[1])
         assert sorted(streamed[0].err.splitlines()) == sorted(held[0].err.splitlines())
