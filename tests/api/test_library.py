@@ -39,7 +39,8 @@ def test_the_learner_follows_scikit_learns_conventions(planted, tmp_path, capsys
     scenes, labels = planted
     learner = quick()
     assert learner.fit(scenes, labels) is learner
-    assert learner.score(scenes, labels) > 0.95
+    with pytest.warns(hyster.HysterWarning, match="learned or tuned on 6 of these 6 scenes"):
+        assert learner.score(scenes, labels) > 0.95
     assert clone(learner).get_params() == learner.get_params()
     with pytest.raises(NotFittedError):
         clone(learner).predict(scenes)
