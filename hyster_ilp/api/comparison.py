@@ -6,20 +6,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hyster_ilp.api import answering, jobs
+from hyster_ilp.api import answering
 from hyster_ilp.api.loading import load_rules
-from hyster_ilp.api.reading import Source
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.arrays import Floats
-from hyster_ilp.base.errors import warn
 from hyster_ilp.domains.clevrer.answers import Reply
 from hyster_ilp.domains.clevrer.formats.questions import Question
 from hyster_ilp.domains.clevrer.vocabulary import KINDS
+from hyster_ilp.engine.detection import events_of
 from hyster_ilp.logic.program import Program
+from hyster_ilp.pipeline.sources import Source
 from hyster_ilp.scene.events import LABELLED, Event, Events
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.scoring.bootstrap import Difference, paired_difference
 from hyster_ilp.scoring.matching import Matching, Score
+from hyster_ilp.scoring.scorer import Scorer, warn_if_fitted
 
 Statistic = Callable[[Floats], Floats]
 _OF_EVENTS: dict[str, Statistic] = {  # of hits, false alarms and misses
@@ -68,14 +69,13 @@ def compare(
     detected, scores, replies = {}, {}, {}
     for name, rules in rule_sets.items():
         scenes = scenes_for(rules)
-        if seen := rules.assumptions.fitted_on.intersection(scene.name for scene in scenes):
-            warn(
-                f"{name} was learned or tuned on {len(seen):,} of these {len(scenes):,} scenes, going by their names, "
-                "so its scores here flatter it."
-            )
-        detected[name] = jobs.detect(scenes, rules, settings)
-        scores[name] = jobs.score_scenes(detected[name], labels, scenes, rules, settings) if labels else {}
-        replies[name] = answering.answer(scenes, questions, rules, settings)
+        prepared = settings.engine.prepare(scenes, rules)
+        detected[name] = events_of(prepared, settings.engine.histories(prepared, rules), rules)
+        scorer = Scorer(rules, labels, prepared, settings.tolerance) if labels else None
+        scores[name] = scorer.by_scene(detected[name], name) if scorer else {}
+        if questions and not scores[name]:
+            warn_if_fitted(rules, [scene.name for scene in scenes], name)
+        replies[name] = answering.answer(scenes, questions, rules, settings) if questions else []
 
     (base, base_rules), *others = rule_sets.items()
     disagreements = {}
@@ -92,7 +92,10 @@ def compare(
                 *detected[base],
                 *(Event(scene.name, LABELLED, "", "", scene.clock.first, scene.clock.last) for scene in scenes),
             ]
-            unmatched = Matching(event, settings.tolerance, symmetric).by_scene(detected[name], reference, scenes)
+            lasting = any(own.end > own.start for own in (*detected[base], *detected[name]) if own.event == event)
+            unmatched = Matching(event, settings.tolerance, symmetric, lasting).by_scene(
+                detected[name], reference, scenes
+            )
             counts += Counter({scene: score.false_alarms + score.misses for scene, score in unmatched.items()})
         disagreements[name] = dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
     return Comparison(

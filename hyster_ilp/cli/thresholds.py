@@ -14,6 +14,7 @@ from hyster_ilp.cli.console import print_json, print_table
 
 if TYPE_CHECKING:
     from hyster_ilp.api.comparison import Comparison
+    from hyster_ilp.domains.clevrer.formats.questions import Question
     from hyster_ilp.scene.events import Events
     from hyster_ilp.scene.scene import Scene
     from hyster_ilp.scoring.bootstrap import Difference
@@ -32,22 +33,21 @@ def tune(
     """Search a rule set's thresholds, for question accuracy or event F1."""
     from hyster_ilp.api import tuning
     from hyster_ilp.api.loading import load_rules
-    from hyster_ilp.api.reading import files_in, labelled_for, read_tracks
-    from hyster_ilp.domains.clevrer.formats.questions import read_questions
+    from hyster_ilp.api.reading import labelled_for, read_tracks
 
     if questions and labels:
         raise HysterError("Give --questions or --labels, not both: a search has one objective.")
-    sources, settings = split_settings(tracks)
-    rule_set = load_rules(rules or DEFAULT_RULES, settings)
-    read = read_tracks(sources, settings, rule_set)
+    sources, settings = split_settings(tracks, outputs=[out])
     storage = Path(settings.tuning.storage or f"{out}.trials")
-    for path in (out, storage):
-        check_output(path, [*read.paths, *files_in(labels or []), *rule_set.paths, *filter(None, [questions])])
-    scenes, given = labelled_for([rule_set], read, labels, settings)
+    if storage.resolve() == out.resolve():
+        raise HysterError(f"{out}: is named for both the rules and the trials. Give tuning.storage another file.")
+    check_output(storage)
+    rule_set = load_rules(rules or DEFAULT_RULES, settings)
+    scenes, given = labelled_for([rule_set], read_tracks(sources, settings, rule_set), labels, settings)
     tuned = tuning.tune(
         scenes,
         rule_set,
-        questions=read_questions(questions) if questions else None,
+        questions=_read_questions(questions) if questions else None,
         labels=given,
         storage=storage,
         settings=settings,
@@ -64,6 +64,7 @@ def tune(
                 **scores,
                 "trials": tuned.trials,
                 "resumed": tuned.resumed,
+                "held_out_but_fitted": tuned.fitted_before,
             }
         )
         return
@@ -77,6 +78,8 @@ def tune(
     )
     if not tuned.held_out:
         print("No scene was held out, so the score after tuning flatters the rules.")
+    if tuned.fitted_before:
+        print(f"The rules had already been fitted on {tuned.fitted_before:,} of the held-out scenes.")
     print(f"\n{counted(tuned.trials, 'trial')}, {tuned.resumed:,} of them from {storage}. Wrote {out}.")
 
 
@@ -94,7 +97,6 @@ def compare(
     """Put rule sets side by side, with an interval for each difference."""
     from hyster_ilp.api import comparison
     from hyster_ilp.api.reading import labelled_for, read_tracks
-    from hyster_ilp.domains.clevrer.formats.questions import read_questions
 
     sources, settings = split_settings(tracks)
     rule_sets = comparison.rivals(rules or DEFAULT_RULES, against, settings)
@@ -108,7 +110,7 @@ def compare(
         rule_sets,
         lambda rule_set: read(rule_set.assumptions.space or "3d")[0],
         read(next(iter(by_space)))[1],
-        read_questions(questions) if questions else [],
+        _read_questions(questions) if questions else [],
         settings,
     )
     if as_json:
@@ -122,6 +124,12 @@ def compare(
         print_json({"rule_sets": described, "scores": rows, "disagreements": result.disagreements})
     else:
         _print_comparison(result)
+
+
+def _read_questions(path: Path) -> "list[Question]":
+    from hyster_ilp.domains.clevrer.formats.questions import read_questions
+
+    return read_questions(path)
 
 
 def _print_comparison(result: "Comparison") -> None:

@@ -54,6 +54,11 @@ class Scorer:
         """By event, over all the scenes, with the warnings of `by_scene`."""
         return {event: total(own.values()) for event, own in self.by_scene(detected, rules_name).items()}
 
+    def warn_of_order(self, detected: Events) -> None:
+        """For a caller that adds up its own scores."""
+        for matching in self.matchings.values():
+            self._warn_of_order(matching, matching.score(detected, self.labels, self.scenes), detected)
+
     def _warn_of_order(self, matching: Matching, score: Score, detected: Events) -> None:
         event, notable = matching.event, _MOSTLY_REVERSED * (score.hits + score.misses)
         if score.misses <= notable or not any(label.other for label in self.labels if label.event == event):

@@ -1,9 +1,9 @@
 """Which thresholds are searched together, over which values, and in what order."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -11,14 +11,24 @@ from hyster_ilp.base.arrays import Ints
 from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.scene.names import LARGEST
 
-if TYPE_CHECKING:
-    from hyster_ilp.tuning.study import Grid, Trials, Values
+Values = dict[str, int]
+Grid = Mapping[str, Sequence[int]]
 
 _TOGETHER = 3  # thresholds in one default grid
 _POINTS = {1: 15, 2: 7, 3: 5}  # for each threshold, by how many there are in the grid
 _WIDEST = 2.4  # log-odds of the quantile, either way
-_NARROWEST = 0.25
-_RAREST = 0.002
+_NARROWEST = 0.25  # the width at which neighbouring values no longer differ in effect
+_NARROWING = 2.5  # a new grid is a little wider than one cell of the last, so that no value falls between them
+_RAREST = 0.002  # a threshold beyond all that was measured is searched from this quantile
+_TPE_POINTS = 101  # for each threshold: fine enough that TPE sees a line
+
+
+class Searcher(Protocol):
+    """What a schedule needs of `study.Trials`, which is not imported here since Optuna is slow to load."""
+
+    def score(self, values: Values) -> float: ...
+    def best_on_grid(self, start: Values, grid: Grid) -> Values: ...
+    def best_by_tpe(self, start: Values, grid: Grid, seed: int, trials: int) -> Values: ...
 
 
 @dataclass
@@ -46,13 +56,13 @@ class Schedule:
     settings: TuningSettings
     seed: int
 
-    def run(self, trials: "Trials", start: "Values", bounded_by: Callable[[str], Ints]) -> "Values":
+    def run(self, trials: Searcher, start: Values, bounded_by: Callable[[str], Ints]) -> Values:
         values = start
         for group in self.groups:
             measured = {name: np.sort(bounded_by(name)) for name in group if name not in self.given}
             if self.settings.sampler == "tpe":
                 grid = {
-                    name: self.given.get(name) or around(values[name], measured[name], 2 * _WIDEST, 101)
+                    name: self.given.get(name) or around(values[name], measured[name], 2 * _WIDEST, _TPE_POINTS)
                     for name in group
                 }
                 found = trials.best_by_tpe(values, grid, self.seed, self.settings.tpe_trials)
@@ -61,7 +71,7 @@ class Schedule:
                 values = self._narrow(trials, values, group, measured)
         return values
 
-    def _narrow(self, trials: "Trials", values: "Values", group: list[str], measured: dict[str, Ints]) -> "Values":
+    def _narrow(self, trials: Searcher, values: Values, group: list[str], measured: dict[str, Ints]) -> Values:
         """Each grid is centred on the best so far. It shrinks, unless that lay on the edge of the last one."""
         widths = dict.fromkeys(measured, _WIDEST)
         for _ in range(self.settings.rounds):
@@ -71,10 +81,10 @@ class Schedule:
                     name: self.given.get(name) or around(values[name], measured[name], widths[name], points)
                     for name in block
                 }
-                before, values = values, trials.best_on_grid(values, grid, self.seed)
+                before, values = values, trials.best_on_grid(values, grid)
                 for name in widths.keys() & block:
                     if values[name] == before[name] or grid[name][0] < values[name] < grid[name][-1]:
-                        widths[name] /= 2.5
+                        widths[name] /= _NARROWING
             if max(widths.values(), default=0) < _NARROWEST:
                 break
         return values

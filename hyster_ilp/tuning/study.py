@@ -1,7 +1,6 @@
 """Optuna's searches, over an objective whose trials are stored."""
 
-import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -14,11 +13,10 @@ from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.executor import Executor, Jobs
 from hyster_ilp.base.progress import reporting
 from hyster_ilp.scene.names import LARGEST
+from hyster_ilp.tuning.search import Grid, Values
 
-Values = dict[str, int]
-Grid = Mapping[str, Sequence[int]]
 _ANY_THRESHOLD = IntDistribution(-LARGEST, LARGEST)
-_TRIALS_IN_A_PIECE = 5
+_TRIALS_IN_A_PIECE = 5  # sent to a worker at once, and so the most that a killed search loses
 _STALE_LOCK = 3  # seconds; a search that was killed may have left one
 
 
@@ -73,47 +71,26 @@ class Trials:
         except OSError as error:
             raise HysterError(f"{self._path}: cannot be written ({error.strerror}).") from None
 
-    def _score_grid(self, start: Values, grid: Grid) -> None:
+    def best_on_grid(self, start: Values, grid: Grid) -> Values:
         """A grid's trials do not depend on each other, so workers can share them."""
-        points = (start | dict(zip(grid, point, strict=True)) for point in product(*grid.values()))
+        points = [start | dict(zip(grid, point, strict=True)) for point in product(*grid.values())]
         new = [values for values in points if frozenset(values.items()) not in self._scores]
         pieces = [new[first : first + _TRIALS_IN_A_PIECE] for first in range(0, len(new), _TRIALS_IN_A_PIECE)]
         for scores, piece in zip(self.executor.map(pieces, f"Tuning {', '.join(grid)}"), pieces, strict=True):
             for values, score in zip(piece, scores, strict=True):
                 self._store(values, score)
-
-    def best_on_grid(self, start: Values, grid: Grid, seed: int) -> Values:
-        self._score_grid(start, grid)
-
-        def suggest(trial: optuna.Trial) -> Values:
-            return {name: trial.suggest_int(name, min(own), max(own)) for name, own in grid.items()}
-
-        sampler = optuna.samplers.GridSampler({name: list(own) for name, own in grid.items()}, seed=seed)
-        return self._best(start, grid, sampler, suggest, math.prod(map(len, grid.values())))
+        return self._best(points, start, grid)
 
     def best_by_tpe(self, start: Values, grid: Grid, seed: int, trials: int) -> Values:
-        def suggest(trial: optuna.Trial) -> Values:
-            return {name: own[trial.suggest_int(name, 0, len(own) - 1)] for name, own in grid.items()}
-
-        return self._best(start, grid, optuna.samplers.TPESampler(seed=seed), suggest, trials)
-
-    def _best(
-        self,
-        start: Values,
-        grid: Grid,
-        sampler: optuna.samplers.BaseSampler,
-        suggest: Callable[[optuna.Trial], Values],
-        trials: int,
-    ) -> Values:
-        """Of equally good values, those nearest to the start win."""
-        study, tried = optuna.create_study(sampler=sampler, direction="maximize"), []
-
-        def objective(trial: optuna.Trial) -> float:
-            tried.append(start | suggest(trial))
-            return self.score(tried[-1])
-
+        study, tried = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed), direction="maximize"), []
         for _ in reporting(range(trials), f"Tuning {', '.join(grid)}", trials):
-            study.optimize(objective, n_trials=1)
+            trial = study.ask()
+            tried.append(start | {name: own[trial.suggest_int(name, 0, len(own) - 1)] for name, own in grid.items()})
+            study.tell(trial, self.score(tried[-1]))
+        return self._best(tried, start, grid)
+
+    def _best(self, tried: list[Values], start: Values, grid: Grid) -> Values:
+        """Of equally good values, those nearest to the start win."""
 
         def merit(values: Values) -> tuple[float, float, list[int]]:
             moved = sum(abs(values[name] - start[name]) / (own[-1] - own[0] + 1) for name, own in grid.items())

@@ -1,27 +1,51 @@
-"""What tuning maximises. A scene is scored again only for a history that it has not had before."""
+"""Accuracy on questions, as what tuning maximises. A scene is asked again only for a history that it has not had."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Protocol
 
-from hyster_ilp.base.errors import HysterError
+from hyster_ilp.base.errors import HysterError, counted, some, warn
 from hyster_ilp.domains.clevrer.answers import Stage, compile_questions, given_roll_outs, may_simulate
 from hyster_ilp.domains.clevrer.formats.questions import Question
+from hyster_ilp.domains.clevrer.formats.tracks import scene_name
 from hyster_ilp.domains.clevrer.settings import AnswerSettings
 from hyster_ilp.engine.detection import Engine
 from hyster_ilp.engine.history import History
 from hyster_ilp.engine.replay import Replay, Values
-from hyster_ilp.learning.task import tolerance_for
 from hyster_ilp.logic.program import Program
-from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
-from hyster_ilp.scoring.matching import Matching, Score, is_lasting, total
+from hyster_ilp.tuning.objectives import Goal
 
 
-class Objective(Protocol):
-    replay: Replay
+def question_accuracy(
+    scenes: Sequence[Scene], questions: Sequence[Question], rules: Program, engine: Engine, settings: AnswerSettings
+) -> Goal:
+    answered = [question for question in questions if question.truth is not None]
+    if not answered:
+        raise HysterError("The questions come with no answers, so there is nothing to score thresholds by.")
 
-    def __call__(self, values: Values) -> float: ...
+    # No threshold can help a question that needs a roll-out which is not there.
+    kinds = {
+        "predictive": any(scene.future for scene in scenes),
+        "counterfactual": any(scene.without for scene in scenes),
+    }
+    answered = [question for question in answered if kinds.get(question.kind, True)]
+
+    def about(some_scenes: Sequence[Scene]) -> list[Question]:
+        names = {name for scene in some_scenes for name in (scene.name, scene_name(scene.name))}
+        return [question for question in answered if question.scene in names]
+
+    asked = {question.scene for question in answered}
+    usable = [scene for scene in scenes if {scene.name, scene_name(scene.name)} & asked]
+    if not usable:
+        raise HysterError(f"The questions are about other scenes than the tracks: {some(sorted(asked))}.")
+    if unused := len(questions) - len(about(usable)):
+        warn(f"Left out {counted(unused, 'question')} with no answer, no tracks or no roll-out.")
+    return Goal(
+        "question accuracy",
+        usable,
+        lambda chosen: QuestionAccuracy(chosen, about(chosen), rules, engine, settings),
+        [questions, settings],
+    )
 
 
 class QuestionAccuracy:
@@ -60,43 +84,3 @@ class QuestionAccuracy:
         for index in new:
             self._right[keys[index]] = sum(replies[query.place].is_right for query in stage.queries[index])
         return sum(map(self._right.__getitem__, keys)) / self._questions
-
-
-class EventF1:
-    """The mean over the events that are both defined and labelled."""
-
-    def __init__(
-        self,
-        scenes: Sequence[Scene],
-        labels: Events,
-        events: Sequence[str],
-        rules: Program,
-        engine: Engine,
-        tolerance: float,
-    ) -> None:
-        prepared = engine.prepare(scenes, rules)
-        self.replay, self._rules = Replay(prepared, rules, engine), rules
-        self._matchings = [
-            Matching(
-                event,
-                tolerance_for(prepared, tolerance),
-                rules.is_symmetric(event),
-                is_lasting(label for label in labels if label.event == event),
-            )
-            for event in events
-        ]
-        self._labels: dict[str, Events] = {scene.name: [] for scene in scenes}
-        for label in labels:
-            self._labels.get(label.scene, []).append(label)
-        self._scores: dict[History, list[Score]] = {}
-
-    def __call__(self, values: Values) -> float:
-        histories = self.replay.histories(values)
-        for scene, history in zip(self.replay.scenes, histories, strict=True):
-            if history not in self._scores:
-                self._scores[history] = self._score(scene, history.events(scene, self._rules))
-        by_event = zip(*map(self._scores.__getitem__, histories), strict=True)
-        return sum(total(scores).f1 for scores in by_event) / len(self._matchings)
-
-    def _score(self, scene: Scene, detected: Events) -> list[Score]:
-        return [matching.score(detected, self._labels[scene.name], [scene]) for matching in self._matchings]
