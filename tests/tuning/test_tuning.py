@@ -12,6 +12,7 @@ from hyster_ilp.api import answering
 from hyster_ilp.api.loading import load_rules
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.api.tuning import tune
+from hyster_ilp.base.errors import HysterWarning
 from hyster_ilp.engine.detection import Engine
 from hyster_ilp.engine.replay import Replay
 from hyster_ilp.logic.parts import independent_parts, thresholds_of
@@ -75,6 +76,14 @@ def test_thresholds_that_are_wrong_threefold_are_put_right(sampler):
     written = rules_of(tuned.text)
     assert thresholds_of(written) == tuned.values
     assert len(written.assumptions.fitted_on) == tuned.searched.scenes == len(scenes) - tuned.held_out.scenes
+
+
+def test_tuning_says_when_the_held_out_scenes_were_fitted_on():
+    scenes, settings = wandering(0, 4), Settings(tuning=TuningSettings(ranges={"near": [400, 500]}))
+    rules = rules_of(PLANTED.format(400, 120)).fitted_on(scenes)
+    with pytest.warns(HysterWarning, match="learned or tuned on 4 of these 4 scenes"):
+        tuned = tune(scenes, rules, labels=labels_from(PLANTED.format(500, 120), scenes), settings=settings)
+    assert "already been fitted on 1 of the held-out scenes" in tuned.text
 
 
 def test_the_score_of_a_trial_is_that_of_answering_afresh(simulation):
