@@ -68,7 +68,7 @@ class LabelReader:
     def in_files(self, sources: Sequence[Source], scenes: Sequence[Scene], events: Sequence[str] = ()) -> Labelled:
         """Files and folders of labels. Track files that hold labels count too, and `events` may name attributes."""
         found, noted = {}, []
-        for file, contents in self._contents(sources, scenes[0].space or "3d"):
+        for file, contents in self._contents(sources, scenes):
             found[file.path] = contents
             noted.append((file.path, file.notes if contents.codings else Counter()))
         references, embedded = self._in_tracks(found, scenes, events)
@@ -108,19 +108,24 @@ class LabelReader:
             or any(
                 own.seconds or own.period or any(one.start is None for one in own.labels) for own in contents.codings
             )
-            for _, contents in self._contents(sources, "3d")
+            for _, contents in self._contents(sources, [])
         )
 
-    def _contents(self, sources: Sequence[Source], space: str) -> Iterator[tuple[InputFile, Contents]]:
+    def _contents(self, sources: Sequence[Source], scenes: Sequence[Scene]) -> Iterator[tuple[InputFile, Contents]]:
         named = {Path(source).resolve() for source in sources}
         for path in files_in(sources):
-            file = InputFile(path, self.settings, space)
-            yield file, self._read(file, path.resolve() in named)
+            file = InputFile(path, self.settings, (scenes and scenes[0].space) or "3d")
+            yield file, self._read(file, path.resolve() in named, scenes)
 
-    def _read(self, file: InputFile, named: bool) -> Contents:
+    def _read(self, file: InputFile, named: bool, scenes: Sequence[Scene]) -> Contents:
         if not named and events_csv.is_detections(file.path):
             return Contents()
-        known = self.formats.of(file, named, labels_first=True)
+        try:
+            known = self.formats.of(file, named, labels_first=True)
+        except HysterError:  # not even its format can be told
+            if named or self._may_be_for_a_scene(file.path, scenes):
+                raise
+            return Contents()
         if known and known.has_labels:
             return known.read(file)
         suffix = file.path.suffix.lower()
@@ -129,6 +134,9 @@ class LabelReader:
         if named:
             raise HysterError(f"{file.path}: holds {'tracks, and ' if known else ''}no labels.")
         return Contents()
+
+    def _may_be_for_a_scene(self, path: Path, scenes: Sequence[Scene]) -> bool:
+        return bool(SceneNames([scene.name for scene in scenes], self.settings).surest(path.stem)[1])
 
     def _refuse_near_miss(self, file: InputFile) -> None:
         """Where a folder has no labels at all, a table that lacks one of their columns was surely meant as them."""

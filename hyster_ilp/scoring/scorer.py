@@ -1,13 +1,14 @@
 """Scoring a rule set's events against labels, and saying what would make the scores mislead."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from hyster_ilp.base.errors import HysterError, counted, some, suggest, warn
 from hyster_ilp.logic.program import Program
+from hyster_ilp.logic.terms import identifier
 from hyster_ilp.scene.events import Events, is_near_spelling, with_one_spelling
 from hyster_ilp.scene.scene import Scene
-from hyster_ilp.scoring.matching import Matching, Score, grouped_by_scene, total
+from hyster_ilp.scoring.matching import Matching, Score, Truth, grouped_by_scene, total
 
 SAMPLE_TOLERANCE = 0.5  # steps: a label is never further than this from the nearest sample
 _MOSTLY_REVERSED = 0.25  # the share of the labels that only their order loses, past which it is no ordinary mistake
@@ -30,55 +31,78 @@ class Scorer:
             for event in rules.events
             if event in named
         }
-        self._rules = rules
-        self._truths = {event: own.truths(self.labels, self.scenes) for event, own in self.matchings.items()}
+        self._rules, self._by_scene = rules, grouped_by_scene(self.labels)
 
-    def of_scene(self, name: str, detected: Events) -> dict[str, Score]:
-        """By event, for the detections of one labelled scene. Nothing is said."""
-        return {event: truths[name].score(detected) for event, truths in self._truths.items()}
-
-    def by_scene(self, detected: Events, rules_name: str = "") -> dict[str, dict[str, Score]]:
-        """By event and then by scene, with a warning if the scores flatter the rules or wrong them."""
-        found = grouped_by_scene(detected)
-        scores = {
-            event: {name: truth.score(found.get(name, [])) for name, truth in truths.items()}
-            for event, truths in self._truths.items()
-        }
-        if scores:
-            warn_if_fitted(self._rules, [scene.name for scene in self.scenes], rules_name)
-        for event, own in scores.items():
-            self._warn_of_order(self.matchings[event], total(own.values()), detected)
-        return scores
+    def truths(self, scene: str) -> dict[str, Truth]:
+        """By event, for a caller that scores one scene many times."""
+        return {event: Truth(matching, self._by_scene[scene]) for event, matching in self.matchings.items()}
 
     def score(self, detected: Events, rules_name: str = "") -> dict[str, Score]:
-        """By event, over all the scenes, with the warnings of `by_scene`."""
-        return {event: total(own.values()) for event, own in self.by_scene(detected, rules_name).items()}
+        """By event, with a warning if the scores flatter the rules or wrong them."""
+        return self.score_in_chunks([detected], rules_name)
+
+    def score_in_chunks(self, chunks: Iterable[Events], rules_name: str = "") -> dict[str, Score]:
+        """As `score`, holding one chunk of detections at a time. No scene may be in two."""
+        return {event: total(own.values()) for event, own in self._scores(chunks, rules_name).items()}
+
+    def by_scene(self, detected: Events, rules_name: str = "") -> dict[str, dict[str, Score]]:
+        """As `score`, by event and then by scene."""
+        return self._scores([detected], rules_name)
 
     def warn_of_order(self, detected: Events) -> None:
         """For a caller that adds up its own scores."""
-        for matching in self.matchings.values():
-            self._warn_of_order(matching, matching.score(detected, self.labels, self.scenes), detected)
+        self._counted([detected])
 
-    def _warn_of_order(self, matching: Matching, score: Score, detected: Events) -> None:
-        event, notable = matching.event, _MOSTLY_REVERSED * (score.hits + score.misses)
-        if score.misses <= notable or not any(label.other for label in self.labels if label.event == event):
-            return
+    def _scores(self, chunks: Iterable[Events], rules_name: str) -> dict[str, dict[str, Score]]:
+        if self.matchings:
+            warn_if_fitted(self._rules, [scene.name for scene in self.scenes], rules_name)
+        return self._counted(chunks)
+
+    def _counted(self, chunks: Iterable[Events]) -> dict[str, dict[str, Score]]:
+        scores = {event: dict.fromkeys((scene.name for scene in self.scenes), Score()) for event in self.matchings}
+        lost_to_order = dict.fromkeys(self.matchings, 0)
+        for scene, found in self._each_scene(chunks):
+            for event, truth in self.truths(scene).items():
+                scores[event][scene] = score = truth.score(found)
+                if score.misses and any(own.other and own.event == event for own in found):
+                    lost_to_order[event] += self._hits_in_any_order(event, scene, found) - score.hits
+        for event, lost in lost_to_order.items():
+            _warn_of_order(self.matchings[event], total(scores[event].values()), lost)
+        return scores
+
+    def _each_scene(self, chunks: Iterable[Events]) -> Iterator[tuple[str, Events]]:
+        """Every labelled scene with its detections, of which there may be none."""
+        waiting = dict.fromkeys(self._by_scene)
+        for chunk in chunks:
+            for scene, found in grouped_by_scene(chunk).items():
+                if scene in self._by_scene:
+                    del waiting[scene]
+                    yield scene, found
+        yield from ((scene, []) for scene in waiting)
+
+    def _hits_in_any_order(self, event: str, scene: str, found: Events) -> int:
+        """If a detection of a directed event could be turned round, or one of a symmetric event counted both ways."""
+        matching = self.matchings[event]
         if matching.symmetric:
-            turned = [own._replace(object=own.other, other=own.object) for own in detected if own.other]
-            both_ways = replace(matching, symmetric=False).score([*detected, *turned], self.labels, self.scenes)
-            if both_ways.hits - score.hits > notable:
-                warn(
-                    f"The labels give {event} in both orders at once, and the rules, which call it symmetric, find "
-                    "each pair once. Label each pair once, or take assumes(symmetric(...),true) out of the rules."
-                )
-        elif (unordered := replace(matching, symmetric=True).score(detected, self.labels, self.scenes)).hits > (
-            score.hits + notable
-        ):
-            warn(
-                f"The labels name the objects of {event} in another order than the rules do. In either order, F1 "
-                f"would be {unordered.f1:.3f}. If order does not matter, add assumes(symmetric({event}),true) to "
-                "the rules."
-            )
+            found = [*found, *(own._replace(object=own.other, other=own.object) for own in found if own.other)]
+        return Truth(replace(matching, symmetric=not matching.symmetric), self._by_scene[scene]).score(found).hits
+
+
+def _warn_of_order(matching: Matching, score: Score, lost: int) -> None:
+    if lost <= _MOSTLY_REVERSED * (score.hits + score.misses):
+        return
+    if matching.symmetric:
+        warn(
+            f"The labels give {matching.event} in both orders at once, and the rules, which call it symmetric, find "
+            "each pair once. Label each pair once, or take assumes(symmetric(...),true) out of the rules."
+        )
+    else:
+        unordered = Score(score.hits + lost, max(score.false_alarms - lost, 0), score.misses - lost)
+        warn(
+            f"The labels name the objects of {matching.event} in another order than the rules do. In either order, "
+            f"F1 would be {unordered.f1:.3f}. If order does not matter, add "
+            f"assumes(symmetric({identifier(matching.event, 'event')}),true) to the rules."
+        )
 
 
 def warn_if_fitted(rules: Program, scenes: Collection[str], rules_name: str = "") -> None:

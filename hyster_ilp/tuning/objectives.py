@@ -42,17 +42,17 @@ class EventF1:
 
     def __init__(self, scenes: Sequence[Scene], scorer: Scorer, rules: Program, engine: Engine) -> None:
         """The scenes are already on the rules' step."""
-        self.replay, self._scorer, self._rules = Replay(scenes, rules, engine), scorer, rules
+        self.replay, self._rules = Replay(scenes, rules, engine), rules
+        self._truths = [scorer.truths(scene.name) for scene in scenes]
         self._scores: dict[History, list[Score]] = {}
 
     def __call__(self, values: Values) -> float:
         if len(self._scores) > _MOST_REMEMBERED:
             self._scores.clear()
         histories = self.replay.histories(values)
-        for scene, history in zip(self.replay.scenes, histories, strict=True):
+        for scene, truths, history in zip(self.replay.scenes, self._truths, histories, strict=True):
             if history not in self._scores:
-                self._scores[history] = [
-                    *self._scorer.of_scene(scene.name, history.events(scene, self._rules)).values()
-                ]
+                detected = history.events(scene, self._rules)
+                self._scores[history] = [truth.score(detected) for truth in truths.values()]
         by_event = zip(*map(self._scores.__getitem__, histories), strict=True)
-        return sum(total(scores).f1 for scores in by_event) / len(self._scorer.matchings)
+        return sum(total(scores).f1 for scores in by_event) / len(self._truths[0])

@@ -24,12 +24,12 @@ def scenes_of(lengths, **columns):
     return tracks_from_table(table.with_columns(**columns)).scenes
 
 
-def read(source, scenes, events=(), **settings):
+def read(source, scenes, /, events=(), **settings):
     reader = LabelReader(FORMATS, ReadingSettings(**settings))
     return reader.for_events(events, scenes, [], source and [source])[1]
 
 
-def spans(source, scenes, **settings):
+def spans(source, scenes, /, **settings):
     return [(label.scene, label.start, label.end) for label in read(source, scenes, **settings)]
 
 
@@ -201,3 +201,6 @@ def test_unrelated_files_beside_the_labels_change_nothing(save, tmp_path):
         save(name, content, "latin-1")
     with warnings.catch_warnings(action="ignore"):
         assert read(tmp_path, TWO_VIDEOS) == alone
+    save("two.json", "{cut short")
+    with pytest.raises(HysterError, match="two.json"):
+        read(tmp_path, TWO_VIDEOS)

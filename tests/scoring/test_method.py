@@ -92,8 +92,9 @@ def meets(objects="ab", event="meet", scene="s"):
 def test_one_long_label_does_not_make_instants_last_in_any_scene():
     labels = [*meets(), Event("t", "meet", "a", "b", 10, 30)]
     scorer, found = Scorer(rules_of(MEET), labels, SCENES, TOLERANCE), [*meets(), Event("t", "meet", "a", "b", 12, 12)]
-    parts = [scorer.of_scene(name, [own for own in found if own.scene == name])["meet"] for name in "st"]
+    parts = [scorer.truths(name)["meet"].score([own for own in found if own.scene == name]) for name in "st"]
     assert scorer.score(found)["meet"] == total(parts) == Score(4, 0, 0)
+    assert scorer.score_in_chunks([found[3:], found[:2]])["meet"] == Score(3, 0, 1)
 
 
 def test_pairs_in_the_other_order_are_named_or_matched():

@@ -50,10 +50,10 @@ def _is_header(headings: list[str]) -> bool:
 
 
 def _sheet(file: InputFile) -> Sheet | None:
-    if not re.search("(?i)behavio", file.text):
+    if not re.search("(?i)behavio", file.head):
         return None
     has_preamble = any(
-        heading(row.cells[0]) == "observation_id" and not any(row.cells[2:]) for row in top_rows(file.text)
+        heading(row.cells[0]) == "observation_id" and not any(row.cells[2:]) for row in top_rows(file.head)
     )
     return find_sheet(file, _is_header, None if has_preamble else HEADER_WITHIN)
 
@@ -63,7 +63,7 @@ def _read(file: InputFile) -> Contents:
     assert sheet
     columns = find_columns(sheet.headings, _SYNONYMS, file.settings.columns)
     preamble = defaultdict(list)
-    for row in top_rows(file.text, max(sheet.line - 2, 0)):
+    for row in top_rows(file.head, max(sheet.line - 2, 0)):
         if row.separator == sheet.separator and len(row.cells) > 1:
             preamble[row.headings[0]].append(row.cells[1])
     sheet.refuse_cut_short([columns["status"], columns.get("stop_s", columns["behavior"])])

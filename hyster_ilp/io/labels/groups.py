@@ -5,7 +5,7 @@ from itertools import combinations
 
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.io.format import Coding, Contents, Format, InputFile, Label
-from hyster_ilp.io.tracks.detections import natural
+from hyster_ilp.io.tracks.rows import natural
 
 NAME = "groups.txt"
 MAX_MEMBERS = 1000
@@ -32,7 +32,7 @@ def read_groups(file: InputFile) -> Coding:
 FORMAT = Format(
     NAME,
     (".txt",),
-    lambda file: file.path.name.lower().endswith(NAME) and not re.search(r"(?i)\b(start|frame)", file.text[:1000]),
+    lambda file: file.path.name.lower().endswith(NAME) and not re.search(r"(?i)\b(start|frame)", file.head[:1000]),
     lambda file: Contents(codings=[read_groups(file)]),
     has_tracks=False,
     has_labels=True,
