@@ -202,5 +202,5 @@ def test_unrelated_files_beside_the_labels_change_nothing(save, tmp_path):
     with warnings.catch_warnings(action="ignore"):
         assert read(tmp_path, TWO_VIDEOS) == alone
     save("two.json", "{cut short")
-    with pytest.raises(HysterError, match="two.json"):
+    with pytest.raises(HysterError, match=r"two\.json"):
         read(tmp_path, TWO_VIDEOS)
