@@ -17,7 +17,7 @@ from hyster_ilp.space.measures import MEASURES, Measure, column_measure, define,
 from hyster_ilp.space.measures.registry import USUAL_SCALE
 from hyster_ilp.space.sizes import METRES, magnified, typical_sizes
 
-__all__ = ["POSITION", "Assumption", "Assumptions", "provenance", "read_assumption", "unit_of"]
+__all__ = ["CONFIRMED", "POSITION", "Assumption", "Assumptions", "provenance", "read_assumption", "unit_of"]
 
 POSITION = "position"
 CONFIRMED = "confirmed"  # the unit of a scene that `clean.magnify` has put in the rules' own

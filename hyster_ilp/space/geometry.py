@@ -60,8 +60,9 @@ def kinds_of(scene: Scene) -> NDArray[np.int8]:
 
 
 class Geometry:
-    def __init__(self, samples: Samples) -> None:
-        self._samples = samples
+    def __init__(self, samples: Samples, space: str | None = None) -> None:
+        """`space` is the rules' own. It says which way y points in the scenes that state none."""
+        self._samples, self._space = samples, space
         self._known: dict[tuple[object, ...], tuple[Ints, Ints, list[int]]] = {}
 
     def hold(self, questions: Sequence[Asked], tracks: Sequence[Ints], time: Ints, tolerance: float) -> list[Bools]:
@@ -131,7 +132,7 @@ class Geometry:
     def _up(self) -> Floats | float:
         """The sign of y that points up."""
         scenes = self._samples.scenes
-        signs = [-1.0 if scene.space == "2d" else 1.0 for scene in scenes]
+        signs = [-1.0 if (scene.space or self._space) == "2d" else 1.0 for scene in scenes]
         if len(set(signs)) == 1:
             return signs[0]
         return self._samples.by_slot(

@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints, changes, ranges, run_bounds
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.scene.scene import MAX_STEPS as MAX_STEPS
-from hyster_ilp.scene.scene import Scene, body_parts
+from hyster_ilp.scene.scene import MAX_STEPS, Scene, body_parts
 
-MAX_SLOTS = 50_000_000
+MAX_SLOTS = 50_000_000  # of one scene: about a gigabyte of positions
 NOBODY = -1  # the track of an object that a scene does not have
 _BURST = 4  # a step that is more than so many times the median one is a dash or a tracking error
 

@@ -13,7 +13,9 @@ from hyster_ilp.space.families import SIGNS
 from hyster_ilp.space.shapes import Shape
 
 # In units of the scene's size. The bounds keep shapes from shrinking until rounding hides what is wrong.
-_CLEAR, _SMALLEST, _FARTHEST, _NUDGE = 1e-3, 1e-2, 1e3, 1e-7
+_CLEAR = 1e-3  # how far from 0 a strict margin is pushed, so that rounding cannot undo it
+_SMALLEST, _FARTHEST = 1e-2, 1e3  # bounds on sizes and coordinates, or shapes shrink to points or fly apart
+_NUDGE = 1e-7  # the step of the numeric derivative
 
 
 class _Late(Exception):

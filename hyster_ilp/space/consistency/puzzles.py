@@ -10,7 +10,7 @@ from hyster_ilp.space.entities import Entity
 from hyster_ilp.space.facts import Fact, Facts
 from hyster_ilp.space.shapes import TIMES
 
-MAX_CONSTRAINTS = 1_000_000
+MAX_CONSTRAINTS = 1_000_000  # over all frames, to bound memory
 Node = tuple[str, int | None]  # an entity at a frame; None if it is the same at all of them
 Layout = Mapping[Node, Entity]
 

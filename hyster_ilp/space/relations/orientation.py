@@ -9,7 +9,7 @@ from hyster_ilp.space.families import Family, Margins
 from hyster_ilp.space.relations.registry import relation
 from hyster_ilp.space.shapes import PLACED, SPATIAL, Kind, Number, Shape, Vector, between, cross, dot, length, per
 
-FINEST_OPRA = 16
+FINEST_OPRA = 16  # the number of relations grows with the square of the granularity
 # How far left of the line the point is, how far past the start, and how far past the end.
 _LR = {"left": "+", "right": "-", "back": "0-", "start": "00", "on": "0+-", "end": "0+0", "front": "0++"}
 _COLLINEAR = {"collinear": "back start on end front"}
