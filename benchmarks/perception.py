@@ -21,9 +21,10 @@ from hyster_ilp.api.reading import read_tracks
 from hyster_ilp.api.settings import load_settings
 from hyster_ilp.domains.clevrer.accuracy import accuracy_by_kind
 from hyster_ilp.domains.clevrer.simulator import simulate
-from hyster_ilp.perception.mask_rcnn import ClevrerMaskRcnn, CocoMaskRcnn
-from hyster_ilp.perception.parser import load_network
-from hyster_ilp.perception.scoring import score_tracks
+from hyster_ilp.domains.clevrer.vision.mask_rcnn import ClevrerMaskRcnn
+from hyster_ilp.domains.clevrer.vision.parser import load_trained
+from hyster_ilp.domains.clevrer.vision.scoring import score_tracks
+from hyster_ilp.perception.coco import CocoMaskRcnn
 from hyster_ilp.perception.video import open_video, write_video
 
 RULES = ("refined", "hyster2")
@@ -85,8 +86,8 @@ def speed(settings):
     pictures = list(islice(open_video(clevrer().with_name("clevrer-clips") / "video_10000.mp4").frames(), 40, 104))
     weights = settings.perception.weights
     networks = {
-        "fast": (load_network("fast", None, "cpu"), 64),
-        "mask_rcnn": (load_network("mask_rcnn", weights, "cpu") if weights else ClevrerMaskRcnn().eval(), 8),
+        "fast": (load_trained("fast", None, "cpu"), 64),
+        "mask_rcnn": (load_trained("mask_rcnn", weights, "cpu") if weights else ClevrerMaskRcnn().eval(), 8),
         "coco": (CocoMaskRcnn(download=False).eval(), 2),
     }
     rates = {}

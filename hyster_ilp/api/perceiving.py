@@ -15,7 +15,9 @@ from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.executor import Jobs, run_all
 from hyster_ilp.base.files import new_folder
 from hyster_ilp.base.tasks import in_worker
-from hyster_ilp.domains.clevrer.formats.tracks import CAMERA, FPS, scene_name
+from hyster_ilp.domains.clevrer.camera import CAMERA, FPS
+from hyster_ilp.domains.clevrer.formats.tracks import scene_name
+from hyster_ilp.domains.clevrer.vocabulary import described
 from hyster_ilp.perception.extra import require_vision
 from hyster_ilp.perception.labels import relabelled
 from hyster_ilp.pipeline.sources import distinct_names
@@ -30,11 +32,19 @@ def read_video(path: Path, settings: Settings) -> Scene:
 
     import torch
 
-    from hyster_ilp.perception.parser import parse_video
+    from hyster_ilp.perception.video import open_video
 
     if in_worker.get() and settings.jobs:  # or each of the pool's processes would use every core
         torch.set_num_threads(min(torch.get_num_threads(), max((os.cpu_count() or 1) // settings.jobs, 1)))
-    return parse_video(path, settings.perception, settings.space or "3d")
+    video, name = open_video(path), scene_name(path.stem)
+    if settings.perception.detector == "coco":
+        from hyster_ilp.perception.coco import track_boxes
+
+        return track_boxes(video, name, settings.perception)
+
+    from hyster_ilp.domains.clevrer.vision.parser import parse_video
+
+    return parse_video(video, name, settings.perception, settings.space or "3d")
 
 
 def perceive(paths: Sequence[Path], settings: Settings | None = None) -> list[Scene]:
@@ -64,7 +74,7 @@ def on_perceived_objects(labels: Events, scenes: Sequence[Scene], references: Se
     return [
         label
         for name, own in groupby(labels, attrgetter("scene"))
-        for label in relabelled(list(own), by_name[name], known.get(name))
+        for label in relabelled(list(own), by_name[name], known.get(name), described)
     ]
 
 
@@ -75,14 +85,18 @@ def write_overlay(out: Path, video: Path, scene: Scene, events: Events, settings
     from hyster_ilp.perception import overlay
 
     own = [event for event in events if event.scene == scene.name]
-    overlay.write_overlay(out, video, scene, own, (settings or Settings()).perception.detector == "coco")
+    if (settings or Settings()).perception.detector == "coco":
+        overlay.write_overlay(out, video, scene, own)
+    else:
+        pixels = CAMERA.to_pixels(scene.position) if scene.space == "3d" else scene.position
+        overlay.write_overlay(out, video, replace(scene, position=pixels), own, columns=CAMERA.size[0])
 
 
 def render(scenes: Sequence[Scene], out: Path, settings: Settings | None = None) -> list[Path]:
     """A video of each CLEVRER-like scene, in a new folder. Its file is named so that it is read as that scene."""
     require_vision()
 
-    from hyster_ilp.perception.filming import check_filmable
+    from hyster_ilp.domains.clevrer.vision.filming import check_filmable
 
     settings = settings or Settings()
     for scene in scenes:
@@ -97,7 +111,7 @@ def file_name(scene: str) -> str:
 
 
 def _render(out: Path, seed: int, scene: Scene) -> Path:
-    from hyster_ilp.perception.filming import film
+    from hyster_ilp.domains.clevrer.vision.filming import film
     from hyster_ilp.perception.video import write_video
 
     path = out / file_name(scene.name)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from hyster_ilp.api.formats import FORMATS
 from hyster_ilp.api.perceiving import VIDEOS, read_video
+from hyster_ilp.domains.clevrer.vocabulary import described
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.executor import Jobs
 from hyster_ilp.logic.program import Program
@@ -36,7 +37,7 @@ def _perceived(settings: Settings, path: Path, space: str) -> Scene:
 
 
 def label_reader(settings: Settings | None = None) -> LabelReader:
-    return LabelReader(FORMATS, (settings or Settings()).read)
+    return LabelReader(FORMATS, (settings or Settings()).read, described)
 
 
 def workers_on(files: Files, settings: Settings) -> Jobs:

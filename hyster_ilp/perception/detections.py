@@ -1,18 +1,13 @@
 """What a detector finds in one frame."""
 
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hyster_ilp.base.arrays import Bools, Floats
-from hyster_ilp.domains.clevrer.vocabulary import COLORS, MATERIALS, SHAPES
 
 Picture = NDArray[np.uint8]  # rows, columns, and red, green and blue
-
-LOOKS = list(product(COLORS, MATERIALS, SHAPES))
-ATTRIBUTE_SIZES = (len(COLORS), len(MATERIALS), len(SHAPES))
 
 
 @dataclass(frozen=True)

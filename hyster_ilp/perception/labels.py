@@ -1,66 +1,49 @@
 """Labels name objects in their own way. This finds the perceived object that each name means."""
 
-import re
+from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats
-from hyster_ilp.base.errors import HysterError, some, warn
-from hyster_ilp.domains.clevrer.formats.tracks import ATTRIBUTES
-from hyster_ilp.domains.clevrer.vocabulary import SPELLING
+from hyster_ilp.base.errors import some, warn
 from hyster_ilp.io.format import Label
 from hyster_ilp.scene.events import Event
 from hyster_ilp.scene.scene import Scene
 
-_NEAR = {"3d": 0.3, "2d": 25.0}  # where the objects have no width
-
+_NEAR = {"3d": 0.3, "2d": 25.0}  # by space: how far apart two tracks of one object may be, where it has no width
 
 Named = TypeVar("Named", Event, Label)
+Described = Callable[[str, Scene], str]  # a domain's reading of a description: the object, or else the same text
 
 
-def relabelled(labels: list[Named], scene: Scene, reference: Scene | None) -> list[Named]:
-    """A name is looked up in the tracks that came with the labels, or else read as a description: `red cube`.
+def relabelled(labels: list[Named], scene: Scene, reference: Scene | None, described: Described) -> list[Named]:
+    """A name is looked up in the tracks that came with the labels, or else read as a description.
 
     A name that the scene already has is kept, and so is one that means nothing, for the caller to refuse.
     """
-    strangers = {name for label in labels for name in (label.object, label.other)}.difference(scene.objects, [""])
+    strangers = {name for label in labels for name in label.objects}.difference(scene.objects, [""])
     if not strangers:
         return labels
     meaning, lost = {}, set()
     if reference and set(reference.objects).isdisjoint(scene.objects):
         meaning = _counterparts(reference, scene)
         lost = strangers.intersection(reference.objects).difference(meaning)
-    if scene.attributes.keys() >= set(ATTRIBUTES):
-        meaning |= {name: _described(name, scene) for name in strangers.difference(meaning, lost)}
+    meaning |= {name: described(name, scene) for name in strangers.difference(meaning, lost)}
     if lost:
         warn(
             f"In scene {scene.name}, no perceived object matches the labels' {some(sorted(lost))}. "
             "Their labels were left out, so scores do not count them as missed."
         )
     return [
-        label._replace(object=meaning.get(label.object, label.object), other=meaning.get(label.other, label.other))
+        label._replace(
+            object=meaning.get(label.object, label.object),
+            other=meaning.get(label.other, label.other),
+            third=meaning.get(label.third, label.third),
+        )
         for label in labels
-        if lost.isdisjoint((label.object, label.other))
+        if lost.isdisjoint(label.objects)
     ]
-
-
-def _described(name: str, scene: Scene) -> str:
-    wanted = _words(name) - {"the", "object"}
-    fitting = [
-        item
-        for index, item in enumerate(scene.objects)
-        if wanted and wanted <= _words(" ".join(values[index] for values in scene.attributes.values()))
-    ]
-    if not fitting:
-        return name
-    if len(fitting) > 1:
-        raise HysterError(f"In scene {scene.name}, a label's {name} could be any of {some(fitting)}. Name one.")
-    return fitting[0]
-
-
-def _words(text: str) -> set[str]:
-    return {SPELLING.get(word, word) for word in re.findall(r"[^\W_]+", text.lower())}
 
 
 def _counterparts(reference: Scene, scene: Scene) -> dict[str, str]:

@@ -8,7 +8,6 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from hyster_ilp.base.progress import reporting
-from hyster_ilp.domains.clevrer.formats.tracks import CAMERA
 from hyster_ilp.perception.detections import Picture
 from hyster_ilp.perception.video import Video, open_video, write_video
 from hyster_ilp.scene.events import Events
@@ -21,12 +20,12 @@ _TRAIL, _CAPTION = 1.0, 0.6  # seconds
 _LEAST_HEIGHT = 640  # for the text to be legible
 
 
-def write_overlay(out: Path, source: Path, scene: Scene, events: Events, in_own_pixels: bool) -> None:
-    """Unless the tracks are in the video's own pixels, they are on CLEVRER's floor or in its pixels."""
+def write_overlay(out: Path, source: Path, scene: Scene, events: Events, columns: int | None = None) -> None:
+    """The tracks are in pixels: the video's own, or those of a copy that is so many `columns` wide."""
     video = open_video(source)
     zoom = max(1, round(_LEAST_HEIGHT / video.size[1]))
     size = video.size[0] * zoom, video.size[1] * zoom
-    scale = size[0] / (video.size if in_own_pixels else CAMERA.size)[0]
+    scale = size[0] / (columns or video.size[0])
     pictures = reporting(_drawn(video, size, scale, resample(scene, 1), events), out.name, video.expected_frames)
     write_video(out, pictures, size, video.fps)
 
@@ -34,7 +33,7 @@ def write_overlay(out: Path, source: Path, scene: Scene, events: Events, in_own_
 def _drawn(video: Video, size: tuple[int, int], scale: float, scene: Scene, events: Events) -> Iterator[Picture]:
     order = np.argsort(scene.time, kind="stable")
     time, owner = scene.time[order], scene.owner[order]
-    pixels = scale * (CAMERA.to_pixels(scene.position[order]) if scene.space == "3d" else scene.position[order])
+    pixels = scale * scene.position[order]
     starts, ends = np.array([(event.start, event.end + _CAPTION * video.fps) for event in events]).reshape(-1, 2).T
     unit = size[1] / _LEAST_HEIGHT
     font = ImageFont.load_default(15 * unit)

@@ -11,7 +11,7 @@ import av
 import numpy as np
 
 from hyster_ilp.base.errors import HysterError, warn
-from hyster_ilp.base.files import writing
+from hyster_ilp.base.files import note_input, writing
 from hyster_ilp.perception.detections import Picture
 
 # FFmpeg goes by content, and a playlist named .mp4 would have it open other files and addresses.
@@ -65,6 +65,7 @@ class Video:
 
 
 def open_video(path: Path) -> Video:
+    note_input(path)
     with _opened(path) as container:
         if not container.streams.video or (frame := next(container.decode(video=0), None)) is None:
             raise HysterError(f"{path}: holds no pictures. Is it only sound, or cut short?")

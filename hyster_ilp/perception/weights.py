@@ -8,11 +8,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.base.files import writing
+from hyster_ilp.base.files import note_input, writing
 
 Tensors = dict[str, torch.Tensor]
-
-SHIPPED = Path(__file__).with_name("fast.safetensors")
 
 
 def write_tensors(path: Path, tensors: Tensors, notes: Mapping[str, str]) -> None:
@@ -50,6 +48,7 @@ def fill(network: torch.nn.Module, tensors: Tensors, source: object, what: str) 
 def backbone_tensors(source: str) -> Tensors:
     """From a file, or from a model of the Hugging Face hub."""
     if Path(source).exists() or source.endswith(".safetensors"):
+        note_input(Path(source))
         return read_tensors(Path(source))[0]
 
     from huggingface_hub import hf_hub_download

@@ -22,7 +22,7 @@ from hyster_ilp.io.settings import ReadingSettings
 from hyster_ilp.io.table import heading
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.vocabulary import attribute_columns
-from hyster_ilp.perception.labels import relabelled
+from hyster_ilp.perception.labels import Described, relabelled
 from hyster_ilp.pipeline.formats import Formats
 from hyster_ilp.pipeline.sources import A_TABLE, Source, files_in, listed, report
 from hyster_ilp.scene.events import Events, with_one_spelling
@@ -38,6 +38,7 @@ Labelled = tuple[list[Scene], Events]  # a scene with no frame rate has taken th
 class LabelReader:
     formats: Formats
     settings: ReadingSettings
+    described: Described
 
     def for_events(
         self, events: Sequence[str], scenes: list[Scene], own: Events, sources: Sequence[Source] | None
@@ -90,7 +91,7 @@ class LabelReader:
             warn(f"Skipped {counted(len(others), 'file')} with no labels: {listed(others)}.")
         by_name = {scene.name: scene for scene in scenes}
         for name, own in groupby(embedded, attrgetter("scene")):
-            labels += relabelled(list(own), by_name[name], references.get(name))
+            labels += relabelled(list(own), by_name[name], references.get(name), self.described)
         return scenes, self._renamed(labels)
 
     def in_table(self, table: "pl.DataFrame", scenes: Sequence[Scene]) -> Labelled:
@@ -170,7 +171,7 @@ class LabelReader:
                 scene = by_name[name]
                 if not scene.clock.fps and (fps := self.settings.fps or coding.fps):
                     by_name[name] = scene = replace(scene, clock=replace(scene.clock, fps=fps))
-                pairs.append((replace(coding, labels=relabelled(coding.labels, scene, references.get(name))), scene))
+                pairs.append((replace(coding, labels=relabelled(coding.labels, scene, references.get(name), self.described)), scene))
         refuse_restarts(pairs)
         noted: dict[Path, Notes] = defaultdict(Counter)
         labels = [label for coding, scene in pairs for label in placed(coding, scene, noted[coding.path])]

@@ -13,8 +13,8 @@ from hyster_ilp.api.perceiving import perceive
 from hyster_ilp.api.reading import read_labels, read_tracks
 from hyster_ilp.cli.arguments import DEFAULT_RULES
 from hyster_ilp.domains.clevrer.simulator import simulate
-from hyster_ilp.perception.rendering import Studio
-from hyster_ilp.perception.scoring import score_tracks
+from hyster_ilp.domains.clevrer.vision.rendering import Studio
+from hyster_ilp.domains.clevrer.vision.scoring import score_tracks
 
 
 @pytest.fixture
@@ -160,13 +160,14 @@ class Trap:
 
 
 def test_wrong_weights_are_refused_and_never_run(hyster, frames):
-    from hyster_ilp.perception.weights import SHIPPED, read_tensors, write_tensors
+    from hyster_ilp.domains.clevrer.vision.parser import SHIPPED_WEIGHTS
+    from hyster_ilp.perception.weights import read_tensors, write_tensors
 
-    clip, (tensors, _) = video(frames), read_tensors(SHIPPED)
-    assert SHIPPED.stat().st_size <= 10_000_000
+    clip, (tensors, _) = video(frames), read_tensors(SHIPPED_WEIGHTS)
+    assert SHIPPED_WEIGHTS.stat().st_size <= 10_000_000
     write_tensors(Path("short.safetensors"), tensors | {"head.bias": tensors["head.bias"][:5]}, {})
     assert "head.bias is 5, not 18" in refusal(hyster, clip, "perception.weights=short.safetensors")
-    other = refusal(hyster, clip, f"perception.weights={SHIPPED}", "perception.detector=mask_rcnn")
+    other = refusal(hyster, clip, f"perception.weights={SHIPPED_WEIGHTS}", "perception.detector=mask_rcnn")
     assert "not weights for the mask_rcnn network" in other
     assert "no such file" in refusal(hyster, clip, "perception.weights=absent.safetensors")
     Path("pickled.safetensors").write_bytes(pickle.dumps(Trap()))

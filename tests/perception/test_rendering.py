@@ -2,11 +2,13 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hyster_ilp.domains.clevrer.formats.tracks import CAMERA, read_clevrer_tracks
-from hyster_ilp.perception.detections import LOOKS, centroids
-from hyster_ilp.perception.rendering import Studio
-from hyster_ilp.perception.solids import apparent_radius, outline, shows
-from hyster_ilp.perception.stills import rendered_stills
+from hyster_ilp.domains.clevrer.camera import CAMERA
+from hyster_ilp.domains.clevrer.formats.tracks import read_clevrer_tracks
+from hyster_ilp.domains.clevrer.vision.rendering import Studio
+from hyster_ilp.domains.clevrer.vision.solids import apparent_radius, outline, shows
+from hyster_ilp.domains.clevrer.vision.stills import rendered_stills
+from hyster_ilp.domains.clevrer.vocabulary import LOOKS
+from hyster_ilp.perception.detections import centroids
 
 
 @settings(max_examples=25)

@@ -3,11 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hyster_ilp.domains.clevrer.formats.tracks import CAMERA
-from hyster_ilp.perception.detections import LOOKS, Detections
+from hyster_ilp.domains.clevrer.camera import CAMERA
+from hyster_ilp.domains.clevrer.vision.solids import shows
+from hyster_ilp.domains.clevrer.vision.tracking import floor_tracks
+from hyster_ilp.domains.clevrer.vocabulary import LOOKS
+from hyster_ilp.perception.detections import Detections
 from hyster_ilp.perception.smoothing import smoothed
-from hyster_ilp.perception.solids import shows
-from hyster_ilp.perception.tracking import Sightings, floor_tracks, pixel_tracks
+from hyster_ilp.perception.tracking import Sightings, pixel_tracks
 from hyster_ilp.scene.scene import Clock
 
 FRAMES = 60

@@ -9,8 +9,8 @@ import pytest
 from hyster_ilp.api.training import load_recipe, train
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.progress import listener
-from hyster_ilp.perception.detections import LOOKS
-from hyster_ilp.perception.stills import rendered_stills
+from hyster_ilp.domains.clevrer.vision.stills import rendered_stills
+from hyster_ilp.domains.clevrer.vocabulary import LOOKS
 
 TINY = ["frames=1", "objects=4", "test_frames=1"]
 QUICK = {
@@ -34,10 +34,10 @@ def test_the_loss_falls(trained, network):
 def test_trained_weights_load_and_run(trained):
     import torch
 
-    from hyster_ilp.perception.parser import load_network
+    from hyster_ilp.domains.clevrer.vision.parser import load_trained
 
     (still,) = rendered_stills(range(1), 0, 4)
-    mapper, detector = (load_network(name, str(trained[name].weights), "cpu") for name in ("mapper", "mask_rcnn"))
+    mapper, detector = (load_trained(name, str(trained[name].weights), "cpu") for name in ("mapper", "mask_rcnn"))
     with torch.inference_mode():
         found, places = detector.detect(still.picture), mapper.locate(still.picture, still.masks)
     assert found.masks.shape == (len(found.centre), 320, 480)
@@ -80,7 +80,7 @@ def test_a_wrong_recipe_is_refused(network, override, message):
 
 
 def test_released_proposals_mark_the_real_frames(clips, clevrer, tmp_path):
-    from hyster_ilp.perception.proposals import proposal_stills
+    from hyster_ilp.domains.clevrer.vision.proposals import proposal_stills
 
     for number in ("00000", "00001"):
         shutil.copy(clips / "video_00000.mp4", tmp_path / f"video_{number}.mp4")
@@ -95,7 +95,7 @@ def test_the_coco_network_takes_the_weights_of_torchvisions_own(vision, tmp_path
     import torch
     from torchvision.models.detection import maskrcnn_resnet50_fpn
 
-    from hyster_ilp.perception.parser import load_network
+    from hyster_ilp.perception.coco import load_detector
     from hyster_ilp.perception.weights import write_tensors
 
     torch.manual_seed(0)
@@ -105,7 +105,7 @@ def test_the_coco_network_takes_the_weights_of_torchvisions_own(vision, tmp_path
             tensor.zero_()
     tensors["roi_heads.box_predictor.cls_score.bias"][1] = 10
     write_tensors(tmp_path / "coco.safetensors", tensors, {})
-    network = load_network("coco", str(tmp_path / "coco.safetensors"), "cpu")
+    network = load_detector(str(tmp_path / "coco.safetensors"), "cpu")
     network.stored.transform.min_size, network.stored.rpn._post_nms_top_n = (64,), {"testing": 10}
     with torch.inference_mode():
         found = network.detect(np.full((64, 96, 3), 128, dtype=np.uint8))

@@ -104,7 +104,7 @@ def test_workers_know_the_users_measures_and_pass_on_warnings(simulation, worker
 
 
 def test_videos_are_shared_out_and_resumed(hyster, vision, simulation, workers):  # noqa: F811
-    from hyster_ilp.perception.filming import film
+    from hyster_ilp.domains.clevrer.vision.filming import film
     from hyster_ilp.perception.video import write_video
 
     for number, scene in enumerate(simulation.scenes[:2]):

@@ -9,12 +9,12 @@ from itertools import count
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.executor import Jobs, run_all
 from hyster_ilp.domains.clevrer.formats.questions import Question
-from hyster_ilp.domains.clevrer.formats.tracks import ATTRIBUTES, scene_name
+from hyster_ilp.domains.clevrer.formats.tracks import scene_name
 from hyster_ilp.domains.clevrer.queries import kind_of, parse
 from hyster_ilp.domains.clevrer.settings import AnswerSettings
 from hyster_ilp.domains.clevrer.solving import Asked, Explain, Query, replies_to
 from hyster_ilp.domains.clevrer.solving import Reply as Reply
-from hyster_ilp.domains.clevrer.vocabulary import FORESEEING
+from hyster_ilp.domains.clevrer.vocabulary import ATTRIBUTES, FORESEEING
 from hyster_ilp.domains.clevrer.world import MOST_FRAMES, RollOut, World
 from hyster_ilp.engine.detection import Engine
 from hyster_ilp.engine.history import History

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats
-from hyster_ilp.domains.clevrer.formats.tracks import CAMERA, FRAMES
+from hyster_ilp.domains.clevrer.camera import CAMERA, FRAMES
 from hyster_ilp.domains.clevrer.physics import FRAME, FRICTION, RADII, Bodies, Motion, roll
 from hyster_ilp.domains.clevrer.vocabulary import COLORS, MATERIALS, SHAPES
 

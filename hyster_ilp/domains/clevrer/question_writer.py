@@ -8,7 +8,7 @@ import numpy as np
 
 from hyster_ilp.domains.clevrer.episodes import LAST_FRAME, ROLL_OUT_FRAMES, Episode, Happening, Run
 from hyster_ilp.domains.clevrer.formats.questions import Id, Question
-from hyster_ilp.domains.clevrer.formats.tracks import ATTRIBUTES
+from hyster_ilp.domains.clevrer.vocabulary import ATTRIBUTES
 
 Draft = tuple[str, str | dict[str, bool]]  # the text; the answer, or whether each choice is correct
 _PLACES = {"first": 0, "second": 1, "last": -1}

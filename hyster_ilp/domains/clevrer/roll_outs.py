@@ -11,8 +11,8 @@ from itertools import groupby
 import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints
+from hyster_ilp.domains.clevrer.camera import CAMERA
 from hyster_ilp.domains.clevrer.fitting import MOST_OBJECTS, Fit, frames_per_step
-from hyster_ilp.domains.clevrer.formats.tracks import CAMERA
 from hyster_ilp.domains.clevrer.physics import FRAME, Bodies, Points, advance, as_coordinates
 from hyster_ilp.domains.clevrer.view import depths
 from hyster_ilp.scene.scene import Scene

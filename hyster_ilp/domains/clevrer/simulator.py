@@ -8,10 +8,11 @@ import numpy as np
 
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.progress import reporting
+from hyster_ilp.domains.clevrer.camera import CAMERA, FPS, FRAMES
 from hyster_ilp.domains.clevrer.episodes import Episode, Run, episodes
 from hyster_ilp.domains.clevrer.formats.questions import Question
-from hyster_ilp.domains.clevrer.formats.tracks import ATTRIBUTES, CAMERA, FPS, FRAMES
 from hyster_ilp.domains.clevrer.question_writer import write_questions_about
+from hyster_ilp.domains.clevrer.vocabulary import ATTRIBUTES
 from hyster_ilp.scene.events import Event, Events
 from hyster_ilp.scene.scene import Clock, Scene
 

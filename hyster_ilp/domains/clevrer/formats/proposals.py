@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from hyster_ilp.base.arrays import Ints
-from hyster_ilp.domains.clevrer.formats.tracks import ATTRIBUTES, CAMERA, FPS, scene_name
+from hyster_ilp.domains.clevrer.camera import CAMERA, FPS
+from hyster_ilp.domains.clevrer.formats.tracks import scene_name
+from hyster_ilp.domains.clevrer.vocabulary import ATTRIBUTES
 from hyster_ilp.io.format import Contents, Format, InputFile
 from hyster_ilp.io.json_file import expecting
 from hyster_ilp.io.tracks.building import build_scene

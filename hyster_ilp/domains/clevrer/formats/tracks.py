@@ -12,26 +12,13 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Floats, Ints
 from hyster_ilp.base.errors import HysterError
+from hyster_ilp.domains.clevrer.camera import CAMERA, FPS, FRAMES
+from hyster_ilp.domains.clevrer.vocabulary import ATTRIBUTES
 from hyster_ilp.io.format import Contents, Format, InputFile
 from hyster_ilp.io.json_file import expecting, write_json
-from hyster_ilp.scene.camera import Camera
 from hyster_ilp.scene.events import LABELLED, Event, Events
 from hyster_ilp.scene.scene import Clock, Scene
 
-FPS = 25
-FRAMES = 128
-ATTRIBUTES = ("color", "material", "shape")
-RADIUS = 0.2
-
-
-def _camera() -> Camera:
-    """For points at the height of the objects' centres."""
-    depth = np.array([-0.866, 0, 5 - 0.5 * RADIUS])
-    right, down = np.array([0, 1, 0]), np.array([0.5, 0, -0.866 * RADIUS])
-    return Camera(np.stack([240 * depth + 525 * right, 160 * depth + 525 * down, depth]), (480, 320))
-
-
-CAMERA = _camera()
 _PIXELS_PER_CELL = 3.2  # sim files give the row as x and the column as y, in an image of 100 by 150
 _VIDEO = -1
 _look = itemgetter(*ATTRIBUTES)

@@ -15,14 +15,15 @@ from hyster_ilp.base.arrays import Ints, ranges
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.files import new_folder, write_text
 from hyster_ilp.base.progress import reporting
-from hyster_ilp.perception.scoring import Tally
-from hyster_ilp.perception.settings import Recipe
-from hyster_ilp.perception.stills import Still, rendered_stills
+from hyster_ilp.domains.clevrer.vision.networks import network_class
+from hyster_ilp.domains.clevrer.vision.recipes import Recipe
+from hyster_ilp.domains.clevrer.vision.scoring import Tally
+from hyster_ilp.domains.clevrer.vision.stills import Still, rendered_stills
 from hyster_ilp.perception.weights import choose_device, fill, read_tensors, write_tensors
 
 WEIGHTS, CHECKPOINT, RESULT = "weights.safetensors", "checkpoint.safetensors", "result.json"
 _MAY_CHANGE = ("test_frames", "bfloat16", "device", "jobs", "checkpoint_every")  # when a run is resumed
-_WARM_UP = 0.04
+_WARM_UP = 0.04  # the share of the steps over which the learning rate rises
 
 
 @dataclass(frozen=True)
@@ -126,24 +127,14 @@ class _Run:
 
 def _network(recipe: Recipe, pretrained: bool) -> torch.nn.Module:
     backbone = recipe.backbone if pretrained else None
-    if recipe.network == "mask_rcnn":
-        from hyster_ilp.perception.mask_rcnn import ClevrerMaskRcnn
-
-        return ClevrerMaskRcnn(backbone)
-    if recipe.network == "mapper":
-        from hyster_ilp.perception.mapper import Mapper
-
-        return Mapper(backbone, recipe.shrink)
-
-    from hyster_ilp.perception.fast import FastDetector
-
-    return FastDetector()
+    arguments = {"fast": (), "mask_rcnn": (backbone,), "mapper": (backbone, recipe.shrink)}
+    return network_class(recipe.network)(*arguments[recipe.network])
 
 
 def _stills(recipe: Recipe) -> tuple[list[Still], list[Still]]:
     """Those to learn from, and those to score on."""
     if recipe.clevrer:
-        from hyster_ilp.perception.proposals import proposal_stills
+        from hyster_ilp.domains.clevrer.vision.proposals import proposal_stills
 
         return proposal_stills(Path(recipe.clevrer), recipe.frames, recipe.test_frames, recipe.seed)
     stills = rendered_stills(range(recipe.test_frames + recipe.frames), recipe.seed, recipe.objects, recipe.jobs)
@@ -152,7 +143,7 @@ def _stills(recipe: Recipe) -> tuple[list[Still], list[Still]]:
 
 def _scores(recipe: Recipe, network: torch.nn.Module, stills: list[Still]) -> dict[str, float | None]:
     if recipe.network == "mapper":
-        from hyster_ilp.perception.mapper import position_errors
+        from hyster_ilp.domains.clevrer.vision.mapper import position_errors
 
         return position_errors(network, stills)
     tally = Tally()

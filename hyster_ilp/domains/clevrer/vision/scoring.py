@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints
-from hyster_ilp.domains.clevrer.formats.tracks import ATTRIBUTES, CAMERA
-from hyster_ilp.perception.detections import LOOKS, Detections
-from hyster_ilp.perception.solids import apparent_radius
+from hyster_ilp.domains.clevrer.camera import CAMERA
+from hyster_ilp.domains.clevrer.vision.solids import apparent_radius
+from hyster_ilp.domains.clevrer.vocabulary import ATTRIBUTES, LOOKS
+from hyster_ilp.perception.detections import Detections
 from hyster_ilp.scene.scene import Scene
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from hyster_ilp.domains.clevrer.formats.tracks import CAMERA
+from hyster_ilp.domains.clevrer.camera import CAMERA
+from hyster_ilp.domains.clevrer.vision.solids import apparent_radius
 from hyster_ilp.perception.detections import Detections, Picture
-from hyster_ilp.perception.solids import apparent_radius
 
 _LEAST_FLOOR = 0.55
 _SIZE_TOLERANCE = 0.07

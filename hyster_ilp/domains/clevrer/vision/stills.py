@@ -10,10 +10,11 @@ from PIL import Image
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints
 from hyster_ilp.base.executor import run_all
-from hyster_ilp.domains.clevrer.formats.tracks import CAMERA
-from hyster_ilp.perception.detections import LOOKS, Picture
-from hyster_ilp.perception.rendering import Studio
-from hyster_ilp.perception.solids import HEIGHT, WIDTH, apparent_radius
+from hyster_ilp.domains.clevrer.camera import CAMERA, HEIGHT, WIDTH
+from hyster_ilp.domains.clevrer.vision.rendering import Studio
+from hyster_ilp.domains.clevrer.vision.solids import apparent_radius
+from hyster_ilp.domains.clevrer.vocabulary import LOOKS
+from hyster_ilp.perception.detections import Picture
 
 _LEAST_PIXELS = 12  # an object that shows less is not marked
 _APART = {"sphere": 0.2, "cylinder": 0.2, "cube": 0.25}

@@ -7,9 +7,9 @@ import torch
 from numpy.typing import NDArray
 
 from hyster_ilp.base.arrays import Floats
-from hyster_ilp.domains.clevrer.formats.tracks import CAMERA
+from hyster_ilp.domains.clevrer.camera import CAMERA
+from hyster_ilp.domains.clevrer.vision.stills import Still
 from hyster_ilp.perception.detections import Picture
-from hyster_ilp.perception.stills import Still
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,6 @@ def cropped(still: Still, index: int, side: int | None, random: np.random.Genera
         picture, owners = picture[:, ::-1], owners[:, ::-1]
         centres[:, 0] = owners.shape[1] - centres[:, 0]
     return Crop(picture, owners, centres)
-
-
-def as_tensor(pictures: list[Picture], device: torch.device) -> torch.Tensor:
-    """By picture, colour, row and column; from 0 to 1."""
-    return torch.from_numpy(np.stack(pictures)).to(device).permute(0, 3, 1, 2).float().div_(255)
 
 
 def degraded(images: torch.Tensor, random: np.random.Generator) -> torch.Tensor:

@@ -9,10 +9,11 @@ from pycocotools.mask import decode
 
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.progress import reporting
-from hyster_ilp.domains.clevrer.formats.tracks import ATTRIBUTES, CAMERA
+from hyster_ilp.domains.clevrer.camera import CAMERA
+from hyster_ilp.domains.clevrer.vision.stills import Still, marked
+from hyster_ilp.domains.clevrer.vocabulary import ATTRIBUTES, LOOKS
 from hyster_ilp.io.json_file import expecting, read_json
-from hyster_ilp.perception.detections import LOOKS, Picture, centroids
-from hyster_ilp.perception.stills import Still, marked
+from hyster_ilp.perception.detections import Picture, centroids
 from hyster_ilp.perception.video import open_video
 
 _FRAMES_OF_A_VIDEO = 4

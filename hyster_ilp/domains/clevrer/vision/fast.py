@@ -12,10 +12,12 @@ from torch import nn
 from torch.nn import functional
 
 from hyster_ilp.base.arrays import Floats
-from hyster_ilp.perception.augmentation import Crop, as_tensor, cropped, degraded
-from hyster_ilp.perception.detections import ATTRIBUTE_SIZES, LOOKS, Detections, Picture
-from hyster_ilp.perception.solids import apparent_radius
-from hyster_ilp.perception.stills import Still
+from hyster_ilp.domains.clevrer.vision.augmentation import Crop, cropped, degraded
+from hyster_ilp.domains.clevrer.vision.solids import apparent_radius
+from hyster_ilp.domains.clevrer.vision.stills import Still
+from hyster_ilp.domains.clevrer.vocabulary import ATTRIBUTE_SIZES, LOOKS
+from hyster_ilp.perception.detections import Detections, Picture
+from hyster_ilp.perception.networks import as_tensor
 
 CELL = 8
 _VOTE = (1, 2, 1, 1, *ATTRIBUTE_SIZES)  # presence, offset, the log of its error, the log of the radius, the look

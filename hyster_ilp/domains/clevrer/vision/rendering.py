@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from hyster_ilp.base.arrays import Floats, Ints
-from hyster_ilp.domains.clevrer.formats.tracks import RADIUS
-from hyster_ilp.perception.detections import LOOKS, Picture
-from hyster_ilp.perception.solids import EYE, HEIGHT, WIDTH, Vectors, dot, meet, outline, rays, unit
+from hyster_ilp.domains.clevrer.camera import HEIGHT, RADIUS, WIDTH
+from hyster_ilp.domains.clevrer.vision.solids import EYE, Vectors, dot, meet, outline, rays, unit
+from hyster_ilp.domains.clevrer.vocabulary import LOOKS
+from hyster_ilp.perception.detections import Picture
 
 PAINTS = {  # linear, out of 255
     "gray": (87, 87, 87),

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.domains.clevrer.formats.tracks import ATTRIBUTES
-from hyster_ilp.perception.detections import LOOKS, Picture
-from hyster_ilp.perception.rendering import Studio
-from hyster_ilp.perception.scoring import looks_of
-from hyster_ilp.perception.solids import shows
+from hyster_ilp.domains.clevrer.vision.rendering import Studio
+from hyster_ilp.domains.clevrer.vision.scoring import looks_of
+from hyster_ilp.domains.clevrer.vision.solids import shows
+from hyster_ilp.domains.clevrer.vocabulary import ATTRIBUTES, LOOKS
+from hyster_ilp.perception.detections import Picture
 from hyster_ilp.scene.resampling import resample
 from hyster_ilp.scene.scene import Scene
 

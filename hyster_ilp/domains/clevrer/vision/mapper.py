@@ -10,10 +10,10 @@ from torchvision.models import resnet18
 
 from hyster_ilp.base.arrays import Bools, Floats
 from hyster_ilp.base.progress import reporting
-from hyster_ilp.domains.clevrer.formats.tracks import CAMERA, RADIUS
-from hyster_ilp.perception.augmentation import as_tensor
+from hyster_ilp.domains.clevrer.camera import CAMERA, RADIUS
+from hyster_ilp.domains.clevrer.vision.stills import Still
 from hyster_ilp.perception.detections import Picture, centroids
-from hyster_ilp.perception.stills import Still
+from hyster_ilp.perception.networks import as_tensor
 from hyster_ilp.perception.weights import backbone_tensors, fill
 
 _MASK_GAIN = 10  # an object fills a hundredth of the frame, and at a colour's scale its mask is lost in the others

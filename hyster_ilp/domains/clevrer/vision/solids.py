@@ -4,27 +4,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hyster_ilp.base.arrays import Bools, Floats
-from hyster_ilp.domains.clevrer.formats.tracks import CAMERA, RADIUS
+from hyster_ilp.domains.clevrer.camera import AXES, CAMERA, EYE_DISTANCE, FOCAL_LENGTH, HEIGHT, RADIUS, WIDTH
 
 Vectors = NDArray[np.float32]
 
-WIDTH, HEIGHT = CAMERA.size
 REACH = {"sphere": RADIUS, "cylinder": RADIUS * 2**0.5, "cube": RADIUS * 3**0.5}  # of the sphere around each
-_FOCAL = 525
-_FORWARD, _RIGHT, _DOWN = _AXES = np.array([[-0.866, 0, -0.5], [0, 1, 0], [0.5, 0, -0.866]], dtype=np.float32)
-EYE: Vectors = -5 * _FORWARD[:, None]
-_STEPS = 5
+_AXES = AXES.astype(np.float32)
+EYE: Vectors = -EYE_DISTANCE * _AXES[0, :, None]
+_STEPS = 5  # of Newton's method along a ray
 
 
 def rays(columns: Floats, rows: Floats) -> Vectors:
     """Through each point of a grid, row by row. The first pixel spans 0 to 1."""
-    across, down = np.meshgrid((columns - WIDTH / 2) / _FOCAL, (rows - HEIGHT / 2) / _FOCAL)
+    across, down = np.meshgrid((columns - WIDTH / 2) / FOCAL_LENGTH, (rows - HEIGHT / 2) / FOCAL_LENGTH)
     return unit(_AXES.T @ np.stack([np.ones(across.size), across.ravel(), down.ravel()], dtype=np.float32))
 
 
 def apparent_radius(floor: Floats) -> Floats:
     """In pixels, of a ball at each point of the floor."""
-    return np.asarray(_FOCAL * RADIUS / (floor @ CAMERA.homography[2, :2] + CAMERA.homography[2, 2]))
+    return np.asarray(FOCAL_LENGTH * RADIUS / (floor @ CAMERA.homography[2, :2] + CAMERA.homography[2, 2]))
 
 
 def outline(floor: Floats, shape: str) -> tuple[Floats, Floats]:
@@ -36,7 +34,7 @@ def outline(floor: Floats, shape: str) -> tuple[Floats, Floats]:
     around = np.stack([np.outer(spread, np.cos(turn)), np.outer(spread, np.sin(turn)), np.outer(1 + rise, turn**0)], -1)
     points = np.pad(floor, [(0, 0), (0, 1)])[:, None] + RADIUS * around.reshape(-1, 3)
     seen = (points - EYE.T) @ _AXES.T
-    pixels = _FOCAL * seen[..., 1:] / np.maximum(seen[..., :1], 0.1) + (WIDTH / 2, HEIGHT / 2)
+    pixels = FOCAL_LENGTH * seen[..., 1:] / np.maximum(seen[..., :1], 0.1) + (WIDTH / 2, HEIGHT / 2)
     return pixels.min(axis=1), pixels.max(axis=1)
 
 

@@ -5,35 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import nn
-from torchvision.models import resnet50
-from torchvision.models.detection import MaskRCNN, MaskRCNN_ResNet50_FPN_Weights
+from torchvision.models.detection import MaskRCNN
 from torchvision.models.detection.anchor_utils import AnchorGenerator
-from torchvision.models.detection.backbone_utils import BackboneWithFPN
-from torchvision.ops import FrozenBatchNorm2d, box_iou, masks_to_boxes, nms
+from torchvision.ops import box_iou, masks_to_boxes, nms
 
-from hyster_ilp.base.errors import HysterError
-from hyster_ilp.perception.augmentation import as_tensor, cropped, degraded
-from hyster_ilp.perception.detections import ATTRIBUTE_SIZES, LOOKS, Detections, Picture, centroids
-from hyster_ilp.perception.solids import HEIGHT, WIDTH
-from hyster_ilp.perception.stills import Still
-from hyster_ilp.perception.weights import backbone_tensors, fill
+from hyster_ilp.domains.clevrer.camera import HEIGHT, WIDTH
+from hyster_ilp.domains.clevrer.vision.augmentation import cropped, degraded
+from hyster_ilp.domains.clevrer.vision.stills import Still
+from hyster_ilp.domains.clevrer.vocabulary import ATTRIBUTE_SIZES, LOOKS
+from hyster_ilp.perception.detections import Detections, Picture, centroids
+from hyster_ilp.perception.networks import CHANNELS, as_tensor, feature_pyramid
 
-_FEATURES, _CHANNELS = 1024, 256  # of a box, and of the pyramid
+_FEATURES = 1024  # of a box
 _SAME_OBJECT = 0.6  # the overlap of two boxes
-
-
-def _pyramid(backbone: str | None = None) -> nn.Module:
-    """As torchvision builds it for pretrained weights: batches are too small to normalise, so that is frozen."""
-    body = resnet50(norm_layer=FrozenBatchNorm2d)
-    if backbone:
-        fill(body, backbone_tensors(backbone), backbone, "a ResNet-50")
-        for layer in (body.conv1, body.layer1):
-            layer.requires_grad_(False)
-    else:  # with nothing to normalise them, random blocks must start as the identity
-        for block in (*body.layer1, *body.layer2, *body.layer3, *body.layer4):
-            block.bn3.weight.fill_(0.1)
-    layers = {f"layer{index + 1}": str(index) for index in range(4)}
-    return BackboneWithFPN(body, layers, [256, 512, 1024, 2048], _CHANNELS)
 
 
 class _LookPredictor(nn.Module):
@@ -54,7 +38,7 @@ class _MaskPredictor(nn.Sequential):
     """One mask for all classes."""
 
     def __init__(self) -> None:
-        super().__init__(nn.ConvTranspose2d(_CHANNELS, _CHANNELS, 2, 2), nn.ReLU(), nn.Conv2d(_CHANNELS, 1, 1))
+        super().__init__(nn.ConvTranspose2d(CHANNELS, CHANNELS, 2, 2), nn.ReLU(), nn.Conv2d(CHANNELS, 1, 1))
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         return super().forward(features).float().expand(-1, 1 + len(LOOKS), -1, -1)
@@ -65,7 +49,7 @@ class ClevrerMaskRcnn(MaskRCNN):
 
     def __init__(self, backbone: str | None = None) -> None:
         super().__init__(
-            _pyramid(backbone),
+            feature_pyramid(backbone),
             rpn_anchor_generator=AnchorGenerator(((20,), (32,), (56,), (96,), (160,)), ((0.5, 1.0, 2.0),) * 5),
             rpn_pre_nms_top_n_train=300,
             rpn_post_nms_top_n_train=100,
@@ -119,37 +103,3 @@ class ClevrerMaskRcnn(MaskRCNN):
             centroids(masks), boxes[:, 2:] - boxes[:, :2], confidence, belief, 1.0 + 7 * is_cut, masks
         )
         return detections.only(masks.any(axis=(1, 2)))
-
-
-class CocoMaskRcnn(nn.Module):
-    """People and vehicles, in any footage."""
-
-    classes = ("person", "bicycle", "car", "motorcycle", "airplane", "bus", "train", "truck", "boat")  # COCO's 1 to 9
-
-    def __init__(self, download: bool) -> None:
-        super().__init__()
-        weights = MaskRCNN_ResNet50_FPN_Weights.COCO_V1
-        self.stored = MaskRCNN(_pyramid(), num_classes=len(weights.meta["categories"]))
-        for module in self.stored.modules():
-            if isinstance(module, FrozenBatchNorm2d):
-                module.eps = 0.0  # as these weights were trained
-        if download:
-            try:
-                self.stored.load_state_dict(weights.get_state_dict(progress=False, check_hash=True, weights_only=True))
-            except OSError as error:
-                raise HysterError(
-                    f"torchvision's COCO weights cannot be downloaded ({error}). "
-                    "Give them as safetensors, with perception.weights=FILE."
-                ) from None
-
-    def detect(self, picture: Picture) -> Detections:
-        self.stored.roi_heads.mask_roi_pool = None  # tracks hold boxes, and the masks would take a third of the time
-        (found,) = self.stored(list(as_tensor([picture], next(self.parameters()).device)))
-        wanted = found["labels"] <= len(self.classes)
-        boxes, scores, labels = (found[key][wanted] for key in ("boxes", "scores", "labels"))
-        kept = nms(boxes, scores, 0.8)  # one vehicle is often both a car and a truck
-        boxes, scores, labels = (part[kept].cpu().numpy() for part in (boxes.double(), scores.double(), labels))
-        belief = np.eye(len(self.classes))[labels - 1]
-        return Detections(
-            (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2], scores, belief, np.ones(len(kept))
-        )
