@@ -26,7 +26,7 @@ def write_inputs(folder: Path) -> None:
     real = [resample(scene, 1) for scene in read_tracks([clevrer() / "learn"]).scenes[:1000]]
     for name, scenes in {"real": real, "simulated": simulation.scenes}.items():
         for scene in scenes:
-            write_sim(folder / name / f"sim_{scene.name}.json", replace(scene, future=None, without={}), [])
+            write_sim(folder / name / f"sim_{scene.name}.json", replace(scene, variants={}), [])
     asked = [question for question in simulation.questions if question.kind in ("descriptive", "explanatory")]
     write_questions(folder / "questions.json", asked)
     print(f"{len(asked):,} descriptive and explanatory questions on the simulated scenes")

@@ -46,7 +46,7 @@ def write_batches(folder: Path, counts: list[int], step: int) -> None:
     simulation = simulate(DISTINCT, seed=11, step=step)
     for scene in simulation.scenes:
         labels = [label for label in simulation.labels if label.scene == scene.name]
-        write_sim(folder / f"{scene.name}.json", replace(scene, future=None, without={}), labels)
+        write_sim(folder / f"{scene.name}.json", replace(scene, variants={}), labels)
     names = [scene.name for scene in simulation.scenes]
     for count in counts:
         (folder / str(count)).mkdir()

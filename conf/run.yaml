@@ -1,4 +1,4 @@
-# The settings of `hyster experiment`. Their types and defaults are in hyster_ilp/api/experiments/config.py.
+# The settings of `hyster experiment`. Their types and defaults are in experiments/config.py.
 defaults:
   - run_settings
   - _self_

@@ -142,7 +142,7 @@ _XML = [
 
 def _json_tracks():
     made = _simulation()[0]
-    write_sim(Path("sim.json"), replace(made.scenes[0], future=None, without={}), [])
+    write_sim(Path("sim.json"), replace(made.scenes[0], variants={}), [])
     coco = {
         "videos": [{"id": 1, "name": "v", "fps": 5}],
         "images": [{"id": frame, "video_id": 1, "frame_id": frame} for frame in (0, 1)],

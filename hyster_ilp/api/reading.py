@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from hyster_ilp.api.formats import FORMATS
 from hyster_ilp.api.perceiving import VIDEOS, read_video
-from hyster_ilp.domains.clevrer.vocabulary import described
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.executor import Jobs
+from hyster_ilp.domains.clevrer.vocabulary import described
 from hyster_ilp.logic.program import Program
 from hyster_ilp.pipeline.batch import Tracks as Tracks
 from hyster_ilp.pipeline.batch import read_all

@@ -1,12 +1,11 @@
 """The settings that all commands share, and Hydra's overrides of them."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, fields, is_dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, is_dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 from hyster_ilp.api.cleaning import CleaningSettings
 from hyster_ilp.api.schema import check_value, types_in
@@ -24,10 +23,6 @@ from hyster_ilp.perception.settings import PerceptionSettings
 from hyster_ilp.scene.scene import SPACES
 from hyster_ilp.tuning.search import TuningSettings
 
-if TYPE_CHECKING:
-    from omegaconf import DictConfig
-
-Kind = TypeVar("Kind", bound="Settings")
 BACKGROUNDS = ("auto", "clevrer", "none")
 EXECUTORS = ("local", "dask")
 MOST_JOBS = 256
@@ -118,56 +113,3 @@ def load_settings(overrides: Sequence[str] = ()) -> Settings:
     )
     settings.note_inputs()
     return settings
-
-
-def as_settings(config: "DictConfig", kind: type[Kind]) -> Kind:
-    from omegaconf import OmegaConf
-
-    settings = OmegaConf.to_object(config)
-    assert isinstance(settings, kind)
-    _refuse_additions(settings)
-    return settings
-
-
-def _refuse_additions(settings: object) -> None:
-    """Hydra lets `+key=value` add anything, so a misspelt key would be ignored."""
-    if is_dataclass(settings):
-        known = [item.name for item in fields(settings)]
-        for name, value in vars(settings).items():
-            if name not in known:
-                raise HysterError(f"There is no setting {name}.{suggest(name, known)}")
-            _refuse_additions(value)
-
-
-def register_schemas(**more: type) -> None:
-    from hydra.core.config_store import ConfigStore
-    from omegaconf import OmegaConf
-
-    store = ConfigStore.instance()
-    for name, kind in {"settings": Settings, **more}.items():
-        schema = OmegaConf.structured(kind)
-        schema.learner = None  # so that any learner's settings can take its place
-        store.store(name, schema)
-    for name, learner in learners().items():
-        store.store(f"{name}_settings", learner, group="learner")
-
-
-@contextmanager
-def config_errors() -> Iterator[None]:
-    """Hydra's errors, in a line that names the nearest key or option."""
-    from hydra.errors import HydraException, MissingConfigException
-    from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
-
-    try:
-        yield
-    except MissingConfigException as error:
-        group, _, name = (error.missing_cfg_file or "").rpartition("/")
-        options = [option for option in error.options or () if not option.endswith("_settings")]
-        raise HysterError(f"There is no {group or 'config'} {name}.{suggest(name, options)}") from None
-    except (HydraException, OmegaConfBaseException, ValueError) as error:
-        cause = error.__cause__ or error
-        if isinstance(cause, ConfigAttributeError | ConfigKeyError):
-            known = [str(key) for key in cause.parent_node or ()]
-            raise HysterError(f"There is no setting {cause.full_key}.{suggest(str(cause.key), known)}") from None
-        key = getattr(cause, "full_key", None)
-        raise HysterError(f"{key or 'Settings'}: {str(cause).splitlines()[0]}") from None

@@ -20,7 +20,7 @@ def experiment(
     as_json: Json = False,
 ) -> None:
     """Run an experiment, on simulated data until data.root names real data."""
-    from hyster_ilp.api.experiments.running import run_experiment
+    from hyster_ilp.experiments.running import run_experiment
 
     result, folder = run_experiment(name, overrides or [], multirun=multirun, config_dir=config_dir, out=out)
     if as_json:

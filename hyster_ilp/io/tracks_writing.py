@@ -12,7 +12,6 @@ from hyster_ilp.base.files import writing
 from hyster_ilp.io.table import guarded
 from hyster_ilp.io.tracks.identities import guarded_identity
 from hyster_ilp.io.tracks.rows import OF_THE_SCENE, Names, common_step
-from hyster_ilp.io.tracks.tracks_csv import FUTURE, WITHOUT
 from hyster_ilp.scene.scene import Scene
 
 Columns = dict[str, Any]  # an array, or one value for all the rows
@@ -50,9 +49,7 @@ def _as_text(pieces: list[Columns], schema: dict[str, type]) -> str:
 
 def _worlds(scene: Scene) -> Iterator[tuple[str, str, Scene]]:
     yield scene.name, "", scene
-    if scene.future:
-        yield scene.name, FUTURE, scene.future
-    yield from ((scene.name, WITHOUT + removed, world) for removed, world in scene.without.items())
+    yield from ((scene.name, name, variant) for name, variant in scene.variants.items())
 
 
 def _schema(worlds: Iterable[tuple[str, str, Scene]]) -> dict[str, type]:

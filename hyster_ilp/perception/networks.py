@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from hyster_ilp.base.files import note_input
+from hyster_ilp.base.ledger import note_input
 from hyster_ilp.perception.detections import Picture
 from hyster_ilp.perception.weights import backbone_tensors, choose_device, fill, read_tensors
 

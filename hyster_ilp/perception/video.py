@@ -11,7 +11,8 @@ import av
 import numpy as np
 
 from hyster_ilp.base.errors import HysterError, warn
-from hyster_ilp.base.files import note_input, writing
+from hyster_ilp.base.files import writing
+from hyster_ilp.base.ledger import note_input
 from hyster_ilp.perception.detections import Picture
 
 # FFmpeg goes by content, and a playlist named .mp4 would have it open other files and addresses.

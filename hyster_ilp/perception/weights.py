@@ -8,7 +8,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.base.files import note_input, writing
+from hyster_ilp.base.files import writing
+from hyster_ilp.base.ledger import note_input
 
 Tensors = dict[str, torch.Tensor]
 

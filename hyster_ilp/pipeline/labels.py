@@ -171,7 +171,12 @@ class LabelReader:
                 scene = by_name[name]
                 if not scene.clock.fps and (fps := self.settings.fps or coding.fps):
                     by_name[name] = scene = replace(scene, clock=replace(scene.clock, fps=fps))
-                pairs.append((replace(coding, labels=relabelled(coding.labels, scene, references.get(name), self.described)), scene))
+                pairs.append(
+                    (
+                        replace(coding, labels=relabelled(coding.labels, scene, references.get(name), self.described)),
+                        scene,
+                    )
+                )
         refuse_restarts(pairs)
         noted: dict[Path, Notes] = defaultdict(Counter)
         labels = [label for coding, scene in pairs for label in placed(coding, scene, noted[coding.path])]

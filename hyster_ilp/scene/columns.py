@@ -24,6 +24,5 @@ def without_columns(scene: Scene, names: Collection[str]) -> Scene:
         attributes={name: values for name, values in scene.attributes.items() if name not in names},
         states={name: values for name, values in scene.states.items() if name not in names},
         landmarks={name: place for name, place in scene.landmarks.items() if name not in names},
-        future=scene.future and without_columns(scene.future, names),
-        without={removed: without_columns(world, names) for removed, world in scene.without.items()},
+        variants={name: without_columns(variant, names) for name, variant in scene.variants.items()},
     )

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats
-from hyster_ilp.scene.camera import project
 from hyster_ilp.scene.geography import to_metres
 from hyster_ilp.scene.scene import REGION, Scene, body_parts
 
@@ -87,3 +86,9 @@ def homography_problem(numbers: Sequence[float]) -> str:
         len(numbers) == 9 and np.isfinite(numbers).all() and np.linalg.matrix_rank(np.reshape(numbers, (3, 3))) == 3
     )
     return "" if is_sound else "it must be an invertible matrix of 3 by 3 numbers"
+
+
+def project(matrix: Floats, points: Floats) -> Floats:
+    """Points through a homography."""
+    projected = points @ matrix[:, :2].T + matrix[:, 2]
+    return projected[..., :2] / projected[..., 2:]

@@ -86,8 +86,8 @@ class Scene:
     unit: str | None = None  # one of UNITS, where the file or the user says
     filled: Mapping[str, Bools] = field(default_factory=dict)  # rows made up by bridging: by part, or "" for all
     cleaning: Cleaning | None = None  # what has been done to the tracks since they were read
-    future: "Scene | None" = None  # a roll-out that goes on past the end
-    without: Mapping[str, "Scene"] = field(default_factory=dict)  # roll-outs, by the object that is removed
+    # Other courses of the scene that came with its tracks, such as predictions. Only a domain says what they mean.
+    variants: Mapping[str, "Scene"] = field(default_factory=dict)
 
     @cached_property
     def spacing(self) -> tuple[int, int]:

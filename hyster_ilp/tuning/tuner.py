@@ -83,10 +83,10 @@ def _fingerprint(scenes: Sequence[Scene], rules: Program, terms: object) -> str:
     digest = hashlib.sha256(repr([version("hyster-ilp"), rules.text(), terms]).encode())
     for path in sorted(shipped("background").glob("**/*.lp")):
         digest.update(path.read_bytes())
-    for scene in (world for own in scenes for world in (own, own.future, *own.without.values()) if world):
+    for scene in (world for own in scenes for world in (own, *own.variants.values())):
         states = {name: values.tolist() for name, values in scene.states.items()}
         described = [scene.name, scene.objects, scene.clock, scene.space, scene.attributes, scene.landmarks, states]
-        digest.update(repr([*described, [*scene.without], [*scene.numbers]]).encode())
+        digest.update(repr([*described, [*scene.variants], [*scene.numbers]]).encode())
         for array in (scene.owner, scene.time, scene.position, *scene.numbers.values()):
             digest.update(np.ascontiguousarray(array).tobytes())
     return digest.hexdigest()[:32]

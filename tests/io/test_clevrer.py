@@ -53,8 +53,8 @@ def test_simulated_data_reads_back(simulation, simulated):
     scene, labels = read_clevrer_tracks(simulated / "tracks" / f"sim_{original.name}.json", "3d")
     for read_back, written in (
         (scene, original),
-        (scene.future, original.future),
-        (scene.without["1"], original.without["1"]),
+        (scene.variants["future"], original.variants["future"]),
+        (scene.variants["without 1"], original.variants["without 1"]),
     ):
         assert read_back.clock == written.clock
         np.testing.assert_allclose(read_back.position, written.position, atol=1e-3)

@@ -57,7 +57,7 @@ def content(scene):
         known = {key: value for key, value in values.items() if value == value and value != ""}
         rows[scene.objects[owner], time] = (scene.position[row].tolist(), known)
     kinds = dict(zip(scene.objects, scene.attributes.get("kind", [""] * len(scene.objects)), strict=True))
-    worlds = {key: content(world) for key, world in {**scene.without, "": scene.future}.items() if world}
+    worlds = {key: content(world) for key, world in scene.variants.items()}
     return scene.clock, scene.space, scene.unit, scene.origin, scene.landmarks, kinds, rows, worlds
 
 
@@ -79,8 +79,7 @@ def test_scenes_and_labels_read_back_unchanged(tmp_path_factory, data, scene_nam
 
 def test_roll_outs_and_real_times_read_back(tmp_path, simulation, quietly):
     first, second = simulation.scenes[:2]
-    assert first.future
-    assert first.without
+    assert first.variants.keys() >= {"future", "without 0"}
     jittery = replace(second, numbers={"time": second.time * 0.2 + np.sin(second.time) / 20})
     write_tracks(tmp_path / "tracks.csv", [first, jittery])
     assert by_name(read_tracks([tmp_path / "tracks.csv"]).scenes) == by_name([first, jittery])

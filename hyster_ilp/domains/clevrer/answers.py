@@ -14,6 +14,7 @@ from hyster_ilp.domains.clevrer.queries import kind_of, parse
 from hyster_ilp.domains.clevrer.settings import AnswerSettings
 from hyster_ilp.domains.clevrer.solving import Asked, Explain, Query, replies_to
 from hyster_ilp.domains.clevrer.solving import Reply as Reply
+from hyster_ilp.domains.clevrer.variants import FUTURE, without
 from hyster_ilp.domains.clevrer.vocabulary import ATTRIBUTES, FORESEEING
 from hyster_ilp.domains.clevrer.world import MOST_FRAMES, RollOut, World
 from hyster_ilp.engine.detection import Engine
@@ -129,10 +130,12 @@ class Stage:
 
 
 def given_roll_outs(scene: Scene, queries: Sequence[Query]) -> dict[str | None, Scene]:
+    """Those that the queries may need: by the object that is removed, or None for the future."""
     kinds = {query.kind for query in queries}
-    future: dict[str | None, Scene] = {None: scene.future} if scene.future and "predictive" in kinds else {}
-    removable = scene.objects if "counterfactual" in kinds else ()
-    return future | {name: scene.without[name] for name in removable if name in scene.without}
+    wanted: dict[str | None, str] = {None: FUTURE} if "predictive" in kinds else {}
+    if "counterfactual" in kinds:
+        wanted |= {name: without(name) for name in scene.objects}
+    return {removed: scene.variants[key] for removed, key in wanted.items() if key in scene.variants}
 
 
 def may_simulate(query: Query, given: Container[str | None], scene: Scene) -> bool:

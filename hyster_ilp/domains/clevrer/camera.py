@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats
-from hyster_ilp.scene.camera import project
+from hyster_ilp.scene.places import project
 
 FPS = 25
 FRAMES = 128

@@ -8,6 +8,7 @@ from hyster_ilp.domains.clevrer.answers import Stage, compile_questions, given_r
 from hyster_ilp.domains.clevrer.formats.questions import Question
 from hyster_ilp.domains.clevrer.formats.tracks import scene_name
 from hyster_ilp.domains.clevrer.settings import AnswerSettings
+from hyster_ilp.domains.clevrer.variants import FUTURE, removals
 from hyster_ilp.engine.detection import Engine
 from hyster_ilp.engine.history import History
 from hyster_ilp.engine.replay import Replay, Values
@@ -25,8 +26,8 @@ def question_accuracy(
 
     # No threshold can help a question that needs a roll-out which is not there.
     kinds = {
-        "predictive": any(scene.future for scene in scenes),
-        "counterfactual": any(scene.without for scene in scenes),
+        "predictive": any(FUTURE in scene.variants for scene in scenes),
+        "counterfactual": any(map(removals, scenes)),
     }
     answered = [question for question in answered if kinds.get(question.kind, True)]
 

@@ -201,8 +201,7 @@ class _Batch:
             position=position,
             numbers={name: values[rows] for name, values in scene.numbers.items()},
             states={name: values[rows] for name, values in scene.states.items()},
-            future=None,
-            without={},
+            variants={},
         )
 
 

@@ -12,6 +12,7 @@ from hyster_ilp.domains.clevrer.camera import CAMERA, FPS, FRAMES
 from hyster_ilp.domains.clevrer.episodes import Episode, Run, episodes
 from hyster_ilp.domains.clevrer.formats.questions import Question
 from hyster_ilp.domains.clevrer.question_writer import write_questions_about
+from hyster_ilp.domains.clevrer.variants import FUTURE, without
 from hyster_ilp.domains.clevrer.vocabulary import ATTRIBUTES
 from hyster_ilp.scene.events import Event, Events
 from hyster_ilp.scene.scene import Clock, Scene
@@ -70,8 +71,8 @@ def _observe(episode: Episode, name: str, step: int, space: str, noise: float, r
         owner=future.owner[shown],
         time=future.time[shown],
         position=future.position[shown],
-        future=future,
-        without={removed: sampled(run) for removed, run in zip(objects, episode.without, strict=True)},
+        variants={FUTURE: future}
+        | {without(name): sampled(run) for name, run in zip(objects, episode.without, strict=True)},
     )
 
 

@@ -26,7 +26,6 @@ from hyster_ilp.scene.scene import Scene
 if TYPE_CHECKING:
     import polars as pl
 
-FUTURE, WITHOUT = "future", "without "  # in the column roll_out
 _ROWS_AT_ONCE = 100_000  # of the scenes that a stream gives together
 
 
@@ -121,10 +120,8 @@ class _Builder:
                 continue
             if not kind:
                 scene = self._scene(name, own)
-            elif scene and kind == FUTURE:
-                scene = replace(scene, future=self._scene(name, own))
-            elif scene and kind.startswith(WITHOUT):
-                scene = replace(scene, without={**scene.without, kind.removeprefix(WITHOUT): self._scene(name, own)})
+            elif scene and (kind == "future" or kind.startswith("without ")):
+                scene = replace(scene, variants={**scene.variants, kind: self._scene(name, own)})
             else:
                 raise HysterError(
                     f"{own.place(0)}: roll_out must be empty in the scene's own rows, and else future or without NAME."

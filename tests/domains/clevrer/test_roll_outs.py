@@ -94,7 +94,7 @@ def test_a_scene_that_cannot_be_fitted_still_has_its_other_answers(rules):
 
 
 def test_roll_outs_in_the_file_are_used_unless_turned_off(rules):
-    scene = replace(rolled(*STARTS, frames=76), without={"4": drawn([-3.0] * 16, [None] * 16)})
+    scene = replace(rolled(*STARTS, frames=76), variants={"without 4": drawn([-3.0] * 16, [None] * 16)})
     filed, own = (
         answering.ask(scene, "Without the brown ball, what happens?", rules, (), how) for how in (None, UNAIDED)
     )
@@ -131,7 +131,7 @@ def test_an_answer_depends_on_nothing_but_the_tracks_and_its_own_text(rules):
     made = simulate(6, seed=9, noise=0.02)
     together = answering.answer(made.scenes, made.questions, rules, UNAIDED)
     assert any(reply.assumed for reply in together)
-    bare = [replace(scene, future=None, without={}) for scene in made.scenes]
+    bare = [replace(scene, variants={}) for scene in made.scenes]
     for reply in together:
         (alone,) = answering.answer(bare, [replace(reply.question, truth=None, kind="")], rules)
         assert replace(alone, question=reply.question) == reply

@@ -13,6 +13,7 @@ import numpy as np
 from hyster_ilp.base.arrays import Floats, Ints
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.domains.clevrer.camera import CAMERA, FPS, FRAMES
+from hyster_ilp.domains.clevrer.variants import FUTURE, removals, without
 from hyster_ilp.domains.clevrer.vocabulary import ATTRIBUTES
 from hyster_ilp.io.format import Contents, Format, InputFile
 from hyster_ilp.io.json_file import expecting, write_json
@@ -75,11 +76,9 @@ def _read_sim(content: dict[str, Any], name: str, space: str) -> tuple[Scene, Ev
         raise ValueError("no prediction has what_if -1, which is the video itself")
     video = worlds.pop(_VIDEO)
     shown = [step for step in video["trajectory"] if step["frame_index"] < FRAMES]
-    observed = replace(
-        scene(shown),
-        future=scene(video["trajectory"]) if len(shown) < len(video["trajectory"]) else None,
-        without={str(removed): scene(world["trajectory"]) for removed, world in worlds.items()},
-    )
+    future = {FUTURE: scene(video["trajectory"])} if len(shown) < len(video["trajectory"]) else {}
+    others = {without(str(removed)): scene(world["trajectory"]) for removed, world in worlds.items()}
+    observed = replace(scene(shown), variants=future | others)
     if "collisions" not in video:
         return observed, []
     collisions = [
@@ -166,8 +165,8 @@ def write_sim(path: Path, scene: Scene, labels: Events) -> None:
         for label in labels
         if label.event == "collision"
     ]
-    video = {"what_if": _VIDEO, "trajectory": trajectory(scene.future or scene), "collisions": collisions}
-    others = [{"what_if": int(name), "trajectory": trajectory(world)} for name, world in scene.without.items()]
+    video = {"what_if": _VIDEO, "trajectory": trajectory(scene.variants.get(FUTURE, scene)), "collisions": collisions}
+    others = [{"what_if": int(name), "trajectory": trajectory(world)} for name, world in removals(scene).items()]
     objects = [{"id": int(name), **look} for name, look in zip(scene.objects, looks, strict=True)]
     write_json(path, {"objects": objects, "predictions": [video, *others]})
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from hyster_ilp.experiments.config import RunSettings
+from hyster_ilp.experiments.data import Split, load_split
+
 from hyster_ilp.api import answering, jobs
 from hyster_ilp.api.doctor import doctor
-from hyster_ilp.api.experiments.config import RunSettings
-from hyster_ilp.api.experiments.data import Split, load_split
 from hyster_ilp.api.loading import effects, load_modes, load_rules
 from hyster_ilp.api.settings import learners
 from hyster_ilp.api.tuning import tune

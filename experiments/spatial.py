@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from hyster_ilp.experiments.bench import Bench, Result, Row
+from hyster_ilp.experiments.film import Shot, attention_shot, symmetry_shot
 
 from hyster_ilp.api import jobs
-from hyster_ilp.api.experiments.bench import Bench, Result, Row
-from hyster_ilp.api.experiments.film import Shot, attention_shot, symmetry_shot
 from hyster_ilp.api.reading import read_tracks, with_labels
 from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.base.files import write_text

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from hyster_ilp.api.experiments.bench import Bench, Result, Row, percentage
+from hyster_ilp.experiments.bench import Bench, Result, Row, percentage
+
 from hyster_ilp.learning.task import labelled_scenes
 from hyster_ilp.logic.program import Program
 from hyster_ilp.report.paper_figures import plot_rule_17

@@ -7,9 +7,9 @@ from itertools import combinations, pairwise
 from pathlib import Path
 
 import numpy as np
+from hyster_ilp.experiments.bench import Bench, Result, Row
 
 from hyster_ilp.api import jobs
-from hyster_ilp.api.experiments.bench import Bench, Result, Row
 from hyster_ilp.api.loading import effects
 from hyster_ilp.api.reading import read_tracks, with_labels
 from hyster_ilp.base.errors import HysterError, suggest

@@ -6,7 +6,11 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from hyster_ilp.api.settings import Settings, as_settings, config_errors, register_schemas
+from hydra.core.override_parser.types import Transformer
+from omegaconf import OmegaConf
+
+from hyster_ilp.api.overrides import compose, parse
+from hyster_ilp.api.settings import Settings, learners
 from hyster_ilp.base.errors import HysterError
 
 
@@ -72,9 +76,6 @@ class Job:
 
 def compose_jobs(name: str, overrides: Sequence[str], multirun: bool, config_dir: Path | None) -> list[Job]:
     """All are composed before any runs, so that a mistake in the last does not waste the others."""
-    from hydra import compose, initialize_config_module
-    from omegaconf import OmegaConf
-
     first = [f"experiment={name}"]
     if config_dir:
         if not config_dir.is_dir():
@@ -82,21 +83,18 @@ def compose_jobs(name: str, overrides: Sequence[str], multirun: bool, config_dir
         first.append(f"hydra.searchpath=[{_quoted(f'file://{config_dir.resolve()}')}]")
     if any(override.startswith(("learner=", "learner.")) for override in overrides):
         first.append("experiment.every_learner=false")
-    register_schemas(run_settings=RunSettings)
     jobs = []
-    with config_errors(), initialize_config_module("hyster_ilp.conf", version_base="1.3"):
-        for own, swept in _sweep(overrides, multirun):
-            config = compose("run", [*first, *own])
-            jobs.append(Job(as_settings(config, RunSettings), swept, OmegaConf.to_yaml(config, resolve=True)))
+    for own, swept in _sweep(overrides, multirun):
+        settings, config = compose("run", [*first, *own], RunSettings, {"run_settings": RunSettings}, learners())
+        settings.note_inputs()
+        jobs.append(Job(settings, swept, OmegaConf.to_yaml(config, resolve=True)))
     return jobs
 
 
 def _sweep(overrides: Sequence[str], multirun: bool) -> Iterator[tuple[list[str], dict[str, str]]]:
-    from hydra.core.override_parser.overrides_parser import OverridesParser
-    from hydra.core.override_parser.types import Transformer
-
     options: list[list[tuple[str, dict[str, Any]]]] = []
-    for text, override in zip(overrides, OverridesParser.create().parse_overrides(list(overrides)), strict=True):
+    for text in overrides:
+        override = parse(text)
         if not override.is_sweep_override():
             options.append([(text, {})])
         elif not multirun:

@@ -3,8 +3,8 @@
 from statistics import fmean
 
 import numpy as np
+from hyster_ilp.experiments.bench import Bench, Result, Row, percentage
 
-from hyster_ilp.api.experiments.bench import Bench, Result, Row, percentage
 from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.logic.program import Program
 from hyster_ilp.report.figures import plot_lines

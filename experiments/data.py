@@ -6,8 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+from hyster_ilp.experiments.config import RunSettings
 
-from hyster_ilp.api.experiments.config import RunSettings
 from hyster_ilp.api.reading import files_in, read_tracks
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError

@@ -1,1 +1,0 @@
-"""Experiments that Hydra configures."""
