@@ -17,13 +17,14 @@ from hyster_ilp.api import answering
 from hyster_ilp.api.loading import load_rules
 from hyster_ilp.api.reading import read_tracks
 from hyster_ilp.api.settings import Settings
-from hyster_ilp.domains.clevrer import foresight
-from hyster_ilp.domains.clevrer.accuracy import accuracy_by_kind
-from hyster_ilp.domains.clevrer.answers import Reply, Stage, compile_questions
+from hyster_ilp.domains.clevrer.dynamics.physics import as_points
 from hyster_ilp.domains.clevrer.episodes import Happening
 from hyster_ilp.domains.clevrer.formats.questions import Question, read_questions
-from hyster_ilp.domains.clevrer.physics import as_points
-from hyster_ilp.domains.clevrer.settings import AnswerSettings
+from hyster_ilp.domains.clevrer.questions import foresight
+from hyster_ilp.domains.clevrer.questions.accuracy import accuracy_by_kind
+from hyster_ilp.domains.clevrer.questions.answers import Stage, compile_questions
+from hyster_ilp.domains.clevrer.questions.replies import Reply
+from hyster_ilp.domains.clevrer.questions.settings import AnswerSettings
 from hyster_ilp.domains.clevrer.simulator import simulate
 from hyster_ilp.engine.history import History
 from hyster_ilp.scene.scene import Scene

@@ -6,12 +6,12 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression, QuantileRegressor
 
 from benchmarks.generated_questions import collisions_by_scene, cut_short
-from hyster_ilp.domains.clevrer.fitting import STRIDE, fit
-from hyster_ilp.domains.clevrer.near_misses import collision_signs
-from hyster_ilp.domains.clevrer.physics import FRAME, as_points
-from hyster_ilp.domains.clevrer.roll_outs import HORIZON, SPREAD, Request, Spread, roll_out
-from hyster_ilp.domains.clevrer.settings import AnswerSettings
-from hyster_ilp.domains.clevrer.view import margins
+from hyster_ilp.domains.clevrer.dynamics.fitting import STRIDE, fit
+from hyster_ilp.domains.clevrer.dynamics.physics import FRAME, as_points
+from hyster_ilp.domains.clevrer.dynamics.roll_outs import HORIZON, SPREAD, Request, Spread, roll_out
+from hyster_ilp.domains.clevrer.dynamics.view import margins
+from hyster_ilp.domains.clevrer.questions.near_misses import collision_signs
+from hyster_ilp.domains.clevrer.questions.settings import AnswerSettings
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.space import Samples

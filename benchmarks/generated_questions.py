@@ -7,10 +7,10 @@ from random import Random
 import numpy as np
 
 from hyster_ilp.domains.clevrer.camera import FRAMES
+from hyster_ilp.domains.clevrer.dynamics.roll_outs import HORIZON
 from hyster_ilp.domains.clevrer.episodes import Episode, Happening, Run
 from hyster_ilp.domains.clevrer.formats.questions import Question
 from hyster_ilp.domains.clevrer.question_writer import write_questions_about
-from hyster_ilp.domains.clevrer.roll_outs import HORIZON
 from hyster_ilp.domains.clevrer.vocabulary import look_of, name_of
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene

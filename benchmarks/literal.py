@@ -68,9 +68,9 @@ class Literal(Engine):
 
 def answer(scenes: Sequence[Scene], engine: Literal, rules: Path, questions: Path, out: Path) -> None:
     from hyster_ilp.api.loading import load_rules
-    from hyster_ilp.domains.clevrer.answers import answer_questions
     from hyster_ilp.domains.clevrer.formats.questions import read_questions, write_answers
-    from hyster_ilp.domains.clevrer.settings import AnswerSettings
+    from hyster_ilp.domains.clevrer.questions.answers import answer_questions
+    from hyster_ilp.domains.clevrer.questions.settings import AnswerSettings
 
     by_name, rule_set = {scene.name: scene for scene in scenes}, load_rules([rules])
     replies = [

@@ -19,7 +19,7 @@ from hyster_ilp.api.loading import load_rules
 from hyster_ilp.api.perceiving import on_perceived_objects, perceive, render
 from hyster_ilp.api.reading import read_tracks
 from hyster_ilp.api.settings import load_settings
-from hyster_ilp.domains.clevrer.accuracy import accuracy_by_kind
+from hyster_ilp.domains.clevrer.questions.accuracy import accuracy_by_kind
 from hyster_ilp.domains.clevrer.simulator import simulate
 from hyster_ilp.domains.clevrer.vision.mask_rcnn import ClevrerMaskRcnn
 from hyster_ilp.domains.clevrer.vision.parser import load_trained

@@ -8,8 +8,8 @@ from hyster_ilp.api import answering
 from hyster_ilp.api.loading import load_rules
 from hyster_ilp.api.reading import read_tracks
 from hyster_ilp.api.tuning import tune
-from hyster_ilp.domains.clevrer.accuracy import accuracy_by_kind
 from hyster_ilp.domains.clevrer.formats.questions import read_questions
+from hyster_ilp.domains.clevrer.questions.accuracy import accuracy_by_kind
 from hyster_ilp.logic.parts import thresholds_of
 
 

@@ -15,8 +15,8 @@ from hyster_ilp.api.settings import learners
 from hyster_ilp.api.tuning import tune
 from hyster_ilp.base.errors import warn
 from hyster_ilp.base.files import write_text
-from hyster_ilp.domains.clevrer.accuracy import Accuracy, accuracy_by_kind
 from hyster_ilp.domains.clevrer.formats.questions import write_answers
+from hyster_ilp.domains.clevrer.questions.accuracy import Accuracy, accuracy_by_kind
 from hyster_ilp.domains.clevrer.vocabulary import FORESEEING
 from hyster_ilp.io.labels.events_csv import write_events
 from hyster_ilp.learning.induction import with_direction

@@ -1,4 +1,4 @@
-% The meaning of CLEVRER's questions. hyster_ilp/domains/clevrer/grammar.lark turns their words into the terms below.
+% The meaning of CLEVRER's questions. hyster_ilp/domains/clevrer/questions/grammar.lark turns their words into these terms.
 %
 % Each scene S comes with these. Times T are frames from its start, and moments M are hundredths of a frame.
 %   listed(S,V), attribute(V,Name,Value)    objects are numbered apart across scenes

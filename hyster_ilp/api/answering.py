@@ -6,8 +6,9 @@ from functools import partial
 from hyster_ilp.api.loading import for_questions
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.domains.clevrer.answers import Reply, answer_questions
 from hyster_ilp.domains.clevrer.formats.questions import Question
+from hyster_ilp.domains.clevrer.questions.answers import answer_questions
+from hyster_ilp.domains.clevrer.questions.replies import Reply
 from hyster_ilp.logic.program import Program
 from hyster_ilp.scene.scene import Scene
 
@@ -32,7 +33,7 @@ def ask(
     settings, explain = settings or Settings(), None
     rules = for_questions(rules, settings)
     if why:
-        from hyster_ilp.domains.clevrer.grounds import grounds_of
+        from hyster_ilp.domains.clevrer.questions.grounds import grounds_of
 
         explain = partial(grounds_of, rules=rules)
     question = Question(scene.name, 0, text, choices=dict(enumerate(choices)))

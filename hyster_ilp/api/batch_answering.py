@@ -13,9 +13,10 @@ from hyster_ilp.api.reading import reader
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import Incomplete
 from hyster_ilp.base.ledger import note_input
-from hyster_ilp.domains.clevrer.answers import Reply, answer_questions, compile_questions, known_as
 from hyster_ilp.domains.clevrer.formats.questions import Question, read_questions, write_answers
-from hyster_ilp.domains.clevrer.settings import AnswerSettings
+from hyster_ilp.domains.clevrer.questions.answers import answer_questions, compile_questions, known_as
+from hyster_ilp.domains.clevrer.questions.replies import Reply
+from hyster_ilp.domains.clevrer.questions.settings import AnswerSettings
 from hyster_ilp.engine.detection import Engine
 from hyster_ilp.logic.program import Program
 from hyster_ilp.pipeline.detection import sort_of

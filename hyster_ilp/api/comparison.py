@@ -10,8 +10,8 @@ from hyster_ilp.api import answering
 from hyster_ilp.api.loading import load_rules
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.arrays import Floats
-from hyster_ilp.domains.clevrer.answers import Reply
 from hyster_ilp.domains.clevrer.formats.questions import Question
+from hyster_ilp.domains.clevrer.questions.replies import Reply
 from hyster_ilp.domains.clevrer.vocabulary import KINDS
 from hyster_ilp.engine.detection import events_of
 from hyster_ilp.logic.program import Program

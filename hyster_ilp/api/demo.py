@@ -9,9 +9,9 @@ from hyster_ilp.api.loading import effects, load_rules, read_layers
 from hyster_ilp.api.reporting import report
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.files import new_folder, write_text
-from hyster_ilp.domains.clevrer.answers import Reply
 from hyster_ilp.domains.clevrer.formats.questions import write_answers, write_questions
 from hyster_ilp.domains.clevrer.formats.tracks import write_sim
+from hyster_ilp.domains.clevrer.questions.replies import Reply
 from hyster_ilp.domains.clevrer.simulator import Simulation, simulate
 from hyster_ilp.io.labels.events_csv import write_events
 from hyster_ilp.learning.induction import Learned

@@ -43,7 +43,7 @@ from hyster_ilp.scene.scene import Scene
 from hyster_ilp.scoring.matching import Score
 
 if TYPE_CHECKING:
-    from hyster_ilp.domains.clevrer.answers import Reply
+    from hyster_ilp.domains.clevrer.questions.replies import Reply
 
 Rules = Program | Paths  # a path or a shipped name is loaded
 Table = Any  # a pandas or polars data frame, or else what the function names

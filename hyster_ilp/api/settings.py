@@ -13,7 +13,7 @@ from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.base.executor import Cluster, Jobs
 from hyster_ilp.base.ledger import note_input
 from hyster_ilp.base.limits import Limits
-from hyster_ilp.domains.clevrer.settings import AnswerSettings
+from hyster_ilp.domains.clevrer.questions.settings import AnswerSettings
 from hyster_ilp.engine.detection import Engine
 from hyster_ilp.engine.windows import WINDOW
 from hyster_ilp.io.settings import ReadingSettings

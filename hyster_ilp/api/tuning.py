@@ -54,7 +54,7 @@ def tune(
     engine, jobs = settings.engine, settings.workers or 1
     with settings.limits.applied():
         if questions is not None:
-            from hyster_ilp.domains.clevrer.objective import question_accuracy
+            from hyster_ilp.domains.clevrer.questions.objective import question_accuracy
 
             return tune_for(
                 question_accuracy(scenes, questions, run, engine, settings.answers), run, plan, storage, jobs

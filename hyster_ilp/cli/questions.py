@@ -11,7 +11,7 @@ from hyster_ilp.cli.arguments import DEFAULT_RULES, Json, Rules, SceneName, Trac
 from hyster_ilp.cli.console import incompleteness, percent, print_json, print_table
 
 if TYPE_CHECKING:
-    from hyster_ilp.domains.clevrer.answers import Reply
+    from hyster_ilp.domains.clevrer.questions.replies import Reply
 
 _PROBLEMS_SHOWN = 8
 
@@ -26,7 +26,7 @@ def answer(
     """Answer CLEVRER questions, and score those that come with answers."""
     from hyster_ilp.api.batch_answering import answer_in_files
     from hyster_ilp.api.loading import load_rules
-    from hyster_ilp.domains.clevrer.accuracy import accuracy_by_kind
+    from hyster_ilp.domains.clevrer.questions.accuracy import accuracy_by_kind
 
     sources, settings = split_settings(tracks, outputs=[out])
     replies, incomplete = answer_in_files(
@@ -110,7 +110,7 @@ def answer_lines(reply: "Reply") -> list[str]:
 
 
 def print_accuracy(replies: Sequence["Reply"]) -> None:
-    from hyster_ilp.domains.clevrer.accuracy import accuracy_by_kind
+    from hyster_ilp.domains.clevrer.questions.accuracy import accuracy_by_kind
 
     print_table(
         ["type", "questions", "unanswered", "per question", "per option"],

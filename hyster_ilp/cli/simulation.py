@@ -23,7 +23,7 @@ def demo(
     """Learn a rule on simulated scenes, compare it with the paper's, and answer questions."""
     from hyster_ilp.api import demo as api
     from hyster_ilp.api.settings import load_settings
-    from hyster_ilp.domains.clevrer.accuracy import accuracy_by_kind
+    from hyster_ilp.domains.clevrer.questions.accuracy import accuracy_by_kind
 
     result = api.demo(out, load_settings(overrides or []))
     if as_json:

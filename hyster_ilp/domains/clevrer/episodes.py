@@ -9,7 +9,7 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats
 from hyster_ilp.domains.clevrer.camera import CAMERA, FRAMES
-from hyster_ilp.domains.clevrer.physics import FRAME, FRICTION, RADII, Bodies, Motion, roll
+from hyster_ilp.domains.clevrer.dynamics.physics import FRAME, FRICTION, RADII, Bodies, Motion, roll
 from hyster_ilp.domains.clevrer.vocabulary import COLORS, MATERIALS, SHAPES
 
 ROLL_OUT_FRAMES = 176

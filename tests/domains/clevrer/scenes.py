@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hyster_ilp.domains.clevrer.physics import FRICTION, RADII, Bodies, roll
+from hyster_ilp.domains.clevrer.dynamics.physics import FRICTION, RADII, Bodies, roll
 from hyster_ilp.domains.clevrer.vocabulary import COLORS
 from tests.helpers import scene_of
 

@@ -10,7 +10,7 @@ from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.domains.clevrer.formats.questions import Question
 from hyster_ilp.domains.clevrer.formats.tracks import write_sim
-from hyster_ilp.domains.clevrer.settings import AnswerSettings
+from hyster_ilp.domains.clevrer.questions.settings import AnswerSettings
 from hyster_ilp.domains.clevrer.simulator import simulate
 from tests.domains.clevrer.scenes import drawn, rolled
 

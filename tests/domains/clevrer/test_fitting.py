@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.domains.clevrer.fitting import fit
-from hyster_ilp.domains.clevrer.physics import FRICTION, coasted
+from hyster_ilp.domains.clevrer.dynamics.fitting import fit
+from hyster_ilp.domains.clevrer.dynamics.physics import FRICTION, coasted
 from tests.domains.clevrer.scenes import drawn, rolled
 
 

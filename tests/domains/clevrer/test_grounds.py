@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import hyster_ilp
-from hyster_ilp.domains.clevrer.settings import AnswerSettings
+from hyster_ilp.domains.clevrer.questions.settings import AnswerSettings
 from tests.helpers import scene_of
 
 # The red cube hits the blue sphere at step 3, which then hits the green cube at step 6.

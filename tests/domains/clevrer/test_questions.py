@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from hyster_ilp.api import answering
 from hyster_ilp.api.loading import load_rules
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.domains.clevrer.accuracy import accuracy_by_kind
 from hyster_ilp.domains.clevrer.formats.questions import Question
-from hyster_ilp.domains.clevrer.queries import parse
+from hyster_ilp.domains.clevrer.questions.accuracy import accuracy_by_kind
+from hyster_ilp.domains.clevrer.questions.queries import parse
 from hyster_ilp.domains.clevrer.simulator import simulate
 from tests.helpers import rules_of, scene_of
 

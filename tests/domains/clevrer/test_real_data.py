@@ -8,9 +8,9 @@ from hyster_ilp.api import answering, jobs
 from hyster_ilp.api.loading import load_rules
 from hyster_ilp.api.reading import read_tracks
 from hyster_ilp.base.errors import HysterWarning
-from hyster_ilp.domains.clevrer.accuracy import accuracy_by_kind
 from hyster_ilp.domains.clevrer.formats.questions import read_questions
-from hyster_ilp.domains.clevrer.queries import kind_of, parse
+from hyster_ilp.domains.clevrer.questions.accuracy import accuracy_by_kind
+from hyster_ilp.domains.clevrer.questions.queries import kind_of, parse
 
 
 @pytest.fixture(scope="module")

@@ -10,11 +10,11 @@ from hyster_ilp.api import answering, jobs
 from hyster_ilp.api.loading import load_rules
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.domains.clevrer import foresight
-from hyster_ilp.domains.clevrer.accuracy import accuracy_by_kind
 from hyster_ilp.domains.clevrer.camera import CAMERA
 from hyster_ilp.domains.clevrer.formats.questions import Question
-from hyster_ilp.domains.clevrer.settings import AnswerSettings
+from hyster_ilp.domains.clevrer.questions import foresight
+from hyster_ilp.domains.clevrer.questions.accuracy import accuracy_by_kind
+from hyster_ilp.domains.clevrer.questions.settings import AnswerSettings
 from hyster_ilp.domains.clevrer.simulator import simulate, with_noise
 from hyster_ilp.domains.clevrer.vocabulary import FORESEEING, name_of
 from tests.domains.clevrer.scenes import drawn, rolled

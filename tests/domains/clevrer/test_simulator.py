@@ -2,8 +2,8 @@ from itertools import islice
 
 import numpy as np
 
+from hyster_ilp.domains.clevrer.dynamics.physics import Bodies, roll
 from hyster_ilp.domains.clevrer.episodes import episodes
-from hyster_ilp.domains.clevrer.physics import Bodies, roll
 from hyster_ilp.domains.clevrer.simulator import simulate
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats, Ints
-from hyster_ilp.domains.clevrer.view import crossing
+from hyster_ilp.domains.clevrer.dynamics.view import crossing
 from hyster_ilp.space import Samples, Track
 from hyster_ilp.space.measures.named import push
 

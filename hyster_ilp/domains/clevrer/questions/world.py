@@ -7,8 +7,8 @@ from itertools import count
 import numpy as np
 
 from hyster_ilp.domains.clevrer.camera import FRAMES
-from hyster_ilp.domains.clevrer.moments import collision_moments, passage_moments
-from hyster_ilp.domains.clevrer.view import margins
+from hyster_ilp.domains.clevrer.dynamics.view import margins
+from hyster_ilp.domains.clevrer.questions.moments import collision_moments, passage_moments
 from hyster_ilp.domains.clevrer.vocabulary import ATTRIBUTES, look_of
 from hyster_ilp.engine.history import History
 from hyster_ilp.logic.terms import as_term

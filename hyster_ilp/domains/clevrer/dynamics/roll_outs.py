@@ -12,9 +12,9 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints
 from hyster_ilp.domains.clevrer.camera import CAMERA
-from hyster_ilp.domains.clevrer.fitting import MOST_OBJECTS, Fit, frames_per_step
-from hyster_ilp.domains.clevrer.physics import FRAME, Bodies, Points, advance, as_coordinates
-from hyster_ilp.domains.clevrer.view import depths
+from hyster_ilp.domains.clevrer.dynamics.fitting import MOST_OBJECTS, Fit, frames_per_step
+from hyster_ilp.domains.clevrer.dynamics.physics import FRAME, Bodies, Points, advance, as_coordinates
+from hyster_ilp.domains.clevrer.dynamics.view import depths
 from hyster_ilp.scene.scene import Scene
 
 HORIZON = 50  # frames past the last sample: CLEVRER simulates two seconds more than it shows

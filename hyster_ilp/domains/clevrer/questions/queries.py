@@ -3,13 +3,15 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, lru_cache
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from lark import Lark, Token, Transformer, UnexpectedToken, v_args
 from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 from hyster_ilp.base.errors import HysterError, some
+from hyster_ilp.domains.clevrer.formats.questions import Question
 from hyster_ilp.domains.clevrer.vocabulary import SPELLING
 from hyster_ilp.logic.terms import Fn, Term
 
@@ -168,3 +170,17 @@ def kind_of(query: Fn) -> str:
     members = query.args[0]
     kinds = {"causes": "explanatory", "next": "predictive", "without": "counterfactual"}
     return kinds.get(members.name, "descriptive") if isinstance(members, Fn) else "descriptive"
+
+
+@dataclass(frozen=True)
+class Query:
+    """A question and its choices, parsed."""
+
+    place: int  # among the questions
+    question: Question
+    term: Fn
+    choices: list[Fn]
+
+    @cached_property
+    def kind(self) -> str:
+        return kind_of(self.term)

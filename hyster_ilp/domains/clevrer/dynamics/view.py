@@ -4,7 +4,7 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Floats, Ints
 from hyster_ilp.domains.clevrer.camera import CAMERA
-from hyster_ilp.domains.clevrer.physics import Points, as_points
+from hyster_ilp.domains.clevrer.dynamics.physics import Points, as_points
 from hyster_ilp.space import Samples, Track
 
 # The far, right, near and left edges of the image begin at these corners.

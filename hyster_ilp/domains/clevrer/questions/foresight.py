@@ -9,11 +9,12 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Floats
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.domains.clevrer.fitting import Fit, fit, frames_per_step
-from hyster_ilp.domains.clevrer.roll_outs import Request, roll_out
-from hyster_ilp.domains.clevrer.solving import Asked, solve_queries
-from hyster_ilp.domains.clevrer.view import margins
-from hyster_ilp.domains.clevrer.world import MOMENTS, RollOut, World
+from hyster_ilp.domains.clevrer.dynamics.fitting import Fit, fit, frames_per_step
+from hyster_ilp.domains.clevrer.dynamics.roll_outs import Request, roll_out
+from hyster_ilp.domains.clevrer.dynamics.view import margins
+from hyster_ilp.domains.clevrer.questions.solving import Asked, solve_queries
+from hyster_ilp.domains.clevrer.questions.wording import parts
+from hyster_ilp.domains.clevrer.questions.world import MOMENTS, RollOut, World
 from hyster_ilp.engine.detection import Engine
 from hyster_ilp.logic.program import Program
 from hyster_ilp.space import Samples
@@ -70,19 +71,19 @@ def _influence(asked: Sequence[Asked]) -> tuple[dict[int, list[int | None]], dic
     wanted: defaultdict[int, list[int | None]] = defaultdict(list)
     reaches: defaultdict[int, list[Reach]] = defaultdict(list)
     bare = [(replace(world, roll_outs={}), [replace(query, choices=[]) for query in own]) for world, own in asked]
-    for atom in solve_queries(bare, ["influence"]):
-        if atom.name == "wanted":
-            scene, which = atom.arguments
-            removed = which.arguments[0].number - firsts[scene.number] if which.arguments else None
-            wanted[scene.number].append(removed)
-        elif atom.name == "reaches":
-            source, moment, target, then = (argument.number for argument in atom.arguments)
+    for predicate, arguments in map(parts, solve_queries(bare, ["influence"])):
+        if predicate == "wanted":
+            scene, which = arguments  # future, or without(V)
+            wanted[scene].append(which.args[0] - firsts[scene] if which.args else None)
+        elif predicate == "reaches":
+            source, moment, target, then = arguments
             first = firsts[scene_of[source]]
             reaches[scene_of[source]].append((source - first, moment, target - first, then))
     return wanted, reaches
 
 
 def as_table(reaches: Sequence[Reach], fitted: Fit, pace: float) -> Floats:
+    """For a change to an object at a sample, the frame at which it first reaches each other object."""
     objects = len(fitted.radius)
     table = np.full((objects, len(fitted.frames), objects), np.inf)
     for source, moment, target, then in reaches:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from hyster_ilp.domains.clevrer.answers import Reply
+from hyster_ilp.domains.clevrer.questions.replies import Reply
 from hyster_ilp.domains.clevrer.vocabulary import KINDS
 
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hyster_ilp.base.errors import HysterError, counted, some, warn
-from hyster_ilp.domains.clevrer.answers import Stage, compile_questions, given_roll_outs, may_simulate
 from hyster_ilp.domains.clevrer.formats.questions import Question
 from hyster_ilp.domains.clevrer.formats.tracks import scene_name
-from hyster_ilp.domains.clevrer.settings import AnswerSettings
+from hyster_ilp.domains.clevrer.questions.answers import Stage, compile_questions, given_roll_outs, may_simulate
+from hyster_ilp.domains.clevrer.questions.settings import AnswerSettings
 from hyster_ilp.domains.clevrer.variants import FUTURE, removals
 from hyster_ilp.engine.detection import Engine
 from hyster_ilp.engine.history import History

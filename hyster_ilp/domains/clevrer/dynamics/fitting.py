@@ -12,8 +12,8 @@ import numpy as np
 from hyster_ilp.base.arrays import Bools, Floats, Ints
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.domains.clevrer.camera import CAMERA, FPS
-from hyster_ilp.domains.clevrer.physics import FRAME, FRICTION, RADII, RESTITUTION, Points, as_points, coasted
-from hyster_ilp.domains.clevrer.view import depths
+from hyster_ilp.domains.clevrer.dynamics.physics import FRAME, FRICTION, RADII, RESTITUTION, Points, as_points, coasted
+from hyster_ilp.domains.clevrer.dynamics.view import depths
 from hyster_ilp.domains.clevrer.vocabulary import look_of
 from hyster_ilp.scene.scene import Scene
 

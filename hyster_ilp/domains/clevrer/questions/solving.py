@@ -1,67 +1,36 @@
 """Running queries on worlds in clingo, and reading the replies from its answer set."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING
-
-from clingo import Symbol, SymbolType
+from typing import Any
 
 from hyster_ilp.base.limits import PastLimit
-from hyster_ilp.domains.clevrer import wording
-from hyster_ilp.domains.clevrer.formats.questions import Answer, Question
-from hyster_ilp.domains.clevrer.queries import kind_of
-from hyster_ilp.domains.clevrer.settings import AnswerSettings
+from hyster_ilp.domains.clevrer.formats.questions import Answer
+from hyster_ilp.domains.clevrer.questions import wording
+from hyster_ilp.domains.clevrer.questions.queries import Query
+from hyster_ilp.domains.clevrer.questions.replies import Grounds, Reply
+from hyster_ilp.domains.clevrer.questions.settings import AnswerSettings
+from hyster_ilp.domains.clevrer.questions.world import RollOut, World, world_facts
 from hyster_ilp.domains.clevrer.vocabulary import FORESEEING, name_of
-from hyster_ilp.domains.clevrer.world import RollOut, World, world_facts
 from hyster_ilp.engine.guard import solve_guarded
-from hyster_ilp.engine.solver import solve
+from hyster_ilp.engine.solver import shown_terms
+from hyster_ilp.logic.parsing import order_key
 from hyster_ilp.logic.rule_file import background_text
-from hyster_ilp.logic.terms import Fn, as_text, subterms
+from hyster_ilp.logic.terms import Fn, Term, plain_text, subterms
 
-if TYPE_CHECKING:
-    from hyster_ilp.domains.clevrer.grounds import Grounds
-
-Explain = Callable[["Reply", Sequence[Symbol], World], "Grounds"]  # given what grounds.lp shows
+Explain = Callable[[Reply, Sequence[Fn], World], Grounds]  # given what grounds.lp shows
 _MOST_OBJECTS, _MOST_ROWS = 24, 5000  # in a scene that is repaired
-_REPAIRS_IN_A_CALL = 16
+_REPAIRS_IN_A_CALL = 16  # questions: starting clingo is shared, and the search stays small
 _FEW_EVENTS = 100  # in a scene. Causal chains among more can explode, so clingo then runs under the limits
-
-
-@dataclass(frozen=True)
-class Reply:
-    question: Question
-    kind: str
-    answer: Answer | None = None
-    problem: str = ""  # why there is no answer
-    assumed: tuple[str, ...] = ()  # what the answer takes for granted, against or beyond the tracks
-    simulated: Mapping[str, int] = field(default_factory=dict)  # the frame from which each object may be simulated
-    chances: Mapping[str, float] = field(default_factory=dict)  # by choice or listed event, its share of the runs
-    why: "Grounds | None" = None  # if it was asked for
-
-    @property
-    def is_right(self) -> bool:
-        return self.answer is not None and self.answer == self.question.truth
-
-
-@dataclass(frozen=True)
-class Query:
-    place: int  # among the questions
-    question: Question
-    term: Fn
-    choices: list[Fn]
-
-    @cached_property
-    def kind(self) -> str:
-        return kind_of(self.term)
 
 
 Asked = tuple[World, Sequence[Query]]
 
 
-def solve_queries(asked: Sequence[Asked], logic: Iterable[str], facts: Iterable[str] = ()) -> Sequence[Symbol]:
+def solve_queries(asked: Sequence[Asked], logic: Iterable[str], facts: Iterable[str] = ()) -> list[Term]:
     """What is shown by `questions.lp` and `causality.lp`, with more of the logic in `background/clevrer/`."""
     names = ["causality", *(f"clevrer/{name}" for name in ("questions", *logic))]
     program = [*(background_text(f"{name}.lp") for name in names), *world_facts([world for world, _ in asked]), *facts]
@@ -74,7 +43,7 @@ def solve_queries(asked: Sequence[Asked], logic: Iterable[str], facts: Iterable[
     busiest = max(courses, key=lambda own: sum(map(len, own.history.occurrences.values())))
     events = Counter(event[0] for event, times in busiest.history.occurrences.items() for _ in times)
     if events.total() <= _FEW_EVENTS:
-        return solve("\n".join(program))
+        return shown_terms("\n".join(program))
 
     report, (event, count) = solve_guarded("\n".join(program)), events.most_common(1)[0]
     if report.limit:
@@ -82,7 +51,7 @@ def solve_queries(asked: Sequence[Asked], logic: Iterable[str], facts: Iterable[
             f"The rules for {event} fire {count:,} times in scene {busiest.scene.name}, and reasoning about so many "
             f"events passed limits.{report.limit}.\nMake them fire once for each event, or raise the limit."
         )
-    return report.checked(busiest.scene.name)
+    return report.terms(busiest.scene.name)
 
 
 def replies_to(asked: Sequence[Asked], settings: AnswerSettings, explain: Explain | None = None) -> dict[int, Reply]:
@@ -109,7 +78,7 @@ def _logic_for(asked: Sequence[Asked], explain: Explain | None) -> list[str]:
 
 
 def _repaired(asked: Sequence[Asked], options: Sequence[str], explain: Explain | None) -> Iterator[tuple[int, Reply]]:
-    from hyster_ilp.domains.clevrer.near_misses import near_miss_facts
+    from hyster_ilp.domains.clevrer.questions.near_misses import near_miss_facts
 
     about_motion = [
         scene
@@ -124,21 +93,21 @@ def _repaired(asked: Sequence[Asked], options: Sequence[str], explain: Explain |
 class _Found:
     """An answer set in which each atom is a key and a value. A key is a question, a choice of one, or a scene."""
 
-    def __init__(self, asked: Sequence[Asked], atoms: Sequence[Symbol], explain: Explain | None) -> None:
+    def __init__(self, asked: Sequence[Asked], atoms: Sequence[Term], explain: Explain | None) -> None:
         self._explain = explain
         self._worlds = [world for world, _ in asked]
-        self._values: defaultdict[tuple[str | int, ...], list[Symbol]] = defaultdict(list)
+        self._values: defaultdict[tuple[str | Term, ...], list[Any]] = defaultdict(list)
         for atom in atoms:
-            key, value = atom.arguments
-            parts = key.arguments if key.type == SymbolType.Function else [key]
-            self._values[atom.name, *(part.number for part in parts)].append(value)
+            name, (key, value) = wording.parts(atom)
+            self._values[name, *(key.args if isinstance(key, Fn) else [key])].append(value)
 
     @cached_property
     def _names(self) -> list[str]:
         return [name_of(world.scene, index) for world in self._worlds for index in range(len(world.scene.objects))]
 
-    def _of(self, *key: str | int) -> list[Symbol]:
-        return self._values.get(key, [])
+    def _of(self, *key: str | int) -> list[Any]:
+        values = self._values.get(key, [])
+        return sorted(values, key=lambda value: order_key(str(value))) if values[1:] else values
 
     def wants_repair(self, query: Query) -> bool:
         return bool(self._of("unmet", query.place)) or any(
@@ -148,15 +117,15 @@ class _Found:
     def reply(self, scene: int, query: Query) -> Reply:
         place, question, world = query.place, query.question, self._worlds[scene]
         if problems := self._of("problem", place):
-            fitting = [self._names[number.number] for number in sorted(self._of("fitting", place))]
+            fitting = [self._names[number] for number in self._of("fitting", place)]
             return Reply(question, query.kind, problem=wording.explain_problem(problems, world.unfit, fitting))
         start = world.scene.clock.first
         assumed = [
-            *(wording.repair(repair, self._names, start) for repair in sorted(self._of("assumed", scene))),
-            *(wording.expectation(event, self._names) for event in sorted(self._of("expected", place))),
-            *(wording.guess(number, self._names) for number in sorted(self._of("guesses", place))),
+            *(wording.repair(repair, self._names, start) for repair in self._of("assumed", scene)),
+            *(wording.expectation(event, self._names) for event in self._of("expected", place)),
+            *(wording.guess(self._names[number]) for number in self._of("guesses", place)),
         ]
-        since = sorted((item.arguments[1].number, item.arguments[0].number) for item in self._of("simulates", place))
+        since = sorted(item.args[::-1] for item in self._of("simulates", place))
         simulated = {self._names[number]: start + frame for frame, number in since}
         reply = Reply(question, query.kind, self._answer(query), "", tuple(assumed), simulated, self._chances(query))
         return replace(reply, why=self._explain(reply, self._of("grounds", place), world)) if self._explain else reply
@@ -166,12 +135,12 @@ class _Found:
             numbered = enumerate(query.question.choices)
             return {choice: self._of("answer", query.place, index)[0].name for index, choice in numbered}
         results = self._of("answer", query.place)
-        return as_text(results[0]) if query.kind == "descriptive" else wording.listed(results, self._names)
+        return plain_text(results[0]) if query.kind == "descriptive" else wording.listed(results, self._names)
 
     def _chances(self, query: Query) -> dict[str, float]:
-        events = (item.arguments for item in sorted(self._of("odds", query.place)))
+        events = (item.args for item in self._of("odds", query.place))
         percents = {wording.the(event, self._names): percent for event, percent in events}
         for index, text in enumerate(query.question.choices.values()):
             for percent in self._of("odds", query.place, index):
                 percents[text] = percent
-        return {text: percent.number / 100 for text, percent in percents.items()}
+        return {text: percent / 100 for text, percent in percents.items()}

@@ -7,11 +7,11 @@ from itertools import combinations
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats, Ints, changes, ranges
-from hyster_ilp.domains.clevrer.fitting import STRIDE, floor_points, frames_per_step
-from hyster_ilp.domains.clevrer.moments import collision_moments
-from hyster_ilp.domains.clevrer.physics import FRAME, as_coordinates
-from hyster_ilp.domains.clevrer.view import crossing, margins
-from hyster_ilp.domains.clevrer.world import World, event_term, frame_of, moment_of
+from hyster_ilp.domains.clevrer.dynamics.fitting import STRIDE, floor_points, frames_per_step
+from hyster_ilp.domains.clevrer.dynamics.physics import FRAME, as_coordinates
+from hyster_ilp.domains.clevrer.dynamics.view import crossing, margins
+from hyster_ilp.domains.clevrer.questions.moments import collision_moments
+from hyster_ilp.domains.clevrer.questions.world import World, event_term, frame_of, moment_of
 from hyster_ilp.space import Samples, Track
 from hyster_ilp.space.measures.named import closest_approach, distance, hidden_approach, mutual_push, push, speed
 

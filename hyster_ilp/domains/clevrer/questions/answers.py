@@ -10,13 +10,13 @@ from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.executor import Jobs, run_all
 from hyster_ilp.domains.clevrer.formats.questions import Question
 from hyster_ilp.domains.clevrer.formats.tracks import scene_name
-from hyster_ilp.domains.clevrer.queries import kind_of, parse
-from hyster_ilp.domains.clevrer.settings import AnswerSettings
-from hyster_ilp.domains.clevrer.solving import Asked, Explain, Query, replies_to
-from hyster_ilp.domains.clevrer.solving import Reply as Reply
+from hyster_ilp.domains.clevrer.questions.queries import Query, kind_of, parse
+from hyster_ilp.domains.clevrer.questions.replies import Reply
+from hyster_ilp.domains.clevrer.questions.settings import AnswerSettings
+from hyster_ilp.domains.clevrer.questions.solving import Asked, Explain, replies_to
+from hyster_ilp.domains.clevrer.questions.world import MOST_FRAMES, RollOut, World
 from hyster_ilp.domains.clevrer.variants import FUTURE, without
 from hyster_ilp.domains.clevrer.vocabulary import ATTRIBUTES, FORESEEING
-from hyster_ilp.domains.clevrer.world import MOST_FRAMES, RollOut, World
 from hyster_ilp.engine.detection import Engine
 from hyster_ilp.engine.history import History
 from hyster_ilp.logic.program import Program
@@ -152,7 +152,7 @@ def _answer(
         if (own := [query for query in queries if may_simulate(query, world.roll_outs, world.scene)])
     }
     if simulating:
-        from hyster_ilp.domains.clevrer.foresight import with_roll_outs
+        from hyster_ilp.domains.clevrer.questions.foresight import with_roll_outs
 
         worlds = dict(
             zip(simulating, with_roll_outs([*simulating.values()], rules, engine, settings.runs), strict=True)
