@@ -33,8 +33,8 @@ def adapter(files: list[Path], engine: str) -> None:
     from hyster_ilp.api.loading import effects
     from hyster_ilp.api.reading import read_tracks
     from hyster_ilp.api.settings import Settings, learners
+    from hyster_ilp.learning.direction import with_direction
     from hyster_ilp.learning.engines import thinning
-    from hyster_ilp.learning.induction import with_direction
     from hyster_ilp.learning.task import make_task
     from hyster_ilp.logic.rule_file import RuleFile
 

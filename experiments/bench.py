@@ -19,9 +19,9 @@ from hyster_ilp.domains.clevrer.formats.questions import write_answers
 from hyster_ilp.domains.clevrer.questions.accuracy import Accuracy, accuracy_by_kind
 from hyster_ilp.domains.clevrer.vocabulary import FORESEEING
 from hyster_ilp.io.labels.events_csv import write_events
-from hyster_ilp.learning.induction import with_direction
+from hyster_ilp.learning.direction import with_direction
+from hyster_ilp.learning.learner import Learner
 from hyster_ilp.learning.native import Native
-from hyster_ilp.learning.problem import Learner
 from hyster_ilp.learning.reference import boosted_trees
 from hyster_ilp.learning.task import make_task
 from hyster_ilp.logic.parts import thresholds_of

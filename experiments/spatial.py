@@ -15,7 +15,7 @@ from hyster_ilp.base.files import write_text
 from hyster_ilp.io.labels.events_csv import write_events
 from hyster_ilp.io.tracks_writing import write_tracks
 from hyster_ilp.learning.engines.external import External
-from hyster_ilp.learning.problem import Learner
+from hyster_ilp.learning.learner import Learner
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 

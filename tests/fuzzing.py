@@ -18,9 +18,9 @@ from hyster_ilp.base.limits import Limits
 from hyster_ilp.domains.clevrer.formats.questions import read_questions, write_answers, write_questions
 from hyster_ilp.domains.clevrer.formats.tracks import write_sim
 from hyster_ilp.domains.clevrer.simulator import simulate
+from hyster_ilp.learning.bias.modes import parse_modes
 from hyster_ilp.learning.engines.las import FastLas
 from hyster_ilp.learning.engines.sheet import Sheet
-from hyster_ilp.learning.modes import parse_modes
 from hyster_ilp.learning.problem import Problem
 from tests.helpers import random_scene
 from tests.io.test_as_saved import LABELS, TRACKS

@@ -9,7 +9,7 @@ from hyster_ilp.api.jobs import learn
 from hyster_ilp.api.settings import Settings, learners
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.learning.engines.processes import EngineMissing
-from hyster_ilp.learning.problem import Learner
+from hyster_ilp.learning.learner import Learner
 from hyster_ilp.scene.events import Event, Events
 from hyster_ilp.scene.scene import Clock, Scene
 

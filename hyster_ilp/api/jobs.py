@@ -1,25 +1,30 @@
 """Learning and detecting, on scenes that have been read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from hyster_ilp.api.loading import effects, load_modes, read_layers
 from hyster_ilp.api.reading import Source
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError, some, suggest
 from hyster_ilp.engine.plain import PlainProgram
-from hyster_ilp.learning import revision
-from hyster_ilp.learning.induction import Learned, induce
+from hyster_ilp.io.labels.restated import without_restated_labels
 from hyster_ilp.learning.native import Native
-from hyster_ilp.learning.problem import Problem
-from hyster_ilp.learning.task import Task, labelled_scenes, make_task, tolerance_for
 from hyster_ilp.logic.layers import as_one_file
 from hyster_ilp.logic.program import Program, in_use
 from hyster_ilp.logic.rule_file import RuleFile
+from hyster_ilp.logic.statements import Statement
 from hyster_ilp.logic.terms import identifier
+from hyster_ilp.logic.vocabulary import attribute_columns
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
-from hyster_ilp.scoring.matching import Matching, Score, total
+from hyster_ilp.scoring.matching import Score, total
+from hyster_ilp.scoring.scorer import Scorer, labelled_scenes, spelt_as
+
+if TYPE_CHECKING:  # commands that only detect do not load the learner
+    from hyster_ilp.learning.induction import Learned
+    from hyster_ilp.learning.revision.reviser import Revision
 
 
 def learn(
@@ -30,11 +35,25 @@ def learn(
     modes: Source | None = None,
     background: Sequence[Source] = (),
     settings: Settings | None = None,
-) -> Learned:
-    settings = settings or Settings()
-    tasks = _tasks(labelled_scenes(scenes, labels), labels, events, background, settings)
+) -> "Learned":
+    """One rule file for these events, from the scenes that the labels mention."""
+    from hyster_ilp.learning.induction import induce
+    from hyster_ilp.learning.task import make_task
+
+    settings, declared = settings or Settings(), load_modes(modes) if modes else None
+    scenes, labels = _examples(scenes, labels, events, settings)
+    names = _names_in_logic(events)
+    given = as_one_file(read_layers(background, scenes[0].space), without=names) if background else RuleFile("")
+    implied = effects(settings, [given], also_read=declared.fluents if declared else ())
+    cleaning = settings.clean.assumptions()
+    tasks = [
+        make_task(event, scenes, labels, given, implied, settings.tolerance, settings.interpolate, cleaning)
+        for event in names.values()
+    ]
     with settings.limits.applied():
-        return induce(tasks, load_modes(modes) if modes else None, settings.learner, settings.engine)
+        return induce(
+            [replace(task, jobs=settings.workers) for task in tasks], declared, settings.learner, settings.engine
+        )
 
 
 def revise(
@@ -45,45 +64,42 @@ def revise(
     *,
     modes: Source | None = None,
     settings: Settings | None = None,
-) -> revision.Revision:
+) -> "Revision":
     """Improve the rules for these events with the fewest edits."""
-    settings = settings or Settings()
+    from hyster_ilp.learning.problem import Problem
+    from hyster_ilp.learning.revision import reviser
+    from hyster_ilp.learning.task import revision_task
+
+    settings, declared = settings or Settings(), load_modes(modes) if modes else None
     if not isinstance(settings.learner, Native):
         raise HysterError("Only the native learner can revise rules.")
-    prepared = settings.engine.prepare(labelled_scenes(scenes, labels), rules)
-    declared = load_modes(modes) if modes else None
-    problems = [
-        Problem(
-            replace(task, scenes=prepared, assumptions=rules.assumptions, symmetric=rules.is_symmetric(task.event)),
-            declared,
-        )
-        for task in _tasks(prepared, labels, events, (), settings)
+    scenes, labels = _examples(scenes, labels, events, settings, rules.statements)
+    prepared = settings.engine.prepare(scenes, rules)
+    implied = effects(settings, also_read=declared.fluents if declared else ())
+    tasks = [
+        revision_task(event, prepared, labels, rules, implied, settings.tolerance)
+        for event in _names_in_logic(events).values()
     ]
+    problems = [Problem(replace(task, jobs=settings.workers), declared) for task in tasks]
     with settings.limits.applied():
-        return revision.revise(rules.fitted_on(prepared), problems, settings.learner, settings.engine)
+        return reviser.revise(rules.fitted_on(prepared), problems, settings.learner, settings.engine)
 
 
-def _tasks(
-    scenes: Sequence[Scene], labels: Events, events: Sequence[str], background: Sequence[Source], settings: Settings
-) -> list[Task]:
+def _examples(
+    scenes: Sequence[Scene], labels: Events, events: Sequence[str], settings: Settings, rules: Iterable[Statement] = ()
+) -> tuple[list[Scene], Events]:
+    """The labelled scenes and their labels. A column that restates those is left out, unless the rules read it."""
+    labels = spelt_as(events, labels)
+    scenes, used = labelled_scenes(scenes, labels), {atom.name for rule in rules for atom in rule.atoms}
+    read = [column for name, column in attribute_columns(scenes).items() if name in used]
+    return without_restated_labels(scenes, labels, events, settings.tolerance, [*settings.read.keep, *read]), labels
+
+
+def _names_in_logic(events: Sequence[str]) -> dict[str, str]:
     names = {identifier(event, "event"): event for event in events}
     if len(names) < len(set(events)):
         raise HysterError(f"In logic, two of the events {some(events)} would have one name. Learn them apart.")
-    given = as_one_file(read_layers(background, scenes[0].space), without=names) if background else RuleFile("")
-    tasks = [
-        make_task(
-            event,
-            scenes,
-            labels,
-            given,
-            effects(settings),
-            settings.tolerance,
-            settings.interpolate,
-            settings.clean.assumptions(),
-        )
-        for event in names.values()
-    ]
-    return [replace(task, jobs=settings.workers) for task in tasks]
+    return names
 
 
 def detect(scenes: Sequence[Scene], rules: Program, settings: Settings | None = None) -> Events:
@@ -104,13 +120,11 @@ def score_scenes(
 ) -> dict[str, dict[str, Score]]:
     """The same, by event and then by scene."""
     settings = settings or Settings()
-    sampled = [rules.assumptions.conform(scene, settings.interpolate) for scene in labelled_scenes(scenes, labels)]
-    tolerance, named = tolerance_for(sampled, settings.tolerance), {label.event for label in labels}
-    return {
-        event: Matching(event, tolerance, rules.is_symmetric(event)).by_scene(detected, labels, sampled)
-        for event in rules.events
-        if event in named
-    }
+    mentioned = {label.scene for label in labels}
+    sampled = [
+        rules.assumptions.conform(scene, settings.interpolate) if scene.name in mentioned else scene for scene in scenes
+    ]
+    return Scorer(rules, labels, sampled, settings.tolerance).by_scene(detected)
 
 
 def facts(scene: Scene, rules: Program, settings: Settings | None = None) -> str:

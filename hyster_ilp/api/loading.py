@@ -8,7 +8,7 @@ from hyster_ilp.api.reading import Source
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.base.files import read_text, shipped
-from hyster_ilp.learning.modes import Modes, parse_modes
+from hyster_ilp.learning.bias.modes import Modes, parse_modes
 from hyster_ilp.logic.assumptions import Assumptions
 from hyster_ilp.logic.layers import merge
 from hyster_ilp.logic.program import Program

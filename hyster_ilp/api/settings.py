@@ -17,8 +17,8 @@ from hyster_ilp.domains.clevrer.questions.settings import AnswerSettings
 from hyster_ilp.engine.detection import Engine
 from hyster_ilp.engine.windows import WINDOW
 from hyster_ilp.io.settings import ReadingSettings
+from hyster_ilp.learning.learner import Learner
 from hyster_ilp.learning.native import Native
-from hyster_ilp.learning.problem import Learner
 from hyster_ilp.perception.settings import PerceptionSettings
 from hyster_ilp.scene.scene import SPACES
 from hyster_ilp.tuning.search import TuningSettings

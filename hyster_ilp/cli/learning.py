@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from hyster_ilp.base.errors import HysterError, counted
-from hyster_ilp.base.files import check_output, write_text
+from hyster_ilp.base.files import write_text
 from hyster_ilp.cli.arguments import Json, Labels, TracksArgument, split_settings
 from hyster_ilp.cli.console import print_json, print_table
 from hyster_ilp.cli.events import fields_of
 
 if TYPE_CHECKING:
-    from hyster_ilp.learning.revision import Revision
+    from hyster_ilp.learning.revision.reviser import Revision
 
 
 def learn(
@@ -37,10 +37,12 @@ def learn(
 ) -> None:
     """Induce rules from labelled tracks."""
     from hyster_ilp.api import jobs
-    from hyster_ilp.api.loading import load_rules, read_layers
-    from hyster_ilp.api.reading import files_in, read_tracks, with_labels
+    from hyster_ilp.api.loading import load_rules
+    from hyster_ilp.api.reading import read_tracks, with_labels
 
-    sources, settings = split_settings(tracks, *[f"learner={learner}"] * (learner not in (None, "native")))
+    sources, settings = split_settings(
+        tracks, *[f"learner={learner}"] * (learner not in (None, "native")), outputs=[out]
+    )
     if keep:
         if not hasattr(settings.learner, "keep"):
             raise HysterError("--keep is for the external engines. The native learner writes no task.")
@@ -49,13 +51,6 @@ def learn(
         raise HysterError("--start-from takes no --background: the rules that it revises already hold theirs.")
     start = load_rules(start_from, settings) if start_from else None
     read = read_tracks(sources, settings, start)
-    if out:
-        included = [
-            path
-            for file in read_layers([*(background or []), *(start_from or [])], settings.space)
-            for path in file.paths
-        ]
-        check_output(out, [*read.paths, *files_in(labels or []), *included, Path(modes or "")])
     scenes, given = with_labels(read, labels, event, settings)
     if start:
         _show_revision(jobs.revise(scenes, given, event, start, modes=modes, settings=settings), out, as_json)

@@ -1,1 +1,14 @@
-"""Inducing rules from labelled scenes."""
+"""Learning rules from labelled scenes.
+
+A `Task` (task.py) holds the scenes, the labels of one event and the background. A `Problem` (problem.py) puts it
+through four parts, each of which can be replaced by giving other `Parts`:
+
+    bias/       what a rule may say: modes, and the atoms that they allow
+    table/      the examples, and a byte for each candidate condition in each of them
+    search/     the clauses that cost least to state, with their errors
+    decoding/   from the times where clauses hold to events
+
+A learner (native.py, or one of engines/) turns the problem into a `Hypothesis`. induction.py settles whether the order
+of a pair counts (direction.py), runs the learner, has writing.py build the rules, and scores them. revision/ edits
+rules that already exist.
+"""

@@ -7,6 +7,7 @@ from hyster_ilp.logic.terms import Fn, Var
 from hyster_ilp.scoring.matching import Score
 
 A, B, T = Var("A"), Var("B"), Var("T")
+OBJECTS = (A, B, Var("X"))  # the event's own
 OTHERS = (Var("C"), Var("D"), Var("E"))
 V = Var("V")
 Scope = Literal["sometime", "always", "nobody"]
@@ -16,7 +17,7 @@ Scope = Literal["sometime", "always", "nobody"]
 class Condition:
     """An atom at the time T. With a comparison for an operator, its value V is compared with the bound.
 
-    A and B are the event's objects. C, D and E are others, all different and in view.
+    A, B and X are the event's objects. C, D and E are others, all different and in view.
     """
 
     atom: Fn

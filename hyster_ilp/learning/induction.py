@@ -1,17 +1,17 @@
 """From tasks to one rule file, with the score that clingo gets from it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from threadpoolctl import threadpool_limits
 
 from hyster_ilp.base.errors import counted
 from hyster_ilp.engine.detection import Engine
-from hyster_ilp.learning.appraisal import SearchSettings
+from hyster_ilp.learning.bias.modes import Modes
+from hyster_ilp.learning.direction import with_direction
 from hyster_ilp.learning.hypothesis import Hypothesis
-from hyster_ilp.learning.modes import Modes
-from hyster_ilp.learning.problem import Learner, Problem
-from hyster_ilp.learning.search import Search
+from hyster_ilp.learning.learner import Learner
+from hyster_ilp.learning.problem import Parts
 from hyster_ilp.learning.task import Task
 from hyster_ilp.learning.writing import Names, write_hypothesis
 from hyster_ilp.logic.assumptions import Assumption, Assumptions, provenance
@@ -19,7 +19,7 @@ from hyster_ilp.logic.layers import merge
 from hyster_ilp.logic.program import Program, as_source, depended_on
 from hyster_ilp.logic.rule_file import parse_rule_file
 from hyster_ilp.logic.terms import Fn, subterms
-from hyster_ilp.logic.vocabulary import EVENT_CALCULUS, attribute_columns, built_in
+from hyster_ilp.logic.vocabulary import EVENT_CALCULUS, attribute_columns, built_in, physics
 from hyster_ilp.scoring.matching import Score
 
 
@@ -36,10 +36,12 @@ class Learned:
         return self.logic + provenance(self.rules.assumptions.fitted_on)
 
 
-def induce(tasks: Sequence[Task], modes: Modes | None, learner: Learner, engine: Engine) -> Learned:
+def induce(
+    tasks: Sequence[Task], modes: Modes | None, learner: Learner, engine: Engine, parts: Parts | None = None
+) -> Learned:
     """The tasks differ only in their event."""
     with threadpool_limits(1, "blas"):  # on matrices this small, threads only wait for each other
-        problems = [with_direction(task, modes) for task in tasks]
+        problems = [with_direction(task, modes, parts) for task in tasks]
         hypotheses = {problem.task.event: learner.induce(problem) for problem in problems}
     tasks = [problem.task for problem in problems]
     del problems
@@ -59,22 +61,6 @@ def induce(tasks: Sequence[Task], modes: Modes | None, learner: Learner, engine:
     return Learned("\n".join([preamble, *sections]), rules, hypotheses, scores)
 
 
-def with_direction(task: Task, modes: Modes | None) -> Problem:
-    """A pair's order counts unless something says otherwise, or rules that ignore it fit clearly better."""
-    stated = task.assumptions.is_symmetric(task.name)
-    if stated is None:
-        stated = Assumptions([item for file in task.effects for item in file.assumptions]).is_symmetric(task.name)
-    if stated is not None or len(task.objects) < 2:
-        return Problem(replace(task, symmetric=bool(stated) and len(task.objects) == 2), modes)
-    directed, symmetric = (Problem(replace(task, symmetric=value), modes) for value in (False, True))
-    return symmetric if _misfit(symmetric) < _misfit(directed) - 0.05 else directed
-
-
-def _misfit(problem: Problem) -> float:
-    quick = SearchSettings(max_clauses=1, max_conditions=3, beam=2)
-    return Search(problem.examples, problem.tables, quick, problem.bouts).run().cost / (2 * problem.examples.labels)
-
-
 def _names_in_use(tasks: Sequence[Task], hypotheses: Mapping[str, Hypothesis]) -> set[str]:
     background = tasks[0].background
     conditions = [condition for found in hypotheses.values() for clause in found.clauses for condition in clause]
@@ -92,10 +78,10 @@ def _names_in_use(tasks: Sequence[Task], hypotheses: Mapping[str, Hypothesis]) -
 def _preamble(tasks: Sequence[Task], hypotheses: Iterable[Hypothesis]) -> str:
     """What the rules assume, and as much of the background as they need."""
     first, background = tasks[0], tasks[0].background
-    stated = [*first.assumptions]
+    stated = []
     for task in tasks:
         if len(task.objects) == 2:
-            stated.append(Assumption("symmetric", task.name, str(task.symmetric).lower()))
+            stated.append(Assumption("symmetric", task.name, str(task.matching.symmetric).lower()))
         if task.name != task.event:
             stated.append(Assumption("name", task.name, task.event))
 
@@ -107,6 +93,11 @@ def _preamble(tasks: Sequence[Task], hypotheses: Iterable[Hypothesis]) -> str:
         wanted & background.defines and not all(rule.normal for rule in background.statements)
     )
     statements = [rule for rule in background.statements if everything or rule.defines & wanted]
+    used = {predicate.name for predicate in wanted | depended_on(statements, physics())}
+    used |= {found.repeats.rank.atom.name for found in hypotheses if found.repeats.rank}
+    stated[:0] = [
+        item for item in first.assumptions.fitted_to(first.scenes) if item.key != "scale" or item.subject in used
+    ]
     parts = [Assumptions(stated).text()]
     if statements:
         parts.append("% ---- Background\n\n" + as_source(statements, background.constants, background.declared))
@@ -114,7 +105,9 @@ def _preamble(tasks: Sequence[Task], hypotheses: Iterable[Hypothesis]) -> str:
 
 
 def _heading(task: Task, learner: Learner, hypothesis: Hypothesis, result: Score) -> str:
-    how = "by sample" if task.lasting else f"within {task.tolerance:g} frames"
+    how = "frame by frame" if task.lasting else f"within {task.tolerance:g} frames"
+    if task.matching.symmetric:
+        how += " and with each pair in either order"
     lines = [
         f"---- {task.name}",
         f"Learned by the {learner.name} learner from {counted(len(task.positives), 'label')} in "

@@ -7,12 +7,12 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Floats, Ints, ranges, runs
 from hyster_ilp.engine.evaluation import SCENE
-from hyster_ilp.learning.counting import Suppression, unsuppressed
-from hyster_ilp.learning.examples import Examples, count_labels, every_cell
-from hyster_ilp.learning.extensions import MISSING, Extensions, is_measure
+from hyster_ilp.learning.bias.modes import NAMED
+from hyster_ilp.learning.decoding.counting import Suppression, unsuppressed
 from hyster_ilp.learning.hypothesis import OTHERS, T
-from hyster_ilp.learning.modes import NAMED
 from hyster_ilp.learning.problem import Problem
+from hyster_ilp.learning.table.examples import Examples, count_labels, every_cell
+from hyster_ilp.learning.table.extensions import MISSING, Extensions, is_measure
 from hyster_ilp.learning.task import Task
 from hyster_ilp.logic.terms import Fn, variables
 from hyster_ilp.scene.events import Event, Events
@@ -31,7 +31,7 @@ def boosted_trees(seen: Problem, unseen: Sequence[Scene], seed: int) -> Events:
 
     task = replace(seen.task, scenes=unseen)
     extensions = Extensions(task, _atoms(seen, 0) + _atoms(seen, 1))
-    if not len(cells := every_cell(task, extensions.facts)):
+    if not len(cells := every_cell(task, extensions.facts.samples)):
         return []
     examples, inputs = seen.examples, _inputs(seen, seen.extensions, seen.examples)
     used = [key for key, values in inputs.items() if not np.isnan(values).all()]
@@ -95,7 +95,8 @@ def _as_events(task: Task, names: Sequence[str], cells: Examples, chosen: Ints) 
     keys, first, last = runs(keys, first) if task.lasting else (keys, first, first)
     events = []
     for start, end, index, *tracks in zip(first.tolist(), last.tolist(), *keys, strict=True):
-        scene, (one, other, *_) = task.scenes[index], [*(names[track] for track in tracks), "", ""]
+        scene, objects = task.scenes[index], [names[track] for track in tracks]
         frames = scene.clock.span(start, end) if task.lasting else (scene.clock.frame(start),) * 2
-        events.append(Event(scene.name, task.event, one, other, *frames))
+        orders = [objects, objects[::-1]] if task.both_orders else [objects]
+        events += [Event.of(scene.name, task.event, order, *frames) for order in orders]
     return events

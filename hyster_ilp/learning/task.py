@@ -5,18 +5,23 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from hyster_ilp.base.errors import HysterError, counted, some, suggest, warn
+from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.base.executor import Jobs
-from hyster_ilp.learning.hypothesis import A, B
-from hyster_ilp.learning.preparation import assumed
+from hyster_ilp.learning.hypothesis import OBJECTS
+from hyster_ilp.learning.preparation import assumed, fitted_scales, report_odd_steps, without_odd_steps
 from hyster_ilp.logic.assumptions import Assumption, Assumptions
+from hyster_ilp.logic.program import Program, depended_on
 from hyster_ilp.logic.rule_file import RuleFile
+from hyster_ilp.logic.statements import Statement
 from hyster_ilp.logic.terms import Fn, Var, identifier
-from hyster_ilp.scene.events import LABELLED, Events, coded_stretches
+from hyster_ilp.logic.vocabulary import physics
+from hyster_ilp.scene.events import LABELLED, Events, is_lasting
 from hyster_ilp.scene.scene import Scene
-from hyster_ilp.scoring.matching import Matching, Score, is_lasting
+from hyster_ilp.scoring.matching import Matching, Score
+from hyster_ilp.scoring.scorer import tolerance_for
+from hyster_ilp.space import MEASURES
 
-SAMPLE_TOLERANCE = 0.5  # steps: a label is never further than this from the nearest sample
+_LABELS_SAMPLED, _NEARLY_ALL = 50, 0.9  # to tell whether labels come before their objects
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +33,8 @@ class Task:
     effects: Sequence[RuleFile]  # what every rule set runs over
     assumptions: Assumptions  # what the rules will assume
     tolerance: float  # frames
-    symmetric: bool = False
+    symmetric: bool = False  # whether a clause may use the two objects either way round
+    both_orders: bool = False  # whether such an event is labelled, and so reported, once in each order
     jobs: Jobs = 1  # for building examples
 
     @property
@@ -41,20 +47,24 @@ class Task:
 
     @property
     def objects(self) -> tuple[Var, ...]:
-        return (A, B)[: len(self.positives[0].objects)]
+        return OBJECTS[: len(self.positives[0].objects)]
 
     @property
     def head(self) -> Fn:
         return Fn(self.name, self.objects)
 
+    @cached_property
+    def matching(self) -> Matching:
+        return Matching(self.event, self.tolerance, self.symmetric and not self.both_orders, self.lasting)
+
     def score(self, detected: Events) -> Score:
-        return Matching(self.event, self.tolerance, self.symmetric).score(detected, self.labels, self.scenes)
+        return self.matching.score(detected, self.labels, self.scenes)
 
     @cached_property
     def lead(self) -> int:
         """1 if the labels come a step before their objects are in view, as the paper's entries do. Otherwise 0."""
         scenes, early = {scene.name: scene for scene in self.scenes}, []
-        for label in self.positives[:: len(self.positives) // 50 + 1]:
+        for label in self.positives[:: len(self.positives) // _LABELS_SAMPLED + 1]:
             scene = scenes[label.scene]
             time, own = (
                 (label.start - scene.clock.first) // scene.clock.step,
@@ -63,7 +73,7 @@ class Task:
             early.append(
                 [own <= set(scene.owner[scene.time == time + step].tolist()) for step in (0, 1)] == [False, True]
             )
-        return int(not self.lasting and sum(early) > 0.9 * len(early))
+        return int(not self.lasting and sum(early) > _NEARLY_ALL * len(early))
 
     @cached_property
     def lasting(self) -> bool:
@@ -81,41 +91,49 @@ def make_task(
     cleaning: Iterable[Assumption] = (),
 ) -> Task:
     """The scenes are those that `labelled_scenes` gives."""
-    positives = [label for label in labels if label.event == event]
-    if not positives or event == LABELLED:
-        names = {label.event for label in labels} - {LABELLED}
-        raise HysterError(f"There are no labels for the event {event}.{suggest(event, names)}")
-    arities = Counter(len(label.objects) for label in positives)
-    if len(arities) > 1:
-        counts = " and ".join(f"{count:,} name {arity}" for arity, count in sorted(arities.items()))
-        raise HysterError(f"Of the labels for {event}, {counts} objects. They must all name as many.")
-    assumptions = assumed(scenes, Assumptions(background.assumptions).overridden(cleaning))
+    _check_labels(event, labels)
+    stated = Assumptions(background.assumptions).overridden(cleaning)
+    scenes = sorted(scenes, key=lambda scene: (len(scene.name), scene.name))  # as numbers would be sorted
+    has_step = any(assumption.key.startswith("step") for assumption in stated)
+    usual = scenes if has_step else without_odd_steps(scenes)
+    if not interpolate:
+        report_odd_steps(scenes, usual)
+        scenes, names = usual, {scene.name for scene in usual}
+        labels = [label for label in labels if label.scene in names]
+    if not any(label.event == event for label in labels):
+        raise HysterError(f"All the labels for {event} are in scenes that were left out. Add interpolate=true.")
+    assumptions = assumed(usual, labels, stated)
     prepared = [assumptions.conform(scene, interpolate) for scene in scenes]
+    assumptions = Assumptions(
+        [*assumptions, *fitted_scales(prepared, _free_measures(background.statements, assumptions))]
+    )
     background = replace(background, assumptions=[*assumptions])
     return Task(event, prepared, labels, background, effects, assumptions, tolerance_for(prepared, tolerance))
 
 
-def tolerance_for(scenes: Sequence[Scene], tolerance: float) -> float:
-    return max(tolerance, SAMPLE_TOLERANCE * max(scene.clock.step for scene in scenes))
+def revision_task(
+    event: str, prepared: Sequence[Scene], labels: Events, rules: Program, effects: Sequence[RuleFile], tolerance: float
+) -> Task:
+    """For edits to these rules, on scenes that are already as the rules assume."""
+    _check_labels(event, labels)
+    free = _free_measures(rules.statements, rules.assumptions)
+    assumptions = Assumptions([*rules.assumptions, *fitted_scales(prepared, free)])
+    background, tolerance = RuleFile("", assumptions=[*assumptions]), tolerance_for(prepared, tolerance)
+    return Task(event, prepared, labels, background, effects, assumptions, tolerance, rules.is_symmetric(event))
 
 
-def labelled_scenes(scenes: Sequence[Scene], labels: Events) -> list[Scene]:
-    """The scenes that the labels mention. A label that fits no track is an error."""
-    if not labels:
-        raise HysterError("These tracks come with no labels. Name a file of them with --labels.")
-    objects = {scene.name: set(scene.objects) for scene in scenes}
-    for label in labels:
-        if label.scene not in objects:
-            raise HysterError(
-                f"A label is for scene {label.scene}, which has no tracks.{suggest(label.scene, objects)}"
-            )
-        for name in label.objects:
-            if name not in objects[label.scene]:
-                raise HysterError(
-                    f"The {label.event} at frame {label.start} of scene {label.scene} names the object {name}, "
-                    f"which has no track there.{suggest(name, objects[label.scene])}"
-                )
-    coded = coded_stretches(labels)
-    if left_out := [scene.name for scene in scenes if scene.name not in coded]:
-        warn(f"Left out {counted(len(left_out), 'scene')} that the labels never mention: {some(left_out)}.")
-    return [scene for scene in scenes if scene.name in coded]
+def _check_labels(event: str, labels: Events) -> None:
+    arities = Counter(len(label.objects) for label in labels if label.event == event)
+    if not arities or event == LABELLED:
+        names = {label.event for label in labels} - {LABELLED}
+        raise HysterError(f"There are no labels for the event {event}.{suggest(event, names)}")
+    if len(arities) > 1:
+        counts = " and ".join(f"{count:,} name {arity}" for arity, count in sorted(arities.items()))
+        raise HysterError(f"Of the labels for {event}, {counts} objects. They must all name as many.")
+
+
+def _free_measures(rules: Sequence[Statement], stated: Assumptions) -> list[str]:
+    """Those whose scale may be chosen: none is stated, and no threshold in the rules relies on the usual one."""
+    fixed = {assumption.subject for assumption in stated if assumption.key == "scale"}
+    fixed |= {predicate.name for predicate in depended_on(rules, physics())}
+    return [name for name in MEASURES if name not in fixed]

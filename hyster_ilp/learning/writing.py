@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations, count
 
-from hyster_ilp.learning.extensions import is_measure
-from hyster_ilp.learning.hypothesis import OTHERS, A, B, Clause, Condition, Hypothesis, Repeats, T, V
-from hyster_ilp.learning.language import mirror_image, mirrored
+from hyster_ilp.learning.bias.language import mirror_image, mirrored
+from hyster_ilp.learning.hypothesis import OBJECTS, OTHERS, A, B, Clause, Condition, Hypothesis, Repeats, T, V
+from hyster_ilp.learning.table.extensions import is_measure
 from hyster_ilp.learning.task import Task
 from hyster_ilp.logic.relations import as_relation
 from hyster_ilp.logic.terms import Fn, Var, identifier, rewrite_arguments, variables
@@ -54,6 +54,9 @@ class _Writer:
         bodies = [self._body(clause) for clause in hypothesis.clauses]
         if task.lasting:
             rules = self._lasting(hypothesis.clauses, bodies)
+        elif repeats.kind in ("every", "once") and task.both_orders:
+            name, rules = self._holding(hypothesis.clauses, bodies, f"{task.name}_sign")
+            rules += self._direct([[self._at(name)]], once=repeats.kind == "once")
         elif repeats.kind in ("every", "once"):
             rules = self._direct(bodies, once=repeats.kind == "once")
         else:
@@ -79,7 +82,9 @@ class _Writer:
         return [
             *(_rule(self._event, [*body, f"not holdsAt({fluent},{self._when})"]) for body in bodies),
             "",
-            "% It happens only once" + ("", " to each object", " to each pair")[len(task.objects)] + ".",
+            "% It happens only once"
+            + ("", " to each object", " to each pair", " to each triple")[len(task.objects)]
+            + ".",
             *(
                 _rule(f"initiates({task.head},{each})", domain)
                 for each in [fluent, mirrored(fluent)][: 1 + task.symmetric]
@@ -91,11 +96,12 @@ class _Writer:
         name = self._names.new(wanted)
         if not self._task.symmetric or all(map(_is_symmetric, clauses)):
             return name, [_rule(self._at(name), body) for body in bodies]
+        order = [] if self._task.both_orders else ["A < B"]
         one_way = self._names.new(f"{wanted}_one_way")
         return name, [
             *(_rule(self._at(one_way), body) for body in bodies),
-            _rule(self._at(name), [f"{one_way}(A,B,T)", "A < B"]),
-            _rule(self._at(name), [f"{one_way}(B,A,T)", "A < B"]),
+            _rule(self._at(name), [f"{one_way}(A,B,T)", *order]),
+            _rule(self._at(name), [f"{one_way}(B,A,T)", *order]),
         ]
 
     def _lasting(self, clauses: Sequence[Clause], bodies: list[list[str]]) -> list[str]:
@@ -160,7 +166,7 @@ class _Writer:
     def _body(self, clause: Clause) -> list[str]:
         stated = [condition for condition in clause if condition.scope != "nobody"]
         others = [name for name in OTHERS if name in variables(*(condition.atom for condition in stated))]
-        ordered = self._task.symmetric and _is_symmetric(clause)
+        ordered = self._task.matching.symmetric and _is_symmetric(clause)
         values: dict[tuple[Fn, int], str] = {}
         literals = [self._literal(condition, values) for condition in clause]
         now = [condition for condition in stated if condition.steps == (0, 0)]
@@ -211,7 +217,7 @@ class _Writer:
             return f"{values[atom, shift]} {condition.operator} {bound}"
         words = [word for word in atom.name.split("_") if word]
         initials = "".join(word[0] for word in words).upper() if words[1:] else atom.name.strip("_").capitalize()
-        reserved = {"T", "K", *map(str, (A, B, *OTHERS)), *values.values()}
+        reserved = {"T", "K", *map(str, (*OBJECTS, *OTHERS)), *values.values()}
         value = next(
             name for number in count(1) if (name := f"{initials}{number if number > 1 else ''}") not in reserved
         )
@@ -254,7 +260,7 @@ def _in_view(objects: Sequence[Var], now: Sequence[Condition], ordered: bool = F
         for one, other in combinations(objects, 2)
         if not any({one, other} <= names for names in together)
     ]
-    return literals if objects else ["time(T)"]
+    return literals if objects else ["on_camera(_,T)"]
 
 
 def _topic(condition: Condition) -> str:

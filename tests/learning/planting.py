@@ -24,7 +24,7 @@ def wandering(seed, scenes=30, objects=4, steps=30):
             for name, path, end in zip("abcdefgh", points, ends, strict=False)
         }
         colors = tuple(random.choice(["red", "blue", "green"], objects).tolist())
-        made.append(scene_of(paths, f"s{number}", attributes={"color": colors}))
+        made.append(scene_of(paths, f"s{1000 * seed + number}", attributes={"color": colors}))
     return made
 
 
@@ -39,3 +39,12 @@ def recovery(planted, learner=None, scenes=30, **options):
     seen, unseen = wandering(0, scenes), wandering(1)
     rules = jobs.learn(seen, labels_from(planted, seen), ["e"], settings=settings, **options).rules
     return jobs.score_events(jobs.detect(unseen, rules), labels_from(planted, unseen), unseen, rules, settings)["e"].f1
+
+
+def lasting(objects=""):
+    """Rules by which the event `e` is under way wherever `on` holds."""
+    event, now, before = (
+        f"e({objects})" if objects else "e",
+        *(f"on({objects}{',' * bool(objects)}{time})" for time in ("T", "T-1")),
+    )
+    return f"happens(start({event}),T) :- {now}. happens(end({event}),T) :- {before}, time(T), not {now}."

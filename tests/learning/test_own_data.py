@@ -61,7 +61,10 @@ def test_a_state_may_have_either_of_two_values():
     poses = np.repeat(random.choice(["sit", "lie", "walk", "Run off"], 100), 4).astype(object)
     scene = scene_of({"a": random.random(400).tolist()}, states={"pose": poses})
     rule = 'happens(e(A),T) :- pose(A,T,(walk;"Run off")).'
-    labels, settings = jobs.detect([scene], rules_of(rule)), replace(QUICK, tolerance=0)
+    labels, settings = (
+        jobs.detect([scene], rules_of(rule)),
+        replace(QUICK, tolerance=0, read=replace(QUICK.read, keep=["pose"])),
+    )
     assert 'pose(A,T,(walk;"Run off")).' in jobs.learn([scene], labels, ["e"], settings=settings).text
     loose = rules_of("happens(e(A),T) :- on_camera(A,T).")
     assert jobs.revise([scene], labels, ["e"], loose, settings=settings).after["e"].f1 == 1

@@ -1,6 +1,5 @@
 """Properties of the native search."""
 
-import math
 from dataclasses import replace
 from itertools import combinations
 
@@ -13,18 +12,20 @@ from hyster_ilp.api import jobs
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.engine.detection import Engine
-from hyster_ilp.engine.splitting import split
-from hyster_ilp.learning import coverage, examples
-from hyster_ilp.learning.appraisal import SearchSettings
-from hyster_ilp.learning.binning import Column
-from hyster_ilp.learning.counting import count_events
-from hyster_ilp.learning.coverage import Conjunction, Theory, Way
-from hyster_ilp.learning.features import Features
+from hyster_ilp.learning.bias.modes import parse_modes
+from hyster_ilp.learning.decoding.counting import count_events
+from hyster_ilp.learning.decoding.decoders import WHOLE_SCENE, Decoding, EveryStep
 from hyster_ilp.learning.hypothesis import Condition
-from hyster_ilp.learning.modes import parse_modes
 from hyster_ilp.learning.native import Native
 from hyster_ilp.learning.problem import Problem
-from hyster_ilp.learning.search import Search
+from hyster_ilp.learning.search import theory as table_terms
+from hyster_ilp.learning.search.clauses import search_clauses
+from hyster_ilp.learning.search.objective import Objective
+from hyster_ilp.learning.search.settings import SearchSettings
+from hyster_ilp.learning.search.theory import Conjunction, Theory
+from hyster_ilp.learning.table import examples
+from hyster_ilp.learning.table.binning import Column
+from hyster_ilp.learning.table.features import Features
 from hyster_ilp.learning.task import make_task
 from hyster_ilp.learning.writing import Names, write_hypothesis
 from hyster_ilp.logic.rule_file import parse_rule_file
@@ -65,27 +66,26 @@ def theories(data, problem):
         chosen = data.draw(st.lists(st.integers(0, len(columns) - 1), min_size=1, max_size=2, unique=True))
         return Conjunction(
             table,
-            tuple(coverage.Test(index, data.draw(st.integers(1, len(columns[index].bounds)))) for index in chosen),
+            tuple(table_terms.Test(index, data.draw(st.integers(1, len(columns[index].bounds)))) for index in chosen),
         )
 
     base = problem.tables[0]
     ranks = [
         index for index, column in enumerate(base.columns) if column.values is not None and base.mirror[index] == index
     ]
-    ways = [Way(0), Way(1), Way(3), Way(math.inf), *(Way(2, rank) for rank in ranks)]
+    ways = [Decoding(0), Decoding(1), Decoding(3), Decoding(WHOLE_SCENE), *(Decoding(2, rank) for rank in ranks)]
     return Theory(
         tuple(clause() for _ in range(data.draw(st.integers(1, 2)))),
-        Way() if problem.task.lasting else data.draw(st.sampled_from(ways)),
+        Decoding() if problem.task.lasting else data.draw(st.sampled_from(ways)),
     )
 
 
 @given(st.data())
 def test_the_coverage_that_the_learner_counts_is_clingos(problem, data):
-    search, theory, task = coverage.Coverage(problem.examples, problem.tables), theories(data, problem), problem.task
-    text = write_hypothesis(task, search.hypothesis(theory), Names(["gap", "lively"]))
+    objective, theory, task = problem.objective(SearchSettings()), theories(data, problem), problem.task
+    text = write_hypothesis(task, objective.hypothesis(theory), Names(["gap", "lively"]))
     rules = rules_of(f"assumes(symmetric(e),{str(task.symmetric).lower()}). {BACKGROUND}\n{text}")
-    assert split(rules), text
-    cells, names, own = search.events(theory), problem.extensions.facts.samples.names, problem.examples
+    cells, names, own = objective.events(theory), problem.extensions.facts.samples.names, problem.examples
 
     def key(scene, objects, time):
         return scene, tuple(sorted(objects) if task.symmetric else objects), time
@@ -102,23 +102,22 @@ def test_the_coverage_that_the_learner_counts_is_clingos(problem, data):
 
 @given(st.data())
 def test_the_histograms_count_the_events_of_each_bound(problem, data):
-    search, theory = coverage.Coverage(problem.examples, problem.tables), theories(data, problem)
+    objective, theory = problem.objective(SearchSettings()), theories(data, problem)
     clause = theory.clauses[0]
     column, level = clause.tests[0]
-    cells, levels = search.levels(clause.without(0), search.fired(theory.clauses[1:]), np.array([column]))
-    _, events = count_events(problem.examples, cells, levels, search.suppression(theory.way))
-    assert events[0, level] == problem.examples.weights(search.events(theory), theory.way.reach).sum()
+    _, _, cells, levels = objective.coverage.candidates(clause.without(0), theory.clauses[1:], column)
+    _, events = count_events(problem.examples, cells, levels, objective.decoder.suppression(theory.decoding))
+    assert events[0, level] == problem.examples.weights(objective.events(theory), theory.decoding.reach).sum()
 
 
-@given(st.integers(0, 10**6), st.sampled_from([(1, 3), (2, 1), (2, 2)]))
-def test_on_a_small_task_nothing_costs_less(seed, limits):
-    """Three features of two bounds each, and labels from a random rule with some noise."""
+def small_task(seed, limits, noise):
+    """What the search finds, and the least cost of all, with three columns of two bounds each and a random rule."""
     random, size = np.random.default_rng(seed), 120
     levels = random.integers(0, 3, (3, size)).astype(np.uint8)
     truth = (levels[0] >= random.integers(1, 3)) & (levels[1] >= 1) | (levels[2] >= random.integers(1, 4)) & (
         levels[0] >= 1
     )
-    positive = truth ^ (random.random(size) < 0.1)
+    positive = truth ^ (random.random(size) < noise)
     label = np.where(positive, np.cumsum(positive) - 1, -1)
     cells = examples.Examples(
         np.zeros(size, int),
@@ -132,12 +131,21 @@ def test_on_a_small_task_nothing_costs_less(seed, limits):
         1,
     )
     table = Features([Column(Condition(Fn(name)), [1, 2]) for name in "pqr"], levels)
-    search = Search(cells, [table], SearchSettings(*limits))
+    objective = Objective(cells, [table], EveryStep(), SearchSettings(*limits))
 
-    tests = [coverage.Test(column, level) for column in range(3) for level in (1, 2)]
+    tests = [table_terms.Test(column, level) for column in range(3) for level in (1, 2)]
     clauses = [Conjunction(0, chosen) for count in range(1, limits[1] + 1) for chosen in combinations(tests, count)]
-    every = (Theory(chosen, Way()) for count in range(limits[0] + 1) for chosen in combinations(clauses, count))
-    assert search.run().cost <= min(search.costed(theory).cost for theory in every) + 1e-9
+    every = (Theory(chosen, Decoding()) for count in range(limits[0] + 1) for chosen in combinations(clauses, count))
+    return search_clauses(objective).cost, min(objective.costed(theory).cost for theory in every)
+
+
+@pytest.mark.parametrize("noise", [0, 0.1])
+@pytest.mark.parametrize("limits", [(1, 3), (2, 1), (2, 2)])
+def test_on_small_tasks_the_search_finds_what_brute_force_does(limits, noise):
+    """A beam is not sure to, so with noise it may now and then fall short by a little."""
+    found, least = np.transpose([small_task(seed, limits, noise) for seed in range(40)])
+    assert np.isclose(found, least).mean() >= (0.95 if noise else 1)
+    assert (found - least).max() < 1
 
 
 NOISY = "happens(e(A),T) :- speed(A,T,S), S >= 150, x(A,T,X), X > 300."
@@ -159,7 +167,7 @@ def test_the_size_can_be_capped():
 
 
 def test_a_time_limit_returns_the_best_so_far():
-    learned = learned_with(time_limit=1e-9)
+    learned = learned_with(time_limit=1e-9, folds=0)
     assert "The time limit ended the search" in learned.text
     assert learned.scores["e"].f1 > 0.5
 

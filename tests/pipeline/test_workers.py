@@ -18,7 +18,7 @@ from hyster_ilp.api.settings import load_settings
 from hyster_ilp.base import cluster
 from hyster_ilp.base.executor import Cluster, run_all
 from hyster_ilp.engine import detection
-from hyster_ilp.learning import extensions
+from hyster_ilp.learning.table import extensions
 from hyster_ilp.pipeline import pieces
 from hyster_ilp.space import MEASURES
 from tests.perception.conftest import vision  # noqa: F401

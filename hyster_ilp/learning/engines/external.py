@@ -10,12 +10,14 @@ from tempfile import TemporaryDirectory
 from typing import ClassVar
 
 from hyster_ilp.base.files import new_folder, write_text
-from hyster_ilp.learning.appraisal import SearchSettings, require_positive
+from hyster_ilp.learning.decoding.decoders import Decoding
 from hyster_ilp.learning.engines.sheet import Sheet
 from hyster_ilp.learning.engines.thinning import Thinning
 from hyster_ilp.learning.hypothesis import Hypothesis
 from hyster_ilp.learning.problem import Problem
-from hyster_ilp.learning.search import Search
+from hyster_ilp.learning.search.polishing import with_best_decoding
+from hyster_ilp.learning.search.settings import SearchSettings, require_positive
+from hyster_ilp.learning.search.theory import Theory
 
 
 @dataclass
@@ -51,8 +53,9 @@ class External(Thinning, ABC):
             started = time.perf_counter()
             rules = self.run(folder)
             seconds = time.perf_counter() - started
-        search = Search(problem.examples, problem.tables, SearchSettings(), problem.bouts)
-        hypothesis = search.hypothesis(search.with_best_way(sheet.read_rules(self.title, rules)))
+        objective = problem.objective(SearchSettings())
+        theory = objective.costed(Theory(tuple(sheet.read_rules(self.title, rules)), Decoding()))
+        hypothesis = objective.hypothesis(with_best_decoding(objective, theory, ranked=True))
         return replace(hypothesis, remarks=sheet.remarks, search_seconds=seconds)
 
     @contextmanager

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.learning.binning import Column
-from hyster_ilp.learning.coverage import Conjunction, Test
 from hyster_ilp.learning.engines.thinning import Example, Thinning, thin
 from hyster_ilp.learning.hypothesis import Condition, T, V
 from hyster_ilp.learning.problem import Problem
+from hyster_ilp.learning.search.theory import Conjunction, Test
+from hyster_ilp.learning.table.binning import Column
 from hyster_ilp.learning.writing import Names
 from hyster_ilp.logic.rule_file import parse_rule_file
 from hyster_ilp.logic.statements import Statement

@@ -12,14 +12,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats, Ints, changes
-from hyster_ilp.learning.appraisal import SearchSettings
-from hyster_ilp.learning.binning import LEVELS, Levels
-from hyster_ilp.learning.counting import count_between
-from hyster_ilp.learning.coverage import Test
-from hyster_ilp.learning.examples import Examples
-from hyster_ilp.learning.features import Features
+from hyster_ilp.learning.decoding.counting import count_between
 from hyster_ilp.learning.problem import Problem
-from hyster_ilp.learning.search import Search
+from hyster_ilp.learning.search.clauses import extended, labels_are_common, most_precise, unless_far_worse
+from hyster_ilp.learning.search.objective import Objective
+from hyster_ilp.learning.search.polishing import polished, with_best_decoding
+from hyster_ilp.learning.search.settings import SearchSettings
+from hyster_ilp.learning.search.theory import Test, Theory, cost_of
+from hyster_ilp.learning.table.binning import LEVELS, Levels
+from hyster_ilp.learning.table.examples import Examples
+from hyster_ilp.learning.table.features import Features
 
 _EASY_SHARE = 0.2  # of the negatives are drawn from all the rest, and stand for them
 _FEWEST_NEGATIVES = 200
@@ -83,10 +85,8 @@ class _Rows:
 
 
 def thin(problem: Problem, table: int, settings: Thinning) -> Thinned:
-    search = Search(
-        problem.examples, problem.tables, SearchSettings(max_conditions=settings.max_conditions), problem.bouts
-    )
-    sketch = [clause.tests for clause in search.sketch(table, settings.max_predicates)]
+    objective = problem.objective(SearchSettings(max_conditions=settings.max_conditions))
+    sketch = [clause.tests for clause in _sketch(objective, table, settings.max_predicates).clauses]
     rows = _Rows(problem.examples, problem.tables[table])
     positive, negative, weight = _choose_rows(rows, sketch, settings)
     of_positives, of_negatives = rows.at(positive), rows.at(negative)
@@ -105,6 +105,25 @@ def thin(problem: Problem, table: int, settings: Thinning) -> Thinned:
     return Thinned(
         columns, offered, list(map(Example, signs, map(tuple, np.transpose(rounded).tolist()), weight.tolist()))
     )
+
+
+def _sketch(objective: Objective, table: int, columns: int) -> Theory:
+    """Clauses grown until they use that many columns or find no more labels. Only the first is polished."""
+    theory = Theory((), objective.decoder.start)
+    if labels_are_common(objective):
+        theory = _polished(objective, most_precise(objective, [table]))
+    while max(len({test.column for clause in theory.clauses for test in clause.tests}), len(theory.clauses)) < columns:
+        if not (longer := extended(objective, theory, [table])):
+            break
+        theory = min(longer, key=cost_of)
+        if len(theory.clauses) == 1:
+            theory = _polished(objective, with_best_decoding(objective, theory))
+    return theory
+
+
+def _polished(objective: Objective, theory: Theory) -> Theory:
+    smoothed = polished(objective, theory, swap=True)
+    return unless_far_worse(objective, smoothed, polished(objective.sharp(), smoothed, swap=True))
 
 
 def merged(examples: list[Example]) -> list[Example]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice, product
 
-from hyster_ilp.learning.modes import ANY_ATTRIBUTE, NAMED, TIME, Mode, place
+from hyster_ilp.learning.bias.modes import ANY_ATTRIBUTE, NAMED, TIME, Mode, place
 from hyster_ilp.learning.task import Task
 from hyster_ilp.logic.relation_checks import Cast, check_applies, spelt_relation
 from hyster_ilp.logic.relations import RelationAtom

@@ -10,12 +10,13 @@ import numpy as np
 from hyster_ilp.base.arrays import Bools, Floats, Ints, changes, ranges
 from hyster_ilp.base.errors import HysterError, warn
 from hyster_ilp.engine.evaluation import SCENE, Table
-from hyster_ilp.learning.binning import EVENLY, IN_THE_TAILS, Binned, Column, Levels, binned
-from hyster_ilp.learning.examples import Examples
-from hyster_ilp.learning.extensions import Extensions, is_measure
+from hyster_ilp.learning.bias.language import Language, mirror_image
 from hyster_ilp.learning.hypothesis import OTHERS, Condition, Scope, T
-from hyster_ilp.learning.language import Language, mirror_image
-from hyster_ilp.learning.meaning import Meaning
+from hyster_ilp.learning.table.binning import EVENLY, IN_THE_TAILS, Binned, Column, Levels, binned
+from hyster_ilp.learning.table.cells import track_ranks
+from hyster_ilp.learning.table.entailment import Entailment
+from hyster_ilp.learning.table.examples import Examples
+from hyster_ilp.learning.table.extensions import Extensions, is_measure
 from hyster_ilp.learning.task import Task
 from hyster_ilp.logic.relations import RELATIONAL
 from hyster_ilp.logic.terms import Fn, Term, Var, variables
@@ -68,8 +69,13 @@ class Features:
         return [tuple(columns) for columns in options if columns and min(columns) >= 0]
 
     @cached_property
-    def meaning(self) -> Meaning:
-        return Meaning(self.columns, self.inexact)
+    def top_levels(self) -> Ints:
+        """For each column, the highest level that has a bound."""
+        return np.array([len(column.bounds) for column in self.columns], dtype=np.int64)
+
+    @cached_property
+    def entailment(self) -> Entailment:
+        return Entailment(self.columns, self.inexact)
 
     @cached_property
     def mirror(self) -> Ints:
@@ -178,8 +184,8 @@ class _Builder:
             )
             return None
         rows = self._rows_with(others)
-        cell = rows.pop(_CELL)
-        keys = [self._examples.binding[cell], *(rows[other] for other in OTHERS[:others])]
+        cell, ranks = rows.pop(_CELL), track_ranks(self._samples)
+        keys = [self._examples.binding[cell], *(ranks[rows[other]] for other in OTHERS[:others])]
         order = np.lexsort(keys[::-1])
         rows, keys = {name: column[order] for name, column in rows.items()}, [key[order] for key in keys]
         columns = self._columns(language, atoms, rows, keys, self._examples.label[cell[order]] >= 0, IN_THE_TAILS)

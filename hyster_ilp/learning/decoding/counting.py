@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints, changes
-from hyster_ilp.learning.binning import LEVELS, Levels
-from hyster_ilp.learning.examples import Examples
+from hyster_ilp.learning.table.binning import LEVELS, Levels
+from hyster_ilp.learning.table.examples import Examples
 
 
 @dataclass(frozen=True, eq=False)

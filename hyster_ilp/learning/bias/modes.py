@@ -6,6 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from hyster_ilp.base.errors import HysterError
+from hyster_ilp.logic.statements import HOLDS
 from hyster_ilp.logic.terms import Fn, Op, Signature, Term, subterms
 
 if TYPE_CHECKING:
@@ -56,6 +57,12 @@ class Mode:
 class Modes:
     heads: Sequence[Mode]
     body: Sequence[Mode]
+
+    @property
+    def fluents(self) -> list[Signature]:
+        """Those that a rule may ask about with holdsAt."""
+        asked = (mode.atom.args[0] for mode in self.body if mode.atom.signature == HOLDS)
+        return [fluent.signature for fluent in asked if isinstance(fluent, Fn)]
 
 
 def parse_modes(text: str, name: str) -> Modes:

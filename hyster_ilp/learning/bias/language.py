@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import permutations
 
 from hyster_ilp.base.errors import HysterError, suggest
-from hyster_ilp.learning.choices import Choices
-from hyster_ilp.learning.hypothesis import OTHERS, A, B, Condition, T, V
-from hyster_ilp.learning.modes import (
+from hyster_ilp.learning.bias.choices import Choices
+from hyster_ilp.learning.bias.defaults import default_modes
+from hyster_ilp.learning.bias.modes import (
     ANY_ATTRIBUTE,
     EARLIER,
     LATER,
@@ -21,6 +21,7 @@ from hyster_ilp.learning.modes import (
     Mode,
     Modes,
 )
+from hyster_ilp.learning.hypothesis import OTHERS, A, B, Condition, T, V
 from hyster_ilp.learning.task import Task
 from hyster_ilp.logic.relations import HOLDS_IN, RelationAtom, as_relation
 from hyster_ilp.logic.statements import HAPPENS, HOLDS
@@ -52,7 +53,8 @@ class Language:
         return [atom for atom in dict.fromkeys(atoms) if not extra or set(extra) & set(variables(atom))]
 
 
-def language_of(task: Task, modes: Modes) -> Language:
+def language_of(task: Task, declared: Modes | None) -> Language:
+    modes = declared or default_modes(task)
     _check_head(task, modes)
     conditions, shifts, windows = [], set(), []
     for mode in modes.body:

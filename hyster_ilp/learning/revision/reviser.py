@@ -6,16 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from difflib import unified_diff
 
-import numpy as np
-
 from hyster_ilp.base.errors import HysterError, counted, suggest
 from hyster_ilp.engine.detection import Engine
 from hyster_ilp.engine.solver import NotOneAnswerSet
-from hyster_ilp.learning.appraisal import SearchSettings
-from hyster_ilp.learning.cost import Cost
-from hyster_ilp.learning.edits import Edit
 from hyster_ilp.learning.problem import Problem
-from hyster_ilp.learning.proposals import Proposer
+from hyster_ilp.learning.revision.edits import Edit
+from hyster_ilp.learning.revision.proposals import Proposer
+from hyster_ilp.learning.search.cost import Cost
+from hyster_ilp.learning.search.settings import SearchSettings
 from hyster_ilp.logic.parts import independent_parts
 from hyster_ilp.logic.program import Program
 from hyster_ilp.scoring.matching import Score
@@ -62,7 +60,7 @@ class _Reviser:
     def __init__(self, problem: Problem, settings: SearchSettings, engine: Engine, deadline: float) -> None:
         self.task, self._proposer = problem.task, Proposer(problem, settings)
         self._engine, self._deadline = engine, deadline
-        self._cost = Cost(problem.examples, problem.tables, settings.miss_weight, problem.bouts)
+        self._cost = Cost(problem.examples, problem.tables, settings.miss_weight)
         self._price = 2 * self._cost.of_typical_test  # to say where an edit is, and what it is
 
     def edits(self, rules: Program) -> Iterator[Edit]:
@@ -89,4 +87,4 @@ class _Reviser:
 
     def _errors(self, rules: Program) -> float:
         hits, false_alarms, _ = self.score(rules)
-        return float(self._cost.of_errors(np.array(float(hits)), np.array(float(hits + false_alarms))))
+        return float(self._cost.of_errors(hits, hits + false_alarms))

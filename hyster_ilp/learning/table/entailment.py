@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from hyster_ilp.base.arrays import Ints
-from hyster_ilp.learning.binning import Column
+from hyster_ilp.learning.table.binning import Column
 from hyster_ilp.logic.relations import as_relation
 from hyster_ilp.space.calculi import calculus
 from hyster_ilp.space.families import Family
@@ -16,7 +16,7 @@ Topic = tuple[Family, int]  # a family, at a step from T
 Entities = tuple[tuple[str, bool], ...]
 
 
-class Meaning:
+class Entailment:
     """Composition is used only for families that are measured exactly."""
 
     def __init__(self, columns: Sequence[Column], inexact: frozenset[str] = frozenset()) -> None:
@@ -28,10 +28,10 @@ class Meaning:
                 self._claims[index] = (asked.family, column.condition.steps[0]), entities, asked.options[0].mask
         self._open = cache(self._unsettled)
 
-    def worth_trying(self, used: Sequence[int]) -> Ints | None:
-        """The columns that those in use neither entail nor contradict. None is all of them."""
+    def worth_trying(self, used: Sequence[int]) -> Ints:
+        """The columns that those in use neither entail nor contradict."""
         stated = frozenset(column for column in used if column in self._claims)
-        return self._open(stated) if stated else None
+        return self._open(stated)
 
     def _unsettled(self, stated: frozenset[int]) -> Ints:
         possible: dict[tuple[Topic, Entities], int] = {}
@@ -42,7 +42,8 @@ class Meaning:
         for column, (topic, entities, mask) in self._claims.items():
             if (left := possible.get((topic, entities))) is not None:
                 keep[column] = left & mask not in (0, left)
-        return np.flatnonzero(keep)
+        # A clause that settles everything has no test to gain, but the search needs one to find that out.
+        return np.flatnonzero(keep) if keep.any() else np.arange(self._count)
 
     def _closed(self, family: Family, claims: list[tuple[Entities, int]]) -> dict[Entities, int]:
         possible: dict[Entities, int] = {}

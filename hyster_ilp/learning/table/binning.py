@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints
-from hyster_ilp.learning.extensions import MISSING, Extension, Values
+from hyster_ilp.learning.bias.language import mirrored
 from hyster_ilp.learning.hypothesis import Condition, T, V
-from hyster_ilp.learning.language import mirrored
+from hyster_ilp.learning.table.extensions import MISSING, Extension, Values
 from hyster_ilp.logic.relations import RELATIONAL
 from hyster_ilp.logic.terms import Fn, Signature, variables
 

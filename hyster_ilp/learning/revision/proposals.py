@@ -12,12 +12,15 @@ from hyster_ilp.engine.evaluation import ROW, SCENE, evaluate
 from hyster_ilp.engine.planning import plan
 from hyster_ilp.engine.scene_facts import SceneFacts
 from hyster_ilp.engine.unfolding import DoesNotSplit, Unfolder
-from hyster_ilp.learning import edits
-from hyster_ilp.learning.appraisal import SearchSettings
-from hyster_ilp.learning.edits import Edit
+from hyster_ilp.learning.decoding.decoders import WHOLE_SCENE, Decoding
 from hyster_ilp.learning.hypothesis import T
 from hyster_ilp.learning.problem import Problem
-from hyster_ilp.learning.search import Search
+from hyster_ilp.learning.revision import edits
+from hyster_ilp.learning.revision.edits import Edit
+from hyster_ilp.learning.search.coverage import Candidates
+from hyster_ilp.learning.search.objective import Objective, middle_of_best
+from hyster_ilp.learning.search.settings import SearchSettings
+from hyster_ilp.learning.search.theory import Test
 from hyster_ilp.learning.writing import Names, write_condition, write_hypothesis
 from hyster_ilp.logic.program import Program, depended_on, in_use
 from hyster_ilp.logic.statements import HAPPENS, Statement, lasting_part
@@ -80,8 +83,7 @@ class Proposer:
             return
         own = {**dict(zip(map(str, task.objects), map(str, objects), strict=True)), str(T): str(moment)}
         taken = {variable.name for variable in variables(*clause.terms)}
-        search = Search(problem.examples, problem.tables, self.settings, problem.bouts)
-        for column, level in search.additions(cells, np.array(momentary), _CONDITIONS_TO_TRY):
+        for column, level in _best_tests(problem.objective(self.settings), cells, np.array(momentary)):
             condition = columns[column].at(level)
             shift = condition.steps[0] + task.lead
             literals, constant = write_condition(task, replace(condition, steps=(shift, shift)), _free_names(rules))
@@ -93,13 +95,21 @@ class Proposer:
         remaining = examples.without_labels(examples.label[covered])
         if not remaining.reachable:
             return
-        search = Search(
-            replace(remaining, labels=remaining.reachable), self.problem.tables, replace(self.settings, max_clauses=1)
-        )
-        if (theory := search.run()).clauses:
-            hypothesis = search.hypothesis(theory)
+        problem, limits = self.problem, replace(self.settings, max_clauses=1)
+        decoder = problem.parts.decoder(task, problem.tables[0])
+        objective = Objective(replace(remaining, labels=remaining.reachable), problem.tables, decoder, limits)
+        if (theory := problem.parts.search(objective)).clauses:
+            hypothesis = objective.hypothesis(theory)
             revised = edits.with_logic(rules, write_hypothesis(task, hypothesis, _free_names(rules)))
             yield Edit(f"{task.name} has a further clause", revised), math.sqrt(1 + hypothesis.size)
+
+
+def _best_tests(objective: Objective, cells: Ints, columns: Ints) -> list[Test]:
+    """The best to add to a clause that is not in the table, but holds at these cells. Its decoding is not known."""
+    candidates = Candidates(0, columns, cells, objective.tables[0].levels[columns].take(cells, axis=1))
+    errors = np.min([objective.errors_with(candidates, Decoding(reach)) for reach in (0, 1, WHOLE_SCENE)], axis=0)
+    best = np.argsort(errors.min(axis=1) + objective.prices(candidates), kind="stable")[:_CONDITIONS_TO_TRY]
+    return [Test(int(columns[index]), middle_of_best(errors[index])) for index in best]
 
 
 def _other_thresholds(rules: Program, clauses: list[Statement]) -> Iterator[Edit]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hyster_ilp.learning.modes import (
+from hyster_ilp.learning.bias.modes import (
     ANY_ATTRIBUTE,
     EARLIER,
     LATER,

@@ -1,0 +1,73 @@
+"""Whether the order of an event's two objects counts."""
+
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from hyster_ilp.learning.bias.modes import Modes
+from hyster_ilp.learning.problem import Parts, Problem
+from hyster_ilp.learning.search.settings import SearchSettings
+from hyster_ilp.learning.task import Task
+from hyster_ilp.learning.validation import CutShort, cross_validate
+from hyster_ilp.logic.assumptions import Assumptions
+from hyster_ilp.scoring.stretches import within
+
+_HARDLY_ANY, _NEARLY_ALL = 0.05, 0.95  # of the labels, which leaves room for a coder's slips
+# Where labels give a pair in no particular order, the best directed rule reports both, and gets 2/3 of the F1 of a rule
+# that is let off the order. Where the order can be told from the tracks it gets all of it. This is half way.
+_ORDER_CAN_BE_TOLD = 5 / 6
+_FEWEST_TO_HOLD_OUT = 20  # labels. With fewer, a held-out score is mostly luck
+_QUICK = SearchSettings(max_clauses=1, max_conditions=3, beam=2)
+
+
+def with_direction(task: Task, modes: Modes | None, parts: Parts | None = None) -> Problem:
+    """The problem, with the order that is stated, or else the one that the labels and the tracks show."""
+
+    def posed(symmetric: bool, both_orders: bool = False) -> Problem:
+        return Problem(replace(task, symmetric=symmetric, both_orders=both_orders), modes, parts or Parts())
+
+    if len(task.objects) != 2:
+        return posed(symmetric=False)
+    if (stated := _stated_symmetry(task)) is not None:
+        return posed(symmetric=stated)
+    # Labels that give both orders at once tell the two apart, so one must never stand in for the other.
+    if (mirrored := _share_mirrored(task)) >= _NEARLY_ALL:
+        return posed(symmetric=True, both_orders=True)
+    if mirrored > _HARDLY_ANY:
+        return posed(symmetric=False)
+    directed, either = posed(symmetric=False), posed(symmetric=True)
+    if (fit := _quick_f1(directed)) >= _ORDER_CAN_BE_TOLD:  # no rival could be far enough ahead
+        return directed
+    return either if fit < _ORDER_CAN_BE_TOLD * _quick_f1(either) else directed
+
+
+def _stated_symmetry(task: Task) -> bool | None:
+    if (stated := task.assumptions.is_symmetric(task.name)) is not None:
+        return stated
+    return Assumptions([item for file in task.effects for item in file.assumptions]).is_symmetric(task.name)
+
+
+def _share_mirrored(task: Task) -> float:
+    """Of the labelled frames, or instants, those at which the same objects are also labelled the other way round."""
+    slack = 0 if task.lasting else task.tolerance
+    spans: defaultdict[tuple[str, ...], list[tuple[int, int]]] = defaultdict(list)
+    for label in task.positives:
+        spans[label.scene, *label.objects].append((label.start, label.end if task.lasting else label.start))
+    mirrored = labelled = 0
+    for (scene, first, second), stretches in spans.items():
+        labelled += sum(end - start + 1 for start, end in stretches)
+        if reverse := spans.get((scene, second, first)):
+            frames = np.concatenate([np.arange(start, end + 1) for start, end in stretches])
+            mirrored += int(within(frames, [(start - slack, end + slack) for start, end in reverse]).sum())
+    return mirrored / labelled
+
+
+def _quick_f1(problem: Problem) -> float:
+    """Of one short clause, on labels that it was not learned from, where there are enough of them."""
+    objective = problem.objective(_QUICK)
+    if len(problem.task.positives) >= _FEWEST_TO_HOLD_OUT:
+        with suppress(CutShort):
+            return cross_validate(problem, objective, folds=2).f1
+    return objective.score(problem.parts.search(objective)).f1

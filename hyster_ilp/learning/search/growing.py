@@ -1,0 +1,83 @@
+"""Growing a clause with a beam, a test at a time, by information gain."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from hyster_ilp.base.arrays import Floats
+from hyster_ilp.learning.decoding.counting import Suppression
+from hyster_ilp.learning.search.objective import Objective, middle_of_best
+from hyster_ilp.learning.search.theory import Conjunction, Test, Theory
+from hyster_ilp.learning.table.examples import Examples, count_labels
+
+_MOST_TYPED_STARTS = 6  # each is one more clause in the first beam
+_NEARLY_ALL = 0.95  # of the labels, which a typed start must keep
+_GROWTH_ROWS = 12_000  # past this, growth sees a sample of the unlabelled cells
+_PRICE_WEIGHT = 0.01  # small: a test's price only breaks near ties in gain
+
+
+class Grown(NamedTuple):
+    gain: float
+    clause: Conjunction
+
+
+def grow(objective: Objective, theory: Theory, tables: Iterable[int]) -> Iterator[Grown]:
+    """The beam at each depth. Its clauses are for the labels that the theory misses."""
+    examples, limits = objective.examples, objective.settings
+    remaining = examples.without_labels(examples.label[objective.events(theory)])
+    remaining.weight[objective.coverage.fired(theory.clauses)] = 0
+    for table in tables:
+        if not objective.tables[table].columns:
+            continue
+        beam = [Conjunction(table, ()), *_typed_starts(objective, table, remaining)]
+        for _ in range(limits.max_conditions):
+            offers = [
+                offer
+                for clause in beam
+                if len(clause.tests) < limits.max_conditions
+                for offer in _longer(objective, clause, remaining)
+            ]
+            distinct = {frozenset(test.column for test in offer.clause.tests): offer for offer in sorted(offers)}
+            best = sorted(distinct.values(), reverse=True)[: limits.beam]
+            beam = [offer.clause for offer in best]
+            yield from best
+            if objective.out_of_time:
+                break
+
+
+def _typed_starts(objective: Objective, table: int, remaining: Examples) -> Iterator[Conjunction]:
+    """Starts that say what the other objects are. Such a test gains nothing until another is added to it."""
+    typings, labels = objective.tables[table].typings, count_labels(remaining.label)
+    starts = (Conjunction(table, tuple(Test(column, 1) for column in columns)) for columns in typings)
+    fitting = (
+        start
+        for start in starts
+        if count_labels(remaining.label[objective.coverage.fired((start,))]) >= _NEARLY_ALL * labels
+    )
+    return islice(fitting, _MOST_TYPED_STARTS)
+
+
+def _longer(objective: Objective, clause: Conjunction, remaining: Examples) -> Iterator[Grown]:
+    """The best few ways to add a test, by the information in the labels that the longer clause keeps."""
+    stride = 2 * (objective.coverage.row_count(clause) // (2 * _GROWTH_ROWS)) + 1
+    candidates = objective.coverage.candidates(clause, stride=stride)
+    negatives_only = replace(remaining, weight=remaining.weight * (remaining.label < 0), mistimed_reach=0)
+    hits, alarms = objective.counts(candidates, negatives_only, Suppression())
+    alarms = alarms * stride
+    prior = remaining.labels / max(float(objective.examples.weight.sum()), 1)
+    gains = _information(hits, alarms, prior)
+    gains[:, 0] = 0
+    as_it_is = _information(count_labels(remaining.label[candidates.cells]), alarms[0, 0], prior)
+    best = gains.max(axis=1) - _PRICE_WEIGHT * objective.prices(candidates)
+    # Columns that differ only in which object is called what have equal gains. One of them is enough.
+    for index in np.unique(-best.round(9), return_index=True)[1][: objective.settings.beam].tolist():
+        if gains[index].max() > as_it_is:
+            test = Test(int(candidates.columns[index]), middle_of_best(-gains[index]))
+            yield Grown(float(best[index]), clause.plus(test))
+
+
+def _information(hits: Floats | float, alarms: Floats | float, prior: float) -> Floats:
+    return np.asarray(hits * np.log2((hits + prior) / (hits + alarms + 1) / prior))
