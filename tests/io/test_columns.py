@@ -43,14 +43,17 @@ def test_a_column_that_only_sounds_like_one_of_ours_is_an_attribute(save):
 
 
 @pytest.mark.parametrize(("column", "names"), [("mouse", "12"), ("Tier", "uv")])
-def test_a_row_counter_is_no_identity(save, column, names):
+def test_a_row_counter_is_no_identity(save, quietly, column, names):
     rows = [(2 * at + who, at, names[who], at + 9 * who, 0.5) for at in range(3) for who in (0, 1)]
     scene = one(save("a.csv", table(f"id,frame,{column},x,y", rows)))
     assert (paths(scene), scene.states) == ({names[0]: [0, 1, 2], names[1]: [9, 10, 11]}, {})
 
 
 def test_a_counter_beside_one_track(save):
-    assert paths(one(save("a.csv", table("id,frame,x,y", [(at, at, at, 1) for at in range(3)])))) == {"1": [0, 1, 2]}
+    with pytest.warns(HysterWarning, match="column id was left out"):
+        assert paths(one(save("a.csv", table("id,frame,x,y", [(at, at, at, 1) for at in range(3)])))) == {
+            "1": [0, 1, 2]
+        }
 
 
 @pytest.mark.parametrize("nobody", ["-1", "-1.0", "None", "NaN", "null", ""])
@@ -146,6 +149,16 @@ def test_periods_that_start_again_are_scenes(save, clock):
     assert [(scene.name, scene.position[0, 0]) for scene in scenes] == [("match_half_1", 100), ("match_half_2", 200)]
 
 
+def test_periods_whose_times_never_quite_agree(save):
+    rows = [(half, at / 10 + half / 30, "a", at, 1) for half in (1, 2) for at in range(30)]
+    assert [len(scene.time) for scene in scenes_in(save("a.csv", table("period,time,id,x,y", rows)))] == [30, 30]
+
+
+def test_a_half_of_the_pitch_is_no_period(save):
+    rows = [(("left", "right")[at // 5 % 2], at, "a", at, 1) for at in range(30)]
+    assert list(one(save("a.csv", table("half,frame,id,x,y", rows))).states) == ["half"]
+
+
 def test_a_clock_that_starts_again_with_no_column_to_say_so(save):
     rows = [(at / 10 + half / 30, "a", 100 * half + at, 1) for half in (0, 1) for at in range(30)]
     with pytest.raises(HysterError, match=":32: the clock starts again"):
@@ -158,3 +171,9 @@ def test_a_clock_that_starts_again_while_the_frames_run_on(save):
     assert (scene.clock.fps, frames_at(scene, np.array([[4.0]]), 10).tolist()) == (10, [[70]])
     with pytest.raises(HysterError, match="shows 2 seconds more than once"):
         frames_at(scene, np.array([[2.0]]), 10)
+
+
+def test_a_value_among_blanks_is_a_state_unless_it_is_only_in_the_first_row(save):
+    rows = [(at, "a", at, 1, "snap" * (at == 7), "cat" * (at == 0), "tom" * (at != 3)) for at in range(20)]
+    scene = one(save("a.csv", table("frame,object,x,y,tag,kind,name", rows)))
+    assert (list(scene.states), scene.attributes) == (["tag"], {"kind": ("cat",), "name": ("tom",)})

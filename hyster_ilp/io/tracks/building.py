@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Ints, changes
+from hyster_ilp.base.arrays import Bools, Ints, changes
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.io.format import InputFile
 from hyster_ilp.io.table import heading
@@ -16,6 +16,8 @@ from hyster_ilp.scene.landmarks import with_landmarks
 from hyster_ilp.scene.leaps import USUAL_LEAP, find_leaps
 from hyster_ilp.scene.pose import hidden, with_parts
 from hyster_ilp.scene.scene import MAX_STEPS, Clock, Scene, body_parts
+
+_MOSTLY = 0.9  # of an object's rows: the rest were left empty by mistake
 
 
 def build_scene(
@@ -70,7 +72,7 @@ def assembled(
         lasting = _for_each_object(column.take(order), owner, len(objects))
         if lasting is None:  # what an object is like while it is not seen does not count
             lasting = _for_each_object(column.take(shown), shown_owner, len(objects))
-        if lasting is None:
+        if lasting is None or _comes_and_goes(column.codes[shown] > 0, shown_owner):
             states[attribute] = np.array(column.values, dtype=object)[column.codes[shown]]
         elif any(lasting):
             attributes[attribute] = lasting
@@ -134,6 +136,14 @@ def _by_object_and_frame(rows: Detections, identities: Names) -> Ints:
             "name the column that tells them apart with read.columns.object or read.columns.scene."
         )
     return order
+
+
+def _comes_and_goes(filled: Bools, owner: Ints) -> bool:
+    """Whether empty cells mean "not now", as around a tag. Not so if they are few, or all but the first."""
+    if filled.all():
+        return False
+    later = np.bincount(owner, filled & ~changes(owner))
+    return bool(((later > 0) & (np.bincount(owner, filled) < _MOSTLY * np.bincount(owner))).any())
 
 
 def _for_each_object(column: Names, owner: Ints, count: int) -> tuple[str, ...] | None:

@@ -4,33 +4,38 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hyster_ilp.base.arrays import Floats, Ints
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.io.tracks.rows import Detections
 
 _PERIOD = re.compile(r"((match_)?period|half|quarter|trial|session)(_?(id|no|number))?")
-_LONG_RUN = 10  # samples in order: rows that are shuffled have shorter runs
+_LONG_RUN = 10  # samples: so many in a row are no chance
 _ZIGZAG = 3  # times as long as the path in the file's order
 
 
 def by_period(name: str, rows: Detections, moment: Ints | Floats) -> Iterator[tuple[str, Detections]]:
-    """The rows as one scene, or as a scene for each period if the periods' frames or times overlap."""
+    """The rows as one scene, or as a scene for each period if the periods share frames or times."""
     for column, (values, codes) in rows.texts.items():
-        if _PERIOD.fullmatch(column) and codes.all() and len(values) > 2:
-            periods = [np.flatnonzero(codes == code) for code in range(1, len(values))]
-            spans = np.array(sorted((moment[own].min(), moment[own].max()) for own in periods))
-            if (spans[1:, 0] <= spans[:-1, 1]).any() and _share_an_object(rows, periods):
-                for value, own in zip(values[1:], periods, strict=True):
-                    yield f"{name}_{column}_{value}", rows.take(own)
-                return
+        if _PERIOD.fullmatch(column) and codes.all() and _run_together(rows, moment, codes):
+            for code, value in enumerate(values[1:], start=1):
+                yield f"{name}_{column}_{value}", rows.take(np.flatnonzero(codes == code))
+            return
     yield name, rows
 
 
-def _share_an_object(rows: Detections, periods: list[Ints]) -> bool:
-    """If not, the column may only say which half of the pitch a player belongs to."""
-    objects = np.concatenate([np.unique(rows.objects.codes[own]) for own in periods])
-    return len(np.unique(objects)) < len(objects)
+def _run_together(rows: Detections, moment: Ints | Floats, period: NDArray[np.int32]) -> bool:
+    """Whether some object is in two periods at once. If none is, `half` may only say which half of the pitch."""
+    owner = rows.objects.codes
+    order = np.lexsort([period, moment, owner])[np.count_nonzero(owner == 0) if owner.any() else 0 :]
+    follows = np.diff(owner[order]) == 0
+    switches, at_once = follows & (np.diff(period[order]) != 0), follows & (np.diff(moment[order]) == 0)
+    if at_once.any():
+        return bool(switches[at_once].all())
+    # Times that are measured never quite agree, but the periods' samples then take turns.
+    so_far = np.cumsum(switches)
+    return bool((so_far[_LONG_RUN:] - so_far[:-_LONG_RUN] == _LONG_RUN).any())
 
 
 def refuse_restarts(rows: Detections, moment: Ints | Floats) -> None:

@@ -62,6 +62,32 @@ class _Evidence:
         return self._has_fractions and self._changes and not self._has_words
 
 
+class _Survey:
+    """Which of a table's further columns hold measurements, and whether a piece after the first has changed that."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._track = {name: layout.columns.get(name, name) for name in _OF_A_TRACK}
+        self._headings = {own: own for own in layout.others if own not in _TEXT and not _is_numeric(own)}
+        self._headings |= {name: own for name, own in layout.columns.items() if MEASURED.fullmatch(name)}
+        self._evidence = {name: _Evidence(name, layout.is_ours) for name in self._headings}
+        self._verdicts: set[frozenset[str]] = set()
+
+    def see(self, table: Table) -> None:
+        keys = {name: own for name, own in self._track.items() if own in table.headings}
+        tracks = table.cells.select(table.lines * 0, **keys)  # a table with no such columns is one track
+        for name, evidence in self._evidence.items():
+            evidence.see(table.cells[self._headings[name]], tracks)
+        self._verdicts.add(self.measured)
+
+    @property
+    def measured(self) -> frozenset[str]:
+        return frozenset(name for name, evidence in self._evidence.items() if evidence.is_number)
+
+    @property
+    def has_changed(self) -> bool:
+        return len(self._verdicts) > 1
+
+
 class TableValues:
     """All the rows of a table, under our names. Text is held as codes."""
 
@@ -86,7 +112,7 @@ class TableValues:
             return Names(own.values, np.broadcast_to(own.codes, len(codes)))
         return Names(own.values, own.codes[np.searchsorted(used, codes)])
 
-    def add(self, table: Table, measured: set[str]) -> None:
+    def add(self, table: Table, measured: frozenset[str]) -> None:
         """`measured` are the further columns that hold numbers."""
         layout = self.layout
         numbers: dict[str, pl.Series] = {}
@@ -134,34 +160,21 @@ def table_values(file: InputFile, pieces: Callable[[], Iterable[Table]]) -> Iter
     """Read all the pieces. If a late one shows that a column is not what it seemed, they are read once more."""
     tables = _with_rows(pieces())
     top = next(tables)
-    layout = layout_of(top, file.settings)
-    unknown = {own: own for own in layout.others if own not in _TEXT and not _is_numeric(own)}
-    unknown |= {name: own for name, own in layout.columns.items() if MEASURED.fullmatch(name)}
-    evidence = {name: _Evidence(name, layout.is_ours) for name in unknown}
-    if layout.is_wide:
-        layout = replace(layout, columns=layout.columns | {axis: axis for axis in ("object", *_axes(layout))})
-
+    layout = layout_of(file, top)
+    survey = _Survey(layout)
     with row_store() as store:
-        values, verdicts = TableValues(file, layout, store), list[set[str]]()
+        values = TableValues(file, layout, store)
         for table in _long(chain([top], tables), layout):
-            keys = [layout.columns.get(name, name) for name in _OF_A_TRACK]
-            tracks = table.cells.select(
-                LINE, **{name: own for name, own in zip(_OF_A_TRACK, keys, strict=True) if own in table.headings}
-            )
-            for name, own in unknown.items():
-                evidence[name].see(table.cells[own], tracks.with_columns(tracks[LINE] * 0))
-            if (measured := {name for name, own in evidence.items() if own.is_number}) not in verdicts:
-                verdicts.append(measured)
-            if len(verdicts) == 1:
-                values.add(table, measured)
-        del top, table, tracks
-        if len(verdicts) == 1:
+            survey.see(table)
+            if not survey.has_changed:
+                values.add(table, survey.measured)
+        if not survey.has_changed:
             yield values
             return
     with row_store() as store:
         values = TableValues(file, layout, store)
         for table in _long(pieces(), layout):
-            values.add(table, measured)
+            values.add(table, survey.measured)
         yield values
 
 
@@ -185,10 +198,6 @@ def _floats(text: "pl.Series") -> "pl.Series":
     return text.cast(float, strict=False).fill_nan(None)
 
 
-def _axes(layout: Layout) -> list[str]:
-    return [axis for axis in "xyz" if all(axis in point for point in layout.points.values())]
-
-
 def _long(tables: Iterable[Table], layout: Layout) -> Iterator[Table]:
     """A table with a row for all the objects becomes a table for each."""
     import polars as pl
@@ -198,7 +207,7 @@ def _long(tables: Iterable[Table], layout: Layout) -> Iterator[Table]:
             yield table
             continue
         for number, point in layout.points.items():
-            cells = table.cells.with_columns(object=pl.lit(number), **{axis: point[axis] for axis in _axes(layout)})
+            cells = table.cells.with_columns(object=pl.lit(number), **{axis: point[axis] for axis in layout.axes})
             yield replace(table, cells=cells)
 
 
@@ -209,7 +218,7 @@ def _placed(table: Table, layout: Layout, numbers: dict[str, "pl.Series"]) -> di
     if "heading_degrees" in numbers:
         numbers.setdefault("heading", numbers.pop("heading_degrees") * (np.pi / 180))
     if layout.points and not layout.is_wide:
-        for axis in _axes(layout):
+        for axis in layout.axes:
             parts = {f"p{number}_{axis}": table.numbers(point[axis]) for number, point in layout.points.items()}
             numbers |= parts | {axis: pl.DataFrame(parts).mean_horizontal()}
     for axis, size, low, high in (("x", "width", "left", "right"), ("y", "height", "top", "bottom")):

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from hyster_ilp.base.errors import HysterError, some, suggest
+from hyster_ilp.io.format import InputFile
 from hyster_ilp.io.settings import ReadingSettings
 from hyster_ilp.io.table import Table, find_columns, heading
 from hyster_ilp.io.tracks.rows import OF_THE_SCENE
@@ -55,6 +56,11 @@ class Layout:
     is_geographic: bool = False  # whether x and y are longitude and latitude
     points: dict[str, dict[str, str]] = field(default_factory=dict)  # x1,y1,x2,y2,...: by number, a heading by axis
     is_wide: bool = False  # whether those points are objects, and not the parts of one
+
+    @property
+    def axes(self) -> list[str]:
+        """Those that all the points have."""
+        return [axis for axis in "xyz" if all(axis in point for point in self.points.values())]
 
 
 def _is_ours(headings: Sequence[str]) -> bool:
@@ -117,11 +123,12 @@ def refuse_lacking(place: str, headings: Sequence[str], settings: ReadingSetting
         )
 
 
-def layout_of(top: Table, settings: ReadingSettings) -> Layout:
+def layout_of(file: InputFile, top: Table) -> Layout:
     """The layout of a table, judged by its headings and its first rows."""
-    headings, is_ours = top.headings, _is_ours(top.headings)
+    settings, headings, is_ours = file.settings, top.headings, _is_ours(top.headings)
     columns = track_columns(headings, settings)
     while not is_ours and (counter := _row_counter(top, columns, settings)):
+        file.note(1, "table", f"whose column {counter} was left out, since it differs in every row")
         headings = [own for own in headings if own != counter]
         columns = track_columns(headings, settings)
     columns = {name: own for name, own in columns.items() if not _is_mistaken(top, name, columns, settings)}
@@ -138,10 +145,13 @@ def layout_of(top: Table, settings: ReadingSettings) -> Layout:
     repeats = _repeats(top, _moment(columns))
     if "object" not in columns and repeats and (own := _identifying(top, _moment(columns), others)):
         columns["object"] = own  # it stays an attribute too, since it may be a class that rules ask for
+        file.note(1, "table", f"whose objects are told apart by the column {own}")
     stated = columns.get("x", "").rpartition("_")[2].replace("pixels", "px")
     unit = "m" if is_geographic else stated if stated in UNITS else None
     is_wide = bool(points) and ("object" not in columns and not repeats if settings.wide is None else settings.wide)
-    return Layout(columns, others, is_ours, unit, is_geographic, points, is_wide)
+    layout = Layout(columns, others, is_ours, unit, is_geographic, points, is_wide)
+    # A wide table is read as a long one, which has these columns.
+    return replace(layout, columns=columns | {name: name for name in ("object", *layout.axes)}) if is_wide else layout
 
 
 def _moment(columns: dict[str, str]) -> list[str]:
@@ -160,7 +170,8 @@ def _row_counter(top: Table, columns: dict[str, str], settings: ReadingSettings)
         own = columns.get(name)
         if own is None or getattr(settings.columns, name) or own == "scene" or not several_moments:
             continue
-        enough = len(top.cells) >= (3 if own == "id" else _ENOUGH_TO_COUNT)
+        is_numbers = top.cells[own].cast(float, strict=False).is_not_null().all()
+        enough = len(top.cells) > 2 if own == "id" else is_numbers and len(top.cells) >= _ENOUGH_TO_COUNT
         within = _moment(columns)[:-1] if name == "object" else []
         if enough and not _repeats(top, [*within, own]):
             return own
@@ -188,15 +199,15 @@ def _are_points(top: Table, columns: dict[str, str], settings: ReadingSettings) 
         return False
     if len(points) > 2 or settings.wide is not None:
         return len(points) > 2 or bool(settings.wide)
-    if len(top.headings) > len(_moment(columns)) + len(BOX) + ("time" in columns and "frame" in columns):
-        return False  # boxes come with ids, classes and scores
-    if _repeats(top, _moment(columns)):
+    if "object" in columns or _repeats(top, _moment(columns)):
         return False
     corners = np.column_stack([top.numbers(columns[name]).to_numpy() for name in BOX])
     corners = corners[top.seconds(_moment(columns)[-1]).arg_sort().to_numpy()]
     size, middle = corners[:, 2:] - corners[:, :2], (corners[:, 2:] + corners[:, :2]) / 2
     if ((size < 0).any(axis=0) & (size > 0).any(axis=0)).any() or (size[:, 0] < 0).any():
         return True
+    if {*top.headings} - {columns.get(name) for name in ("scene", "frame", "time", *BOX)}:
+        return False  # boxes come with classes and scores
     # A box's corners move together. idtracker.ai writes a time and no frame, and two of its animals may do so too.
     resizing, moving = (np.nansum(np.abs(np.diff(values, axis=0))) for values in (size, middle))
     if "frame" in columns and resizing <= moving:
