@@ -35,7 +35,8 @@ def spans(source, scenes, /, **settings):
 
 AGGREGATED = (
     "Observation id,Observation type,Source,Time offset (s),Media duration (s),FPS (frame/s),Subject,Behavior,"
-    "Behavior type,Start (s),Stop (s),Media file name,Image index start,Image index stop,Image file path start\n"
+    "Behavior type,Start (s),Stop (s),Duration (s),"
+    "Media file name,Image index start,Image index stop,Image file path start\n"
 )
 PLAYLIST = {"source": "player #1:v/one.mp4;v/two.mp4", "lengths": "5.000;20.000", "rates": "10.000;10.000"}
 TWO_VIDEOS = scenes_of({"one": 50, "two": 200})
@@ -44,7 +45,9 @@ TWO_VIDEOS = scenes_of({"one": 50, "two": 200})
 def boris(*bouts, source="player #1:two.mp4", offset=0, lengths="20", rates="10", kind="Media file", picture="NA"):
     before = f"day,{kind},{source},{offset},{lengths},{rates},a,rear,STATE"
     rows = ((*bout, "NA", "NA")[:4] for bout in bouts)
-    return AGGREGATED + "".join(f"{before},{a},{b},Not found,{first},{last},{picture}\n" for a, b, first, last in rows)
+    return AGGREGATED + "".join(
+        f"{before},{a},{b},1,Not found,{first},{last},{picture}\n" for a, b, first, last in rows
+    )
 
 
 @given(st.integers(0, 240), st.integers(1, 9), st.sampled_from([0, 10, -3.5]))
@@ -71,6 +74,11 @@ def test_a_bout_in_a_playlist_keeps_its_frames_whatever_the_offset(tmp_path_fact
 )
 def test_boris_frames(save, content, expected):
     assert spans(save("labels.csv", content), TWO_VIDEOS) == expected
+
+
+def test_an_offset_that_is_no_number_is_refused(save):
+    with pytest.raises(HysterError, match=":2: time_offset_s is 'about 2'"):
+        read(save("labels.csv", boris((8, 9), offset="about 2")), TWO_VIDEOS)
 
 
 def test_tracks_at_another_rate_take_boris_times_and_not_its_frames(save):

@@ -23,7 +23,7 @@ _SYNONYMS = {
     "observation_type": "",
     "source": "",
     "media": "media_file_path media_file_name media_file",
-    "durations": "media_duration_s",
+    "media_duration_s": "",
     "total_length": "",
     "fps": "fps_frame_s",
     "time_offset_s": "",
@@ -40,7 +40,7 @@ _SYNONYMS = {
     "image_file_path_start": "image_file_path",
 }
 _NOBODY = {"no focal subject", "none"}  # as a subject, and as a modifier
-_NO_FILE = {"", "NA", "Not found"}
+_NOT_GIVEN = {"", "NA", "Not found"}
 _PLAYER = re.compile(r"player #\d+: ?", re.IGNORECASE)
 
 
@@ -85,15 +85,14 @@ class _Observation:
     def codings(self) -> list[Coding]:
         if re.search("(?i)pictures|images", self._stated("observation_type")):
             return [self._of_pictures()]
-        # BORIS adds the observation's offset to the video's time.
-        offset = _number(self._stated("time_offset_s")) or 0
+        offset = self._offset()
         starts, ends = ([time - offset for time in self._times(name)] for name in ("start_s", "stop_s"))
         rows = self._rows(starts, ends, self._indexes())
         if "source" not in self.columns and self._restarts_with_each_video(rows):
             return [coding for part in self._by_video() for coding in part.codings()]
         playlists = self._listed_playlists() or self._named_playlist(rows)
         first = playlists[0] if playlists else ()
-        names = (first[0].name if len(first) == 1 else "", self._stated("observation_id"))
+        names = (first[0].name if len(first) == 1 else "", self._name)
         return [
             Coding(
                 self.file.path,
@@ -120,14 +119,14 @@ class _Observation:
                         "pictures are numbered on through several folders, and the export does not say how many "
                         "each has. Make an observation for each folder.",
                     )
-        counts_from = int(not _NO_FILE.issuperset(paths))
+        counts_from = int(not _NOT_GIVEN.issuperset(paths))
         indexes = []
         for index, (first, last) in enumerate(self._indexes()):
             if first is None or last is None:
                 self.table.refuse_row(index, "has no image index. Fill it in, or delete the row.")
             indexes.append((first - counts_from, last - counts_from))
         rows = self._rows([first for first, _ in indexes], [last for _, last in indexes], [*indexes])
-        names = (*(PureWindowsPath(folder).name for folder in folders[:1]), self._stated("observation_id"))
+        names = (*(PureWindowsPath(folder).name for folder in folders[:1]), self._name)
         labels = self._labels(rows)
         return Coding(self.file.path, tuple(filter(None, names)), labels, own_subjects=True, unread=self._modifiers)
 
@@ -137,14 +136,26 @@ class _Observation:
     def _stated(self, name: str) -> str:
         """What is said of the observation as a whole, on each row or above them."""
         cells = self.table.cells[self.columns[name]].to_list() if name in self.columns else []
-        if name == "observation_id":
-            cells = self._cells(name)
-        return next((cell for cell in (*cells, *self.preamble.get(name, ())) if cell not in _NO_FILE), "")
+        return next((cell for cell in (*cells, *self.preamble.get(name, ())) if cell not in _NOT_GIVEN), "")
+
+    @property
+    def _name(self) -> str:
+        return next(filter(None, self._cells("observation_id")), "") or self._stated("observation_id")
 
     @property
     def _modifiers(self) -> tuple[str, ...]:
         read = self.columns.values()
         return tuple(name for name in self.table.headings if name.startswith("modifier") and name not in read)
+
+    def _offset(self) -> float:
+        """What BORIS has added to the video's time."""
+        if "time_offset_s" in self.columns:
+            return float(next(iter(self.table.seconds(self.columns["time_offset_s"]).drop_nulls()), 0))
+        if (offset := _number(stated := self._stated("time_offset_s") or "0")) is None:
+            raise HysterError(
+                f"{self.file.path}: the time offset is {stated[:60]!r}, which is not a number of seconds."
+            )
+        return offset
 
     def _times(self, name: str) -> list[float]:
         times = self.table.seconds(self.columns.get(name) or self.columns["time"])
@@ -153,7 +164,9 @@ class _Observation:
 
     def _indexes(self) -> list[tuple[int | None, int | None]]:
         def whole_numbers(name: str) -> list[int | None]:
-            return [None if (number := _number(cell)) is None else int(number) for cell in self._cells(name)]
+            if name not in self.columns:
+                return [None] * len(self.table.cells)
+            return [None if number is None else int(number) for number in self.table.numbers(self.columns[name])]
 
         starts, stops = whole_numbers("image_index_start"), whole_numbers("image_index_stop")
         is_one_moment = ["start_s" not in self.columns or status == "POINT" for status in self._statuses()]
@@ -185,7 +198,7 @@ class _Observation:
         """From `player #1:a.mp4;b.mp4|player #2:c.mp4`, and the lengths and rates that are listed in the same way."""
         if not _PLAYER.match(source := self._stated("source")):
             return ()
-        lengths, rates = (self._stated(name).split("|") for name in ("durations", "fps"))
+        lengths, rates = (self._stated(name).split("|") for name in ("media_duration_s", "fps"))
         players = [player.strip("| ") for player in _PLAYER.split(source)[1:]]
         return tuple(
             tuple(
@@ -211,7 +224,7 @@ class _Observation:
         """For each video that the rows name, the first and last time at which one starts. The earliest comes first."""
         starts = defaultdict(list)
         for path, row in zip(self._cells("media"), rows, strict=True):
-            if path not in _NO_FILE:
+            if path not in _NOT_GIVEN:
                 starts[path].append(row.start or 0)
         return dict(sorted(((path, (min(own), max(own))) for path, own in starts.items()), key=lambda pair: pair[1]))
 
