@@ -9,12 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hyster_ilp.api.formats import FORMATS
-from hyster_ilp.api.reading import tracks_from_table
+from hyster_ilp.api.reading import label_reader, tracks_from_table
+from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError, HysterWarning
 from hyster_ilp.io.labels.events_csv import write_detections, write_events
 from hyster_ilp.io.settings import Columns, ReadingSettings
-from hyster_ilp.pipeline.labels import LabelReader
 from hyster_ilp.scene.events import Event
 
 
@@ -25,7 +24,7 @@ def scenes_of(lengths, **columns):
 
 
 def read(source, scenes, /, events=(), **settings):
-    reader = LabelReader(FORMATS, ReadingSettings(**settings))
+    reader = label_reader(Settings(read=ReadingSettings(**settings)))
     return reader.for_events(events, scenes, [], source and [source])[1]
 
 
@@ -173,7 +172,7 @@ def test_one_behaviour_in_two_letter_cases_across_files(save, tmp_path):
     save("two.csv", "event,start,end\nfreezing,1,2\nfreezing,5,6\n")
     with pytest.warns(HysterWarning, match="freezing is read as Freezing"):
         assert [label.event for label in read(tmp_path, TWO_VIDEOS, ["Freezing"])] == ["Freezing"] * 3
-    reader = LabelReader(FORMATS, ReadingSettings(events=["freezing:still"]))
+    reader = label_reader(Settings(read=ReadingSettings(events=["freezing:still"])))
     assert {label.event for label in reader.in_files([tmp_path], TWO_VIDEOS)[1]} == {"still"}
 
 
