@@ -12,7 +12,7 @@ import numpy as np
 from hyster_ilp.base.arrays import Bools, Floats, Ints
 from hyster_ilp.scene.scene import Scene, body_parts
 
-_SAME_PLACE = 1e-6  # of the parts' extent: less is rounding
+_SAME_PLACE = 1e-4  # of the parts' extent: less is rounding
 
 
 def part_points(scene: Scene, part: str, rows: Ints) -> Floats:

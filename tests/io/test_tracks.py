@@ -249,6 +249,7 @@ def test_proposals_are_linked_and_vote_on_their_looks(save):
         ("a.csv", "frame,x,y\n0,1,1\n1,1,1\n1000000000000,1,1\n", ":4: frames 0 to 1,000,000,000,000 are more than"),
         ("a.csv", "time,x,y\n0,1,1\n0.1,1,1\n0.2,1,1\n1e300,1,1\n", ":5: frames 0 to"),
         ("a.csv", "event,start,end\nfall,1,2\n", "after --labels"),
+        ("a.csv", "time,x1,y1,x2,y2,x3\n0,1,1,2,2,3\n", "x3, but only half"),
         ("a.mat", "not MATLAB", "cannot be read as a MATLAB file"),
         ("a.json", '{"videos": [], "annotations": [{"id": 4, "image_id": 2}]}', "annotation 4 is for image 2"),
     ],

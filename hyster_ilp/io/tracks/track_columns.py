@@ -197,6 +197,11 @@ def _are_points(top: Table, columns: dict[str, str], settings: ReadingSettings) 
     points = _points(top.headings)
     if len(points) < 2 or settings.columns.left or not _POINT.fullmatch(columns.get("left", "")):
         return False
+    for found in filter(None, map(_POINT.fullmatch, top.headings)):
+        if found[1] != "z" and found[2] not in points:
+            raise HysterError(
+                f"{top.path}: has the column {found[0]}, but only half of that point. Add the other half."
+            )
     if len(points) > 2 or settings.wide is not None:
         return len(points) > 2 or bool(settings.wide)
     if "object" in columns or _repeats(top, _moment(columns)):
