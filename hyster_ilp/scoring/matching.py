@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from math import ceil, floor, inf
 from typing import NamedTuple
 
@@ -112,6 +113,7 @@ class Truth:
         self._coded = united((own.start, own.end) for own in labels if own.event == LABELLED) or [(-inf, inf)]
         self._labels = self._by_identity(sorted(set(labels), key=lambda label: (label.start, label)))
         self._bouts = {who: _by_order(own) for who, own in self._labels.items()} if matching.lasting else {}
+        self._in_any_order = {who: united(chain(*orders.values())) for who, orders in self._bouts.items()}
         self._size = (
             sum(frame_count(bouts) for orders in self._bouts.values() for bouts in orders.values())
             if matching.lasting
@@ -124,8 +126,7 @@ class Truth:
             return Score(self._size - kinds.count(MISS), kinds.count(FALSE_ALARM), kinds.count(MISS))
         hits = said = 0
         for who, found in self._by_identity(detected).items():
-            fired = self._fired(found)
-            labelled = united(bout for bouts in self._bouts.get(who, {}).values() for bout in bouts)
+            fired, labelled = self._fired(found), self._in_any_order.get(who, [])
             hits, said = hits + frame_count(shared(fired, labelled)), said + frame_count(fired)
         return Score(hits, said - hits, self._size - hits)
 
