@@ -1,4 +1,7 @@
-"""Two workers beside one, and a long batch's memory beside a short one's. It wants two idle cores."""
+"""Two workers beside one, a long batch's memory beside a short one's, and one large table.
+
+It wants two idle cores.
+"""
 
 import filecmp
 import os
@@ -15,6 +18,7 @@ from benchmarks.measuring import HYSTER
 from hyster_ilp.domains.clevrer.formats.questions import write_questions
 from hyster_ilp.domains.clevrer.formats.tracks import write_sim
 from hyster_ilp.domains.clevrer.simulator import simulate
+from hyster_ilp.io.tracks_writing import write_tracks
 
 DISTINCT = 100  # scenes; a batch repeats them under new names, and nothing is cached from one to the next
 
@@ -60,6 +64,17 @@ def write_batches(folder: Path, counts: list[int], step: int) -> None:
     write_questions(folder / "questions.json", sorted(asked, key=lambda question: int(question.scene)))
 
 
+def write_one_table(path: Path, scenes: int) -> None:
+    """The same scenes, every fifth frame, in one CSV file."""
+    made = simulate(DISTINCT, seed=11, step=5).scenes
+    write_tracks(path, [replace(scene, future=None, without={}) for scene in made])
+    header, *rows = path.read_text().splitlines(keepends=True)
+    with path.open("w") as stream:
+        stream.write(header)
+        for copy in range(scenes // DISTINCT):
+            stream.writelines(f"{copy}_{row}" for row in rows)  # the scene is the first column
+
+
 def compare(what: str, scenes: int, folder: Path, *arguments: object) -> Cost:
     one, two = (cost_of(*arguments, "--out", folder / f"out_{jobs}", f"jobs={jobs}") for jobs in (1, 2))
     # Were the cores idle, and the first process's work never done beside the workers'.
@@ -84,6 +99,8 @@ def main(folder: Path) -> None:
     compare("answer, every frame", 1000, folder, "answer", dense / "1000", "--questions", dense / "questions.json")
     short, long = (compare("detect, every fifth", n, folder, "detect", sparse / str(n)) for n in (2000, 20_000))
     print(f"Ten times the scenes take {long.processor / short.processor:.1f} times the processor time.")
+    write_one_table(table := folder / "all.csv", 20_000)
+    compare(f"detect, one CSV of {table.stat().st_size / 1e6:.0f} MB", 20_000, folder, "detect", table, "space=3d")
 
 
 if __name__ == "__main__":

@@ -15,9 +15,9 @@ from hyster_ilp.engine.history import History
 from hyster_ilp.io.labels.attribute_labels import tell_of
 from hyster_ilp.io.labels.events_csv import write_detections
 from hyster_ilp.logic.program import Program
-from hyster_ilp.logic.relation_checks import Cast
 from hyster_ilp.pipeline.batch import Batch
 from hyster_ilp.pipeline.pieces import Piece
+from hyster_ilp.pipeline.sorting import Sorting
 from hyster_ilp.pipeline.worker import Job, Parts
 from hyster_ilp.report.totals import Total, totals
 from hyster_ilp.scene.events import Event, Events
@@ -61,7 +61,7 @@ def detect(
     batch: Batch, rules: Program, engine: Engine, tolerance: float, labelling: Labelling, has_label_files: bool
 ) -> Findings:
     """Run the job on the batch, score its events if there are labels, and write them if it has an output."""
-    batch.run(Job("Detecting", partial(_detect, rules, engine, has_label_files), partial(sort_of, rules)))
+    batch.run(Job("Detecting", partial(_detect, rules, engine, has_label_files), Sorting(rules)))
     # The labels of a file that failed could be paired with the wrong scene.
     scores = {} if has_label_files and batch.failures else _scores(batch, rules, tolerance, labelling)
     if batch.destination:
@@ -72,14 +72,6 @@ def detect(
             by_event.setdefault(event, []).append(Total(**fields))
     summed = {event: _summed(each) for event, each in by_event.items()}
     return Findings(sum(batch.parts("count")), summed, scores, batch.incompleteness(), next(batch.parts("run"), None))
-
-
-def sort_of(rules: Program, scene: Scene) -> str:
-    """All that the check of the rules looks at."""
-    named = {str(own) for asked in rules.relations for own in asked.objects}
-    kinds = Cast([scene]).kinds if rules.relations else {}
-    shapes = {(name * (name in named), kind) for name, own in kinds.items() for kind in own}
-    return str([*map(sorted, (scene.attributes, scene.states, scene.numbers, scene.known, shapes))])
 
 
 def _detect(rules: Program, engine: Engine, is_labelled: bool, scenes: list[Scene], own: Events, piece: Piece) -> Parts:

@@ -13,6 +13,10 @@ from pathlib import Path
 import psutil
 import pytest
 
+import hyster_ilp
+from hyster_ilp.api.reading import reader
+from hyster_ilp.api.settings import Settings
+from hyster_ilp.io.tracks import tracks_csv
 from hyster_ilp.pipeline import detection, pieces
 
 OUT = ("--out", "events.csv")
@@ -79,6 +83,60 @@ def test_names_and_attributes_are_those_of_the_whole_batch(as_in_memory, hyster,
         "r.lp:1: nothing defines plaice/2. Did you mean place"
         in hyster("detect", "t", "--rules", "r.lp", *OUT, fails=True).err
     )
+
+
+@pytest.fixture
+def large_table(tmp_path, monkeypatch):
+    """It is read in several portions. Only one scene has the object that `r.lp` names."""
+    monkeypatch.setattr(pieces, "_BYTES_READ_WHOLE", 100)
+    monkeypatch.setattr(pieces, "_BYTES_IN_A_PIECE", 100)
+    monkeypatch.setattr(tracks_csv, "_ROWS_AT_ONCE", 10)
+    rows = [
+        f"s{scene},{frame},{'ball' if scene == 9 else 'a'},{frame},0,{'yard' if scene == 5 else ''}"
+        for frame in range(4)
+        for scene in range(12)
+    ]
+    (tmp_path / "big.csv").write_text("\n".join(["scene,frame,object,x,y,place", *rows]))
+    (tmp_path / "r.lp").write_text(f"{PLACED}\nhappens(kick,T) :- x(ball,T,1000).")
+    (tmp_path / "l.csv").write_text("scene,event,object,start,end\ns5,home,a,2,2\ns11,home,a,2,2")
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_large_table_streams_to_the_same_results(as_in_memory, large_table, jobs):
+    assert len(list(pieces.Files(["big.csv"], reader(Settings())).pieces(lambda *_: 0))) > 3
+    summary = as_in_memory("big.csv", "--rules", "r.lp", "--labels", "l.csv", f"jobs={jobs}")
+    assert (summary["scenes"], summary["events"]["kick"]["count"]) == (12, 1)
+    assert [summary["events"]["home"][name] for name in ("hits", "false_alarms", "misses")] == [1, 1, 1]
+
+
+def test_a_large_table_that_fails_late_counts_for_nothing(hyster, large_table):
+    Path("small.csv").write_text("frame,object,x,y,place\n1,ball,1,0,yard\n2,ball,2,0,yard")
+    Path("big.csv").write_text(Path("big.csv").read_text() + "\ns11,3,a,9e99,0,")
+    summary = json.loads(hyster("detect", "big.csv", "small.csv", "--rules", "r.lp", *OUT, "--json", fails=True).out)
+    assert (summary["scenes"], list(summary["failed"])) == (1, ["big.csv"])
+    assert {line[:5] for line in Path("events.csv.partial").read_text().splitlines()[1:]} == {"small"}
+
+
+def test_events_of_three_objects_get_a_third_column_only_then(hyster, tmp_path, small_pieces):
+    write_tables(tmp_path / "t", 8)
+    Path("r.lp").write_text(
+        "happens(seen(A),0) :- on_camera(A,0).\n#const near = 1500.\n"
+        "happens(row(A,B,C),T) :- distance(A,B,T,D), D < near, distance(B,C,T,E), E < near, A < C."
+    )
+    hyster("detect", "t", "--rules", "r.lp", *OUT)
+    assert Path("events.csv").read_text().splitlines()[:2] == ["scene,event,object,other,start,end", "0,seen,a,,0,0"]
+    Path("t/9.csv").write_text("frame,object,x,y\n0,a,0,0\n0,b,1,0\n0,c,2,0")
+    hyster("detect", "t", "--rules", "r.lp", *OUT)
+    lines = Path("events.csv").read_text().splitlines()
+    assert lines[:2] == ["scene,event,object,other,start,end,third", "0,seen,a,,0,0,"]
+    assert "9,row,a,b,0,0,c" in lines
+    scored = json.loads(hyster("detect", "t", "--rules", "r.lp", "--labels", "events.csv", "--why", "--json").out)
+    assert scored["events"]["row"]["hits"] == 1
+    assert "NO  " in hyster("detect", "t/9.csv", "--rules", "r.lp", "--why-not", "row(a,c,b)", "--frame", 0).out
+    scenes = hyster_ilp.read_scenes("t")
+    events = hyster_ilp.detect(scenes, "r.lp")
+    assert {len(event) for event in events} == {7}
+    assert all(hyster_ilp.explain(scenes, "r.lp", event).detected for event in events[-4:])
 
 
 def test_answers_do_not_depend_on_how_scenes_are_filed(hyster, tracks, simulated):
