@@ -50,14 +50,46 @@ Table = Any  # a pandas or polars data frame, or else what the function names
 
 
 def read_scenes(tracks: Paths | Table, *, settings: Options = None) -> list[Scene]:
-    """From files and folders in any format, or from a data frame with the columns of a tracks CSV."""
+    """Read tracks.
+
+    Parameters
+    ----------
+    tracks : path, list of paths or data frame
+        Files and folders in any format, or a pandas or polars frame with the columns of a tracks CSV.
+    settings : Settings or list of str, optional
+        Settings, or overrides such as ``["space=2d"]``.
+
+    Returns
+    -------
+    list of Scene
+        One for each recording.
+    """
     return _tracks(tracks, as_settings(settings)).scenes
 
 
 def read_labelled(
     tracks: Paths | Table, labels: Paths | Table = None, *, event: str | Sequence[str] = (), settings: Options = None
 ) -> tuple[list[Scene], Labels]:
-    """Scenes, and the labels of each. They are the tracks' own unless given. `event` may name an attribute."""
+    """Read tracks with their labels.
+
+    Parameters
+    ----------
+    tracks : path, list of paths or data frame
+        Files and folders in any format, or a pandas or polars frame with the columns of a tracks CSV.
+    labels : path, list of paths or data frame, optional
+        By default, those that the track files hold.
+    event : str or list of str, optional
+        Events whose labels are an attribute of the tracks, or a value of one. The scenes then lack that attribute.
+    settings : Settings or list of str, optional
+        Settings, or overrides such as ``["space=2d"]``.
+
+    Returns
+    -------
+    scenes : list of Scene
+        One for each recording.
+    labels : Labels
+        The events of each scene in turn, or None for a scene that nobody labelled.
+    """
     options, events = as_settings(settings), listed("event", event, str, "a name or a list of names")
     read, files = _tracks(tracks, options), None
     if is_table(labels):
@@ -76,7 +108,25 @@ def scene_from_array(
     frames: ArrayLike | None = None,
     fps: float | None = None,
 ) -> Scene:
-    """`positions` has the shape (frames, objects, 2 or 3), with NaN where an object is not seen."""
+    """Make a scene from positions.
+
+    Parameters
+    ----------
+    positions : array of shape (frames, objects, 2 or 3)
+        NaN where an object is not seen. For one object, the middle axis may be left out.
+    name : str
+        The scene's name.
+    objects : list, optional
+        A name for each object. By default they are numbered from 0.
+    frames : array of int, optional
+        The number of each frame. By default they count from 0.
+    fps : float, optional
+        Frames a second.
+
+    Returns
+    -------
+    Scene
+    """
     settings = Settings()
     if fps is not None:
         settings.read = replace(settings.read, fps=float(checked("fps", fps, Real, "a number")))
@@ -85,7 +135,19 @@ def scene_from_array(
 
 
 def load_rules(*sources: Path, settings: Options = None) -> Program:
-    """Files or shipped names. Later ones are layered over earlier ones."""
+    """Load a rule set.
+
+    Parameters
+    ----------
+    *sources : path or str
+        Rule files or shipped names. Later ones are layered over earlier ones.
+    settings : Settings or list of str, optional
+        Settings, or overrides such as ``["space=2d"]``.
+
+    Returns
+    -------
+    RuleSet
+    """
     if not sources:
         raise WrongArgument("sources must name a rule file or a shipped rule set.")
     options = as_settings(settings)
@@ -94,19 +156,54 @@ def load_rules(*sources: Path, settings: Options = None) -> Program:
 
 
 def save_rules(rules: Program, path: Path) -> None:
-    """As one complete file."""
+    """Write a rule set as one complete file.
+
+    Parameters
+    ----------
+    rules : RuleSet
+        From `load_rules`, or a learner's ``rules_``.
+    path : path
+        The file to write. It may be no file that has been read as data or settings, and none of the rules' own.
+    """
     with _output(path, [checked("rules", rules, Program, "a RuleSet, such as a learner's rules_")]) as out:
         write_text(out, rules.text())
 
 
 def describe(rules: Rules) -> list[str]:
-    """A plain sentence for each rule about an event."""
+    """Put rules into plain words.
+
+    Parameters
+    ----------
+    rules : RuleSet, path, str or list
+        A rule set, a rule file, a shipped name, or a list of layers.
+
+    Returns
+    -------
+    list of str
+        A sentence for each rule about an event.
+    """
     own = _rules(rules, Settings())
     return [sentence.text for sentence in sentences(Clauses(own), Units.of(own.assumptions)) if sentence.event]
 
 
 def detect(scenes: Scenes, rules: Rules, *, settings: Options = None) -> Events:
-    """The events, by scene and frame. `pandas.DataFrame(events)` makes a table of them."""
+    """Find the events that rules define.
+
+    Parameters
+    ----------
+    scenes : Scene or list of Scene
+        As `read_scenes` gives them.
+    rules : RuleSet, path, str or list
+        A rule set, a rule file, a shipped name, or a list of layers.
+    settings : Settings or list of str, optional
+        Settings, or overrides such as ``["space=2d"]``.
+
+    Returns
+    -------
+    list of Event
+        By scene and frame. ``pandas.DataFrame(events)`` makes a table of them, which has the column ``third`` only if
+        an event has three objects.
+    """
     options = as_settings(settings)
     run = detect_in_scenes(as_scenes(scenes), _rules(rules, options), options).run
     assert run
@@ -114,7 +211,25 @@ def detect(scenes: Scenes, rules: Rules, *, settings: Options = None) -> Events:
 
 
 def score(scenes: Scenes, rules: Rules, labels: Any, *, settings: Options = None) -> dict[str, Score]:
-    """For each event that the rules define and the labels name."""
+    """Score rules against labels, with a warning if they were learned or tuned on these scenes.
+
+    Parameters
+    ----------
+    scenes : Scene or list of Scene
+        As `read_scenes` gives them.
+    rules : RuleSet, path, str or list
+        A rule set, a rule file, a shipped name, or a list of layers.
+    labels : list, data frame or path
+        A list of events for each scene, one list of events, or a table or file of labels.
+    settings : Settings or list of str, optional
+        Settings, or overrides such as ``["space=2d"]``.
+
+    Returns
+    -------
+    dict of str to Score
+        For each event that the rules define and the labels name: ``hits``, ``false_alarms``, ``misses``,
+        ``precision``, ``recall`` and ``f1``.
+    """
     options, own = as_settings(settings), as_scenes(scenes)
     rule_set, given = _rules(rules, options), as_events(labels, own, options)
     if not given:
@@ -123,7 +238,24 @@ def score(scenes: Scenes, rules: Rules, labels: Any, *, settings: Options = None
 
 
 def explain(scenes: Scenes, rules: Rules, event: Event, *, settings: Options = None) -> Explanation:
-    """Why an event was detected. For a label that was missed, how near the rules came to it."""
+    """Say why an event was detected, or how near the rules came to a label that they missed.
+
+    Parameters
+    ----------
+    scenes : Scene or list of Scene
+        As `read_scenes` gives them.
+    rules : RuleSet, path, str or list
+        A rule set, a rule file, a shipped name, or a list of layers.
+    event : Event
+        A detection or a label.
+    settings : Settings or list of str, optional
+        Settings, or overrides such as ``["space=2d"]``.
+
+    Returns
+    -------
+    Explanation
+        ``detected`` says which it is, and ``conditions`` has each condition with its value.
+    """
     options, event = as_settings(settings), as_event(event)
     scene = jobs.one_scene(as_scenes(scenes), event.scene)
     return Detection([scene], _rules(rules, options), options).explain(event)
@@ -138,7 +270,28 @@ def why_not(
     frame: int | None = None,
     settings: Options = None,
 ) -> Explanation:
-    """The nearest miss of an event: anywhere, or for these objects, or at this frame."""
+    """Find the nearest miss of an event.
+
+    Parameters
+    ----------
+    scenes : Scene or list of Scene
+        As `read_scenes` gives them.
+    rules : RuleSet, path, str or list
+        A rule set, a rule file, a shipped name, or a list of layers.
+    event : str
+        The event's name.
+    objects : list, optional
+        Up to three objects that must take part.
+    frame : int, optional
+        Where to look. By default, anywhere.
+    settings : Settings or list of str, optional
+        Settings, or overrides such as ``["space=2d"]``.
+
+    Returns
+    -------
+    Explanation
+        If the event was detected for these objects at this frame, its proof.
+    """
     options, names = as_settings(settings), list(map(str, listed("objects", objects, object, "")))
     when = None if frame is None else int(checked("frame", frame, Integral, "a whole number"))
     event = checked("event", event, str, "an event's name")
@@ -154,7 +307,28 @@ def ask(
     why: bool = False,
     settings: Options = None,
 ) -> "Reply":
-    """Answer a CLEVRER question. With `why`, the reply's `why` has the events, rules and causes behind it."""
+    """Answer a CLEVRER question.
+
+    Parameters
+    ----------
+    scene : Scene
+        What the question is about.
+    question : str
+        In CLEVRER's wording.
+    rules : RuleSet, path, str or list
+        A rule set, a rule file, a shipped name, or a list of layers.
+    choices : list of str, optional
+        The choices to judge, for a question that has them.
+    why : bool
+        Whether to find the events, rules and causes behind the answer.
+    settings : Settings or list of str, optional
+        Settings, or overrides such as ``["space=2d"]``.
+
+    Returns
+    -------
+    Reply
+        Its ``answer`` is text, or a mark for each choice. ``why`` has the grounds, if they were asked for.
+    """
     from hyster_ilp.api import answering
 
     options, texts = as_settings(settings), listed("choices", choices, str, "a list of texts")
@@ -171,7 +345,28 @@ def write_report(
     title: str = "Report",
     settings: Options = None,
 ) -> list[str]:
-    """One HTML page. Rule sets in a dictionary are shown side by side. Returns what was left out, if anything."""
+    """Write one HTML page with the rules, their scores, a player, and each mistake explained.
+
+    Parameters
+    ----------
+    path : path
+        The file to write. It may be no file that has been read as data or settings, and none of the rules' own.
+    scenes : Scene or list of Scene
+        As `read_scenes` gives them.
+    rules : RuleSet, path, str or list
+        A rule set, a rule file, a shipped name, or a list of layers. Several in a dictionary are shown side by side.
+    labels : list, data frame or path, optional
+        A list of events for each scene, one list of events, or a table or file of labels.
+    title : str
+        The page's heading.
+    settings : Settings or list of str, optional
+        Settings, or overrides such as ``["space=2d"]``.
+
+    Returns
+    -------
+    list of str
+        A sentence for each thing that was left out to keep the page small.
+    """
     from hyster_ilp.api.reporting import report
 
     options, own = as_settings(settings), as_scenes(scenes)

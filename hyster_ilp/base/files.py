@@ -9,7 +9,7 @@ from typing import TextIO
 
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.ledger import check_output as check_output
-from hyster_ilp.base.ledger import check_replaceable
+from hyster_ilp.base.ledger import check_replaceable, note_written
 from hyster_ilp.base.ledger import note_input as note_input
 
 MAX_BYTES = 4 * 10**9
@@ -67,6 +67,7 @@ def writing(path: Path) -> Iterator[TextIO]:
                     partial.chmod(target.stat().st_mode)
                 yield stream
             partial.replace(target)
+            note_written(path)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:

@@ -22,6 +22,7 @@ _Identity = tuple[int, int]  # a file's device and number
 class Ledger:
     inputs: set[str] = field(default_factory=set)  # absolute paths
     outputs: dict[_Identity, Path] = field(default_factory=dict)  # only those that exist can be lost
+    written: set[str] = field(default_factory=set)  # what the job made itself, and so may read back and make again
 
 
 # A command has its own. A Python program has one for all its calls, since what one call reads another may overwrite.
@@ -42,6 +43,10 @@ def note_input(path: FilePath) -> None:
     if output := as_output(path):
         raise _is_an_input(output)
     in_use.get().inputs.add(os.path.abspath(path))  # noqa: PTH100
+
+
+def note_written(path: FilePath) -> None:
+    in_use.get().written.add(os.path.abspath(path))  # noqa: PTH100
 
 
 def as_output(path: FilePath) -> Path | None:
@@ -82,7 +87,8 @@ def check_replaceable(path: Path) -> None:
     if mode is not None and not stat.S_ISREG(mode):  # a pipe or a device is written to, and loses nothing
         return
     if mode is not None:
-        if _identity(path) in map(_identity, list(in_use.get().inputs)):
+        ledger = in_use.get()
+        if _identity(path) in map(_identity, ledger.inputs - ledger.written):
             raise _is_an_input(path)
         # Renaming would replace it whatever its permissions, and to an administrator every file is accessible.
         if not (mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH) and os.access(path, os.W_OK)):

@@ -96,15 +96,7 @@ def _scores(batch: Batch, rules: Program, tolerance: float, labelling: Labelling
     if not labels:
         return {}
     scorer = Scorer(rules, list(dict.fromkeys(labels)), _outlines(batch, "as run"), tolerance)
-    scored = {scene.name for scene in scorer.scenes}
-    return scorer.score(
-        [
-            event
-            for chunk in _events(batch, "events")
-            for event in chunk
-            if event.event in scorer.matchings and event.scene in scored
-        ]
-    )
+    return scorer.score_in_chunks(_events(batch, "events"))
 
 
 def _events(batch: Batch, part: str) -> Iterator[Events]:

@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from hyster_ilp.io.labels.events_csv import is_detections
 
 Source = str | PathLike[str]
 _DIGITS = re.compile(r"\d+")
+_RESULT_SUFFIXES = (".lp", ".html", ".trials")  # opening every file of a large folder once more would be slow
 _HEAD_BYTES = 65_536
 _RESULT = re.compile(
     rb"""
@@ -32,7 +34,7 @@ A_TABLE = Path("table")  # what messages call a data frame
 def files_in(sources: Iterable[Source]) -> Iterator[Path]:
     """In the order of their numbers, and each only once. All are inputs, which no output may replace.
 
-    But a folder may hold what an earlier run wrote to this job's own output, and that is passed over.
+    But a folder may hold what an earlier run wrote. That is passed over, so that the run can be repeated.
     """
     seen = set()
     for source in map(Path, sources):
@@ -43,15 +45,17 @@ def files_in(sources: Iterable[Source]) -> Iterator[Path]:
             if (key := f"{root}{os.sep}{inner}".rstrip(os.sep)) not in seen:
                 seen.add(key)
                 path = source / inner
-                if not (inner and as_output(path) and _is_a_result(path)):
+                may_be_a_result = inner.endswith(_RESULT_SUFFIXES) or (inner and as_output(path))
+                if not (may_be_a_result and _is_a_result(path)):
                     note_input(path)
                     yield path
 
 
 def _is_a_result(path: Path) -> bool:
     """Whether it is something that only we write, and that holds neither tracks nor anyone's labels."""
-    with path.open("rb") as stream:
+    with suppress(OSError), path.open("rb") as stream:  # whoever reads it will say what is wrong
         return is_detections(path) or _RESULT.search(stream.read(_HEAD_BYTES)) is not None
+    return False
 
 
 def _visible(folder: Source, within: str = "") -> Iterator[str]:

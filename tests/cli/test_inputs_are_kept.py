@@ -97,3 +97,13 @@ def test_python_keeps_what_earlier_calls_have_read():
     for _ in range(2):  # as a notebook's cell is run again
         hyster_ilp.save_rules(rules, "saved.lp")
         assert hyster_ilp.detect(scenes, "saved.lp") == hyster_ilp.detect(scenes, rules)
+
+
+def test_a_script_can_be_run_again_with_its_results_beside_its_tracks():
+    for _ in range(2):
+        with pytest.warns(hyster_ilp.HysterWarning, match="1 file with no tracks: notes.md"):
+            scenes, labels = hyster_ilp.read_labelled("d", "l")
+        rules = hyster_ilp.RuleLearner(settings=["learner.folds=0"]).fit(scenes, labels).rules_
+        hyster_ilp.save_rules(rules, "d/go.lp")
+        hyster_ilp.write_report("d/report.html", scenes, rules)
+    assert hyster_ilp.detect(scenes, "d/go.lp")
