@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from hyster_ilp.domains.clevrer.vocabulary import KINDS
 from hyster_ilp.engine.detection import events_of
 from hyster_ilp.logic.program import Program
 from hyster_ilp.pipeline.sources import Source
-from hyster_ilp.scene.events import LABELLED, Event, Events
+from hyster_ilp.scene.events import LABELLED, Event, Events, is_lasting
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.scoring.bootstrap import Difference, paired_difference
 from hyster_ilp.scoring.matching import Matching, Score
@@ -65,42 +66,72 @@ def compare(
     questions: Sequence[Question],
     settings: Settings,
 ) -> Comparison:
-    """`scenes_for` gives the same scenes each time, in the space that a rule set needs."""
-    detected, scores, replies = {}, {}, {}
-    for name, rules in rule_sets.items():
-        scenes = scenes_for(rules)
-        prepared = settings.engine.prepare(scenes, rules)
-        detected[name] = events_of(prepared, settings.engine.histories(prepared, rules), rules)
-        scorer = Scorer(rules, labels, prepared, settings.tolerance) if labels else None
-        scores[name] = scorer.by_scene(detected[name], name) if scorer else {}
-        if questions and not scores[name]:
-            warn_if_fitted(rules, [scene.name for scene in scenes], name)
-        replies[name] = answering.answer(scenes, questions, rules, settings) if questions else []
+    """Run each rule set, and set the others beside the first.
 
-    (base, base_rules), *others = rule_sets.items()
-    disagreements = {}
-    for name, rules in others:
-        scenes = scenes_for(rules)
-        counts = Counter(
-            one.question.scene
-            for one, other in zip(replies[base], replies[name], strict=True)
-            if one.answer != other.answer
-        )
-        for event in set(base_rules.events) & set(rules.events):
-            symmetric = base_rules.is_symmetric(event) or rules.is_symmetric(event)
-            reference = [
-                *detected[base],
-                *(Event(scene.name, LABELLED, "", "", scene.clock.first, scene.clock.last) for scene in scenes),
-            ]
-            lasting = any(own.end > own.start for own in (*detected[base], *detected[name]) if own.event == event)
-            unmatched = Matching(event, settings.tolerance, symmetric, lasting).by_scene(
-                detected[name], reference, scenes
-            )
-            counts += Counter({scene: score.false_alarms + score.misses for scene, score in unmatched.items()})
-        disagreements[name] = dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
-    return Comparison(
-        rule_sets, [*_event_rows(scores, settings.seed), *_question_rows(replies, settings.seed)], disagreements
-    )
+    Parameters
+    ----------
+    rule_sets
+        By name. The first is the base.
+    scenes_for
+        Gives the same scenes each time, in the space that a rule set needs.
+    labels, questions
+        What the rule sets are scored on. Either may be empty.
+    settings
+        `tolerance` is for matching events, and `seed` for the intervals.
+
+    Returns
+    -------
+    Comparison
+        The scores, their differences with intervals, and the scenes where the rule sets disagree.
+    """
+    outcomes = {
+        name: _run(name, rules, scenes_for(rules), labels, questions, settings) for name, rules in rule_sets.items()
+    }
+    (_, base), *others = outcomes.items()
+    rows = [
+        *_event_rows({name: own.scores for name, own in outcomes.items()}, settings.seed),
+        *_question_rows({name: own.replies for name, own in outcomes.items()}, settings.seed),
+    ]
+    return Comparison(rule_sets, rows, {name: _disagreements(base, own, settings.tolerance) for name, own in others})
+
+
+class _Outcome(NamedTuple):
+    rules: Program
+    scenes: Sequence[Scene]
+    detected: Events
+    scores: dict[str, dict[str, Score]]  # by event, and then by scene
+    replies: Sequence[Reply]
+
+
+def _run(
+    name: str,
+    rules: Program,
+    scenes: Sequence[Scene],
+    labels: Events,
+    questions: Sequence[Question],
+    settings: Settings,
+) -> _Outcome:
+    prepared = settings.engine.prepare(scenes, rules)
+    detected = events_of(prepared, settings.engine.histories(prepared, rules), rules)
+    scores = Scorer(rules, labels, prepared, settings.tolerance).by_scene(detected, name) if labels else {}
+    if questions and not scores:
+        warn_if_fitted(rules, [scene.name for scene in scenes], name)
+    replies = answering.answer(scenes, questions, rules, settings) if questions else []
+    return _Outcome(rules, scenes, detected, scores, replies)
+
+
+def _disagreements(base: _Outcome, rival: _Outcome, tolerance: float) -> dict[str, int]:
+    """By scene, the most first: the answers that differ, and the rival's mistakes if the base's events were labels."""
+    pairs = zip(base.replies, rival.replies, strict=True)
+    counts = Counter(one.question.scene for one, other in pairs if one.answer != other.answer)
+    coded = [Event(scene.name, LABELLED, "", "", scene.clock.first, scene.clock.last) for scene in rival.scenes]
+    for event in set(base.rules.events) & set(rival.rules.events):
+        symmetric = base.rules.is_symmetric(event) or rival.rules.is_symmetric(event)
+        lasting = is_lasting(own for own in (*base.detected, *rival.detected) if own.event == event)
+        matching = Matching(event, tolerance, symmetric, lasting)
+        scores = matching.by_scene(rival.detected, [*base.detected, *coded], rival.scenes)
+        counts += Counter({scene: score.false_alarms + score.misses for scene, score in scores.items()})
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
 
 def _event_rows(scores: Mapping[str, Mapping[str, Mapping[str, Score]]], seed: int) -> Iterator[Row]:

@@ -64,7 +64,9 @@ class SceneNames:
         return next(((rank, scenes) for rank, scenes in enumerate(ways) if scenes), (len(ways), []))
 
 
-def paired(codings: Sequence[Coding], names: Sequence[str], settings: ReadingSettings) -> list[str | None]:
+def paired(
+    codings: Sequence[Coding], names: Sequence[str], settings: ReadingSettings, advice: str = ""
+) -> list[str | None]:
     """For each coding, its scene: by the user's map, by name, by a shared stem, or because there is one of each."""
     if not settings.scenes and {"".join(coding.names[:1]) for coding in codings} <= set(names):
         return [coding.names[0] for coding in codings]
@@ -92,7 +94,7 @@ def paired(codings: Sequence[Coding], names: Sequence[str], settings: ReadingSet
             fault = f"could be any of {some(found)}." if found else f"has no tracks.{suggest(called[0], names)}"
             raise HysterError(
                 f"{place_of(coding)}: a label is for scene {called[0]}, "
-                f"which {fault}\nPair them with read.scenes=[{heading(called[0])}:SCENE]"
+                f"which {fault}\n{advice}Pair them with read.scenes=[{heading(called[0])}:SCENE]"
                 + ("." if found else ", or pass over such labels with read.skip_unpaired=true.")
             )
         scenes.append(found[0] if found else None)

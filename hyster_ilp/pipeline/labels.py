@@ -177,12 +177,12 @@ class LabelReader:
                         scene,
                     )
                 )
-        refuse_restarts(pairs)
         noted: dict[Path, Notes] = defaultdict(Counter)
-        labels = [label for coding, scene in pairs for label in placed(coding, scene, noted[coding.path])]
+        results = [(coding, scene, placed(coding, scene, noted[coding.path])) for coding, scene in pairs]
+        refuse_restarts(results)
         report(noted.items())
         warn_of_unread_objects(pairs)
-        return list(by_name.values()), labels
+        return list(by_name.values()), [label for _, _, labels in results for label in labels]
 
     def _renamed(self, labels: Events) -> Events:
         new = {heading(old): name for old, _, name in (pair.rpartition(":") for pair in self.settings.events)}

@@ -7,8 +7,8 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Floats
 
-RESAMPLES = 2000
-_AT_ONCE = 100
+RESAMPLES = 2000  # enough that the ends of a 95% interval move little with the seed
+_AT_ONCE = 100  # resamples in memory together
 
 
 class Difference(NamedTuple):

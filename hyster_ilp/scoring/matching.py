@@ -7,8 +7,7 @@ from itertools import chain
 from math import ceil, floor, inf
 from typing import NamedTuple
 
-from hyster_ilp.scene.events import LABELLED, Event, Events
-from hyster_ilp.scene.events import is_lasting as is_lasting
+from hyster_ilp.scene.events import LABELLED, Event, Events, is_lasting
 from hyster_ilp.scene.scene import Clock, Scene
 from hyster_ilp.scoring.stretches import Stretches, frame_count, shared, united, without
 from hyster_ilp.scoring.stretches import within as within

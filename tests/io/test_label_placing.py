@@ -120,11 +120,14 @@ def test_a_clock_that_restarts_each_half(save):
     assert spans(restarting, halves, fps=10) == [("match_half_1", 30, 30), ("match_half_2", 10, 10)]
     with pytest.raises(HysterError, match=":3: no label of period 2"):
         read(running, halves, fps=10)
+    with pytest.raises(HysterError, match="give the labels a column period"):
+        read(save("c/match.csv", "event,start_s,end_s\ngoal,3,3\n"), halves, fps=10)
     whole = scenes_of({"match": 100}, half=pl.col("frame") // 50 + 1)
     assert spans(restarting, whole, fps=10) == spans(running, whole, fps=10) == [("match", 30, 30), ("match", 60, 60)]
     assert spans(running, scenes_of({"match": 100}), fps=10) == [("match", 30, 30), ("match", 60, 60)]
-    with pytest.raises(HysterError, match=":3: the clock restarts in period 2"):
-        read(restarting, scenes_of({"match": 100}), fps=10)
+    for path in (restarting, save("d/match.csv", BY_HALF.format(3.5))):
+        with pytest.raises(HysterError, match=":3: the clock restarts in period 2"):
+            read(path, scenes_of({"match": 100}), fps=10)
 
 
 def test_a_tag_on_every_row_of_a_frame_is_one_label():

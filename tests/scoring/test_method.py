@@ -1,5 +1,6 @@
 """Scores equal those of a plain restatement of the method: sets of frames, and a greedy pairing of instants."""
 
+import math
 import warnings
 from dataclasses import replace
 
@@ -7,12 +8,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hyster_ilp.api.jobs import learn
+from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError, HysterWarning
+from hyster_ilp.learning.native import Native
 from hyster_ilp.scene.events import Event, is_lasting, is_near_spelling
 from hyster_ilp.scene.scene import Clock
 from hyster_ilp.scoring.matching import FALSE_ALARM, MISS, Matching, Score, total
 from hyster_ilp.scoring.scorer import Scorer
 from tests.helpers import rules_of, scene_of
+from tests.learning.planting import labels_from, wandering
 
 TOLERANCE = 3
 SCENES = [replace(scene_of(dict.fromkeys("abc", [0] * 12), step=4), name=name) for name in "st"]
@@ -83,6 +88,24 @@ def test_the_steps_that_hit_are_those_that_score(start, length, lasting, step):
     assert [*matching.steps_that_hit(label, clock)] == [
         time for time, event in enumerate(at) if matching.score([event], [label], SCENES).hits
     ]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "happens(e(A,B),T) :- near(A,B,T), not near(A,B,T-1), speed(A,T,S), S > 100.",
+        "happens(start(e(A,B)),T) :- near(A,B,T), A < B. happens(end(e(A,B)),T) :- distance(A,B,T,D), D > 900, A < B.",
+    ],
+)
+def test_the_score_in_a_learned_file_is_that_of_the_plain_method(rule):
+    scenes, settings = wandering(0, 4), Settings(tolerance=TOLERANCE, learner=Native(folds=0), jobs=1)
+    planted = labels_from(f"near(A,B,T) :- distance(A,B,T,D), D < 600. {rule}", scenes)
+    labels = [label for index, label in enumerate(planted) if index % 7 or label.event == "labelled"]
+    learned = learn(scenes, labels, ["e"], settings=settings)
+    found = settings.engine.detect(scenes, learned.rules)
+    expected = plainly(found, [label for label in labels if label.event == "e"], math.inf)
+    assert 0.5 < expected.f1 < 1
+    assert str(expected) in learned.text
 
 
 def meets(objects="ab", event="meet", scene="s"):

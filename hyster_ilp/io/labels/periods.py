@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,11 +14,21 @@ from hyster_ilp.io.format import Coding
 from hyster_ilp.io.pairing import paired, place_of
 from hyster_ilp.io.settings import ReadingSettings
 from hyster_ilp.io.table import heading
-from hyster_ilp.scene.scene import Scene
+from hyster_ilp.scene.events import Events
+from hyster_ilp.scene.scene import Clock, Scene
 
 PERIODS = ("period", "half", "quarter", "period_id", "match_period")  # what their column is called
 _PERIOD_IN_A_NAME = re.compile(r"(.*?)[ _-]*(?:match_)?(?:period(?:_id)?|half|quarter)[ _-]*([^\W_]+)", re.IGNORECASE)
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4}
+_SHORTEST_PERIOD = 0.8  # of the mean: periods are about as long as each other
+
+
+class _Period(NamedTuple):
+    number: int
+    first: int  # the frame at which its first label starts
+    last: int
+    coding: Coding
+    clock: Clock
 
 
 def period_number(name: object) -> int | None:
@@ -31,16 +42,22 @@ def period_number(name: object) -> int | None:
 def paired_by_period(codings: Sequence[Coding], names: Sequence[str], settings: ReadingSettings) -> list[str | None]:
     """As `paired`, but where `match` has the scenes `match_half_1` and `match_half_2`, the period chooses."""
     recordings: dict[str, dict[int | None, str]] = defaultdict(dict)
-    for name in names if any(coding.period for coding in codings) else ():
+    for name in names:
         if split := _PERIOD_IN_A_NAME.fullmatch(name):
             recordings[split[1] or "recording"][period_number(split[2])] = name
     if not recordings:
         return paired(codings, names, settings)
     of_a_period = {name for periods in recordings.values() for name in periods.values()}
     chooses = [bool(coding.period) and of_a_period.isdisjoint(coding.names) for coding in codings]
-    whole = [*recordings, *(name for name in names if name not in of_a_period)]
+    mapped = {pair.partition(":")[2] for pair in settings.scenes}
+    whole = list(dict.fromkeys([*recordings, *(name for name in names if name not in of_a_period or name in mapped)]))
+    advice = {True: "", False: "If the clock restarts, give the labels a column period. "}
     found = {
-        kind: iter(paired([own for own, does in zip(codings, chooses, strict=True) if does == kind], among, settings))
+        kind: iter(
+            paired(
+                [own for own, does in zip(codings, chooses, strict=True) if does == kind], among, settings, advice[kind]
+            )
+        )
         for kind, among in ((True, whole), (False, names))
         if kind in chooses
     }
@@ -83,17 +100,21 @@ def on_running_clock(coding: Coding, scene: Scene, frames: Ints) -> Ints:
     )
 
 
-def refuse_restarts(paired_codings: Iterable[tuple[Coding, Scene]]) -> None:
-    """A clock that restarts cannot be laid on tracks that do not say where."""
-    timed = defaultdict(list)
-    for coding, scene in paired_codings:
-        if coding.labels and (number := period_number(coding.period)) and not frames_of_period(scene, coding.period):
-            starts = [label.start or 0 for label in coding.labels]
-            timed[scene.name, coding.seconds].append((number, min(starts), max(starts), coding))
-    for (name, _), periods in timed.items():
-        for (one, _, latest, _), (two, earliest, _, coding) in pairwise(sorted(periods, key=lambda own: own[:3])):
-            if one != two and earliest < latest:
+def refuse_restarts(placed: Iterable[tuple[Coding, Scene, Events]]) -> None:
+    """A clock that restarts cannot be laid on tracks that do not say where. It puts later periods too early."""
+    by_scene = defaultdict(list)
+    for coding, scene, labels in placed:
+        if (number := period_number(coding.period)) and not frames_of_period(scene, coding.period):
+            starts = [label.start for label in labels]
+            by_scene[scene.name].append(_Period(number, min(starts), max(starts), coding, scene.clock))
+    for name, periods in by_scene.items():
+        periods.sort(key=lambda period: period.number)
+        for earlier, later in pairwise(periods):
+            share_before = (later.number - periods[0].number) / (periods[-1].number - periods[0].number + 1)
+            soonest = later.clock.first + _SHORTEST_PERIOD * share_before * (later.clock.last - later.clock.first)
+            if earlier.number != later.number and later.first < max(earlier.last, soonest):
                 raise HysterError(
-                    f"{place_of(coding)}: the clock restarts in period {coding.period}, and scene {name} does not say "
-                    "where that begins. Give the tracks a column period, or the labels times that run on."
+                    f"{place_of(later.coding)}: the clock restarts in period {later.coding.period}, it seems, and "
+                    f"scene {name} does not say where that begins. Give the tracks a column period. If the times "
+                    "run on, delete that column from the labels."
                 )
