@@ -2,23 +2,22 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from itertools import chain
 
 from hyster_ilp.base.errors import HysterError, warn
 from hyster_ilp.base.executor import Jobs, run_all
 from hyster_ilp.base.limits import Limits, in_force
 from hyster_ilp.base.tasks import CARRIED
+from hyster_ilp.engine.compiler import Fallback
 from hyster_ilp.engine.history import History
-from hyster_ilp.engine.plain import PlainProgram
+from hyster_ilp.engine.joins.database import WINDOW
+from hyster_ilp.engine.model import Model, compiled_once
 from hyster_ilp.engine.scene_facts import SceneFacts
-from hyster_ilp.engine.splitting import SplitRules, split
-from hyster_ilp.engine.windows import WINDOW, run_windows
 from hyster_ilp.logic.checks import check_rules
 from hyster_ilp.logic.program import Program
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
-from hyster_ilp.space import MEASURES, RELATIONS
 from hyster_ilp.space.sharing import own_definitions
 
 _SCENES_IN_A_BATCH = 64
@@ -58,9 +57,12 @@ class Engine:
         return prepared
 
     def histories(self, prepared: Sequence[Scene], rules: Program) -> Iterator[History]:
-        program = _program(rules, self.fast, (*MEASURES.values(), *RELATIONS.values()))
-        work = partial(_run, program, rules, self.window, self.limits or in_force.get())
+        work = partial(_run, rules, self.window, self.fast, self.limits or in_force.get())
         return chain.from_iterable(run_all(work, batches(prepared), "Detecting", self.jobs))
+
+    def fallbacks(self, rules: Program) -> list[Fallback]:
+        """The rules that send their strata to clingo, and why. With `fast` off, that is not their doing."""
+        return list(compiled_once(rules, self.fast).fallbacks)
 
     def detect(self, scenes: Sequence[Scene], rules: Program) -> Events:
         prepared = self.prepare(scenes, rules)
@@ -85,16 +87,6 @@ def batches(scenes: Sequence[Scene]) -> list[list[Scene]]:
     return grouped
 
 
-@lru_cache(maxsize=1)
-def _program(rules: Program, fast: bool, _registered: object) -> SplitRules | PlainProgram:
-    """A batch asks for the same one piece after piece."""
-    return (split(rules) if fast else None) or PlainProgram(rules)
-
-
-def _run(
-    program: SplitRules | PlainProgram, rules: Program, window: int, limits: Limits, scenes: list[Scene]
-) -> list[History]:
+def _run(rules: Program, window: int, fast: bool, limits: Limits, scenes: list[Scene]) -> list[History]:
     with limits.applied():
-        if isinstance(program, PlainProgram):
-            return [program.history(scene) for scene in scenes]
-        return run_windows(program, SceneFacts(scenes, rules.assumptions, program.symbols), window)
+        return Model(rules, SceneFacts(scenes, rules.assumptions, rules.symbols), window, fast).histories()

@@ -68,7 +68,7 @@ class _Evaluation:
             case Lookup(predicate, objects, time, outputs, about):
                 times = None if time is None else self._column(time, table, holds)
                 tracks = [table[name] for name in objects]
-                found, values = self.facts.look_up(predicate, table[SCENE], tracks, times, about)
+                found, values = look_up(self.facts, predicate, table[SCENE], tracks, times, about)
                 holds.append(found)
                 return table | dict(zip(outputs, values, strict=True))
             case Exclude(plans, needs):
@@ -123,6 +123,12 @@ class _Evaluation:
                 "Divide earlier, or use a smaller scale."
             )
         return result
+
+
+def look_up(facts, predicate, scene, tracks, times, about):  # type: ignore[no-untyped-def]
+    if hasattr(about, "family"):
+        return facts.related([about], tracks, times)[0], []
+    return facts.look_up(predicate, scene, tracks, times, [np.asarray(facts.code(Fn(part))) for part in about])
 
 
 def _bounds(term: Term) -> tuple[Term, ...]:

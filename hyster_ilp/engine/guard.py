@@ -88,7 +88,7 @@ class _Run:
             self.report.failure = str(error) or type(error).__name__
 
     def note(self, code: clingo.MessageCode, message: str) -> None:
-        if code == clingo.MessageCode.OperationUndefined and (line := re.match(r"<\w+>:(\d+)", message)):
+        if code == clingo.MessageCode.OperationUndefined and (line := re.match(r"<\w+>:(\d+).*undefined", message)):
             self.report.undefined.add(int(line[1]))
 
     def grounded(self) -> None:

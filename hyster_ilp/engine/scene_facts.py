@@ -2,27 +2,28 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import combinations
 
-import clingo
 import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints
 from hyster_ilp.base.errors import HysterError
+from hyster_ilp.engine.codes import Codes
+from hyster_ilp.engine.runs import Index, Runs, numbered
 from hyster_ilp.logic.assumptions import POSITION, Assumptions
-from hyster_ilp.logic.terms import Fn, Signature, as_term
+from hyster_ilp.logic.terms import Fn, Signature, as_term, plain_text
 from hyster_ilp.logic.vocabulary import attribute_columns
-from hyster_ilp.scene.names import LARGEST, as_logic
+from hyster_ilp.scene.names import LARGEST
 from hyster_ilp.scene.scene import Scene
-from hyster_ilp.space import MEASURES, Samples, Track
+from hyster_ilp.space import Measure, Samples, Track
 from hyster_ilp.space.geometry import Asked, Geometry
-
-_FIRST_SYMBOL = 2**40
 
 
 class SceneFacts:
-    """A number is its own code. Names and strings have larger codes, in clingo's order."""
+    """Values are given as their `codes`, and objects as their tracks in `samples`."""
 
     def __init__(self, scenes: Sequence[Scene], assumptions: Assumptions, symbols: Iterable[str] = ()) -> None:
+        """`symbols` are the names that the rules mention."""
         self.samples = Samples(scenes)
         self.parameters: Mapping[str, int] = {}
         self._assumptions = assumptions
@@ -30,34 +31,47 @@ class SceneFacts:
         self._attributes: dict[str, Floats] = {}
 
     @cached_property
-    def _symbols(self) -> list[str]:
+    def codes(self) -> Codes:
         texts = set(self.samples.names)
         for scene in self.samples.scenes:
             texts.update(*scene.attributes.values(), *scene.states.values())
-        named = {term.name for term in map(as_term, texts) if isinstance(term, Fn)}
-        return sorted(named | self._rule_symbols, key=clingo.parse_term)
-
-    @cached_property
-    def _codes(self) -> dict[str, int]:
-        return {symbol: _FIRST_SYMBOL + rank for rank, symbol in enumerate(self._symbols)}
+        return Codes({term.name for term in map(as_term, texts) if isinstance(term, Fn)} | self._rule_symbols)
 
     def code(self, term: int | Fn) -> int:
-        return term if isinstance(term, int) else self._codes[term.name]
+        return self.codes.code(term)
 
     def term(self, code: int) -> int | Fn:
-        return code if code < _FIRST_SYMBOL else Fn(self._symbols[code - _FIRST_SYMBOL])
+        return self.codes.term(code)
+
+    @cached_property
+    def measures(self) -> Mapping[str, Measure]:
+        """With the rules' own, and one for each numeric column."""
+        return self._assumptions.measures_in(self.samples.scenes)
 
     @cached_property
     def object_codes(self) -> Ints:
-        return np.array([self.code(as_term(name)) for name in self.samples.names], dtype=np.int64)
+        return np.array([self.codes.code(as_term(name)) for name in self.samples.names], dtype=np.int64)
+
+    def tracks_named(self, scene: Ints, name: Ints) -> Ints:
+        """For each row, the track of its scene's object with that code, or -1. One name may serve all the rows."""
+        if not name.ndim:
+            scenes = np.arange(len(self.samples.scenes))
+            return self.tracks_named(scenes, np.full(len(scenes), name)).take(scene)
+        start, count = self._by_name.overlapping([scene, name], 0, 0)
+        return np.append(self._by_name.source, -1)[np.where(count, start, -1)]
+
+    @cached_property
+    def _by_name(self) -> Index:
+        untimed = np.zeros_like(self.object_codes)
+        return Runs((self.samples.scene_of, self.object_codes), untimed, untimed).index()
+
+    def part_codes(self, measure: str) -> Ints:
+        """Of the body parts or regions that the measure can take."""
+        names = self.measures[measure].names(self.samples.scenes)
+        return np.array([self.codes.code(as_term(name)) for name in names], dtype=np.int64)
 
     def look_up(
-        self,
-        predicate: Signature,
-        scene: Ints,
-        tracks: list[Ints],
-        time: Ints | None,
-        about: Asked | tuple[str, ...] = (),
+        self, predicate: Signature, scene: Ints, tracks: list[Ints], time: Ints | None, parts: Sequence[Ints] = ()
     ) -> tuple[Bools, list[Ints]]:
         """For each row, whether the predicate holds and, if so, its values."""
         name, samples = predicate.name, self.samples
@@ -65,21 +79,33 @@ class SceneFacts:
             if predicate == ("object", 1):
                 return np.ones(len(scene), dtype=bool), []
             return _defined(self._for_each_track(name)[tracks[0]])
-        if isinstance(about, Asked):
-            return self.related([about], tracks, time)[0], []
         if predicate == ("time", 1):
             return (time >= 0) & (time < samples.steps[scene]), []
-        if name in MEASURES:
-            values = self.measured(name, [Track(samples, track, time) for track in tracks], about)
-            if len(tracks) == 2:
-                values[tracks[0] == tracks[1]] = np.nan
-            return _defined(values)
-        slot = samples.slot(tracks[0], time)
         if name == POSITION:
+            slot = samples.slot(tracks[0], time)
             return self._placed.take(slot), [axis.take(slot) for axis in self._positions]
         if name == "on_camera":
-            return samples.seen[slot], []
-        return _defined(self._for_each_slot(name)[slot])
+            return samples.seen[samples.slot(tracks[0], time)], []
+        if name in self.measures:
+            return _defined(self._with_any_parts(name, scene, tracks, time, parts))
+        return _defined(self._for_each_slot(name)[samples.slot(tracks[0], time)])
+
+    def _with_any_parts(self, name: str, scene: Ints, tracks: list[Ints], time: Ints, parts: Sequence[Ints]) -> Floats:
+        """A measure takes the same parts for all its rows, so rows with different ones are measured apart."""
+        if any(part.ndim for part in parts):
+            values, columns = np.empty(len(time)), np.broadcast_arrays(*parts)
+            choices = numbered(columns)
+            for rows in (np.flatnonzero(choices == choice) for choice in np.unique(choices)):
+                chosen = [np.asarray(column[rows[0]]) for column in columns]
+                values[rows] = self._with_any_parts(
+                    name, scene[rows], [own[rows] for own in tracks], time[rows], chosen
+                )
+            return values
+        followed = [Track(self.samples, track, time) for track in tracks] or [Track.nobody(self.samples, scene, time)]
+        values = self.measured(name, followed, [str(self.codes.term(int(part))) for part in parts])
+        for one, other in combinations(tracks, 2):
+            values[one == other] = np.nan
+        return values
 
     def related(self, questions: Sequence[Asked], tracks: list[Ints], time: Ints) -> list[Bools]:
         """For relations of one family, between the same objects."""
@@ -91,11 +117,8 @@ class SceneFacts:
 
     def measured(self, name: str, tracks: list[Track], parts: Sequence[str] = ()) -> Floats:
         """`parts` are written as in logic."""
-        columns = (
-            {as_logic(part): part for part in self.samples.part_names} if parts else {}
-        )  # a region needs no quotes
         scale = self._assumptions.scale(name, None)
-        values = MEASURES[name].scaled(tracks, scale, [columns.get(part, part) for part in parts])
+        values = self.measures[name].scaled(tracks, scale, [plain_text(Fn(part)) for part in parts])
         if (np.abs(values) > LARGEST).any():
             raise HysterError(
                 f"{name} reaches {np.nanmax(np.abs(values)) / scale:g}, which at the scale {scale} is past "
@@ -127,7 +150,7 @@ class SceneFacts:
         return [np.nan_to_num(self.samples.by_slot([axis])).astype(np.int64) for axis in np.concatenate(rows).T]
 
     def _coded(self, texts: Sequence[str]) -> Floats:
-        codes = {text: self.code(as_term(text)) if text else np.nan for text in set(texts)}
+        codes = {text: self.codes.code(as_term(text)) if text else np.nan for text in set(texts)}
         return np.fromiter(map(codes.__getitem__, texts), float, len(texts))
 
     def _column(self, name: str) -> str:

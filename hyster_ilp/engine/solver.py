@@ -5,7 +5,7 @@ from typing import Protocol
 
 import clingo
 
-from hyster_ilp.base.errors import HysterError
+from hyster_ilp.base.errors import HysterError, some
 from hyster_ilp.logic.ground import read_ground
 from hyster_ilp.logic.terms import Term
 
@@ -18,17 +18,18 @@ class Watcher(Protocol):
 
 
 class NotOneAnswerSet(HysterError):
-    def __init__(self, found: int, scene: str = "") -> None:
+    def __init__(self, found: int, scene: str = "", suspects: Sequence[str] = ()) -> None:
         problem, cause = (
             ("several answer sets", "a choice rule, or two rules that each need the other not to hold")
             if found
             else ("no answer set", "a constraint that fails, or a rule that needs its own head not to hold")
         )
-        super().__init__(f"The rules have {problem} in scene {scene}. They must have one: look for {cause}.")
-        self.found, self.scene = found, scene
+        place = f"{some(suspects, 3)}: the" if suspects else "The"
+        super().__init__(f"{place} rules have {problem} in scene {scene}. They must have one: look for {cause}.")
+        self.found, self.scene, self.suspects = found, scene, suspects
 
-    def __reduce__(self) -> tuple[type, tuple[int, str]]:
-        return NotOneAnswerSet, (self.found, self.scene)
+    def __reduce__(self) -> tuple[type, tuple[int, str, Sequence[str]]]:
+        return NotOneAnswerSet, (self.found, self.scene, self.suspects)
 
 
 def shown_terms(program: str, scene: str = "") -> list[Term]:

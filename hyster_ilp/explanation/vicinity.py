@@ -4,13 +4,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from operator import itemgetter
 
 import numpy as np
 
 from hyster_ilp.base.arrays import Ints
+from hyster_ilp.engine.evaluation import look_up
 from hyster_ilp.engine.history import Ground, History
-from hyster_ilp.engine.plain import PlainProgram, fact_forms
+from hyster_ilp.engine.plain import PlainProgram
 from hyster_ilp.engine.planning import Assign, Exclude, Plan
 from hyster_ilp.engine.scene_facts import SceneFacts
 from hyster_ilp.engine.solver import NotOneAnswerSet
@@ -23,7 +25,7 @@ from hyster_ilp.explanation.spans import THE_EVENTS_TIME, Span, span_of
 from hyster_ilp.logic.completion import completed
 from hyster_ilp.logic.ground import atom_of, matched, object_term
 from hyster_ilp.logic.program import Program
-from hyster_ilp.logic.relations import as_relation, with_centres_apart
+from hyster_ilp.logic.relations import RELATIONAL, as_relation, name_apart, with_centres_apart
 from hyster_ilp.logic.statements import HAPPENS, HOLDS, INITIALLY, INITIATES, Statement, lasting_part
 from hyster_ilp.logic.terms import (
     Fn,
@@ -36,8 +38,10 @@ from hyster_ilp.logic.terms import (
     rewrite_arguments,
     variables,
 )
-from hyster_ilp.logic.vocabulary import SHARED
+from hyster_ilp.logic.vocabulary import SHARED, layout_of
+from hyster_ilp.scene.names import as_logic
 from hyster_ilp.scene.scene import Scene
+from hyster_ilp.space import MEASURES
 from hyster_ilp.space.geometry import Asked
 
 
@@ -180,13 +184,38 @@ def facts_at(facts: SceneFacts, forms: Mapping[str, Lookup], tracks: Ints, times
         columns = [grid.ravel() for grid in np.meshgrid(*axes, copy=False)]
         if len(columns[0]):
             own, time = columns[: len(lookup.objects)], columns[-1] if when else None
-            holds, values = facts.look_up(lookup.predicate, np.zeros_like(columns[0]), own, time, lookup.about)
+            holds, values = look_up(facts, lookup.predicate, np.zeros_like(columns[0]), own, time, lookup.about)
             codes = [*(facts.object_codes[column] for column in own), *columns[len(own) :], *values]
             named = sorted(
                 zip(map(str, [*lookup.objects, *when, *lookup.values]), codes, strict=True), key=itemgetter(0)
             )
             arguments = [map(facts.term, column[holds].tolist()) for _, column in named]
             yield "".join(template % row for row in zip(*arguments, strict=True))
+
+
+def fact_forms(predicate: Signature, asked: Sequence[Fn], scene: Scene) -> Iterator[tuple[str, Lookup]]:
+    """A fact with %s for each variable, and the look-up that fills those in. A variable's name is its place."""
+    atoms = [atom for atom in asked if atom.signature == predicate]
+    if predicate in RELATIONAL:
+        for option in (option for atom in atoms if (own := as_relation(atom)) for option in own.options):
+            *objects, time = (Var(str(place)) for place in range(len(option.centres) + 1))
+            entities = ",".join("center(%s)" if flag else "%s" for flag in option.centres)
+            relation = f"{name_apart(option.family.name, option.centres)}({option.relation},{entities})"
+            yield f"{predicate.name}({relation},%s).\n", Lookup(predicate, tuple(objects), time, (), option)
+        return
+    layout = layout_of(predicate)
+    subjects, times, values = (tuple(Var(str(at)) for at, own in enumerate(layout) if own == role) for role in "otv")
+    places = [at for at, role in enumerate(layout) if role == "c"]
+    for named in [[atom.args[at] for at in places] for atom in atoms] if places else [[]]:
+        for chosen in product(
+            *(
+                map(as_logic, MEASURES[predicate.name].names([scene])) if variables(term) else [str(term)]
+                for term in named
+            )
+        ):
+            constants = (part.replace("%", "%%") for part in chosen)
+            filled = ",".join(next(constants) if role == "c" else "%s" for role in layout)
+            yield f"{predicate.name}({filled}).\n", Lookup(predicate, subjects, next(iter(times), None), values, chosen)
 
 
 def rules_for(rules: Program, event: Signature) -> Program:

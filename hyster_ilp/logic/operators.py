@@ -95,7 +95,7 @@ class Use:
         if "event" in given:
             return [Input("_happened", (), (Literal(Fn("happens", (given["event"], TIME))), _IN_SCENE))]
         if "fluent" in given:
-            return [Input("_holds", (), (Literal(Fn("holdsAt", (given["fluent"], Op("+", (TIME, 1))))), _IN_SCENE))]
+            return [Input("_holds", (), (Literal(Fn("holdsAt", (given["fluent"], Op("+", (TIME, 1))))),))]
         holding = (*body_of(given["condition"], TIME), _IN_SCENE)
         if "quantity" in given:
             return [Input("_measured", (VALUE,), (*holding, *_with(given["quantity"], TIME, VALUE)))]

@@ -63,7 +63,7 @@ class Program:
         names = (event.name for event in self.instants | self.lasting if self.assumptions.label(event.name) == label)
         return any(map(self.assumptions.is_symmetric, names))
 
-    @property
+    @cached_property
     def symbols(self) -> set[str]:
         """The names and strings that the rules mention."""
         terms = symbols(*(self.resolve(term) for statement in self.statements for term in statement.terms))

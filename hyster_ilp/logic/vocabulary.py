@@ -1,14 +1,15 @@
 """The predicates that a rule may use without defining them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
+from hyster_ilp.logic.assumptions import Assumptions
 from hyster_ilp.logic.operators import ROLES
 from hyster_ilp.logic.relations import RELATIONAL
 from hyster_ilp.logic.rule_file import background_file
 from hyster_ilp.logic.statements import HAPPENS, HOLDS, INITIALLY, INITIATES, TERMINATES, Statement
 from hyster_ilp.logic.terms import Signature, Term, identifier
 from hyster_ilp.scene.scene import Scene
-from hyster_ilp.space import MEASURES
+from hyster_ilp.space import MEASURES, Measure
 
 NUMBER = Signature("number", 1)
 EVENT_CALCULUS = {HAPPENS, HOLDS, INITIALLY, INITIATES, TERMINATES, Signature("clipped", 2)}
@@ -31,15 +32,18 @@ def thresholds(statement: Statement) -> list[Term]:
     return [atom.args[0] for atom in statement.atoms if atom.signature in bounded]
 
 
-def scene_layouts() -> dict[Signature, str]:
+def scene_layouts(measures: Mapping[str, Measure] = MEASURES) -> dict[Signature, str]:
     """The predicates that every scene supplies."""
-    layouts = _SCENE | {name: "o" * measure.objects + "c" * measure.parts + "tv" for name, measure in MEASURES.items()}
+    layouts = _SCENE | {name: "o" * measure.objects + "c" * measure.parts + "tv" for name, measure in measures.items()}
     return {Signature(name, len(layout)): layout for name, layout in layouts.items()}
 
 
-def layout_of(predicate: Signature) -> str:
-    """For a predicate that the scene supplies, either as a built-in or as an attribute."""
-    return scene_layouts().get(predicate) or _ATTRIBUTE[predicate.arity]
+def layout_of(predicate: Signature, assumptions: Assumptions | None = None) -> str:
+    """For a predicate that the scene supplies: a built-in, a measure of the rules' own, or a column of the tracks."""
+    measure = (assumptions.measures if assumptions else MEASURES).get(predicate.name)
+    return scene_layouts({measure.name: measure} if measure else {}).get(predicate) or _ATTRIBUTE.get(
+        predicate.arity, ""
+    )
 
 
 def built_in() -> set[Signature]:

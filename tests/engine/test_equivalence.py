@@ -1,4 +1,4 @@
-"""The fast path, the plain path and the paper's literal program all give the same events."""
+"""The compiled engine, clingo alone and the paper's literal program all give the same events."""
 
 import clingo
 import pytest
@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from benchmarks.literal import AS_PRINTED, WITH_T_PLUS_1, literal_events
 from hyster_ilp.api import jobs
 from hyster_ilp.api.loading import load_rules
-from hyster_ilp.base.errors import HysterWarning
+from hyster_ilp.base.errors import HysterError, HysterWarning
 from hyster_ilp.base.files import shipped
 from hyster_ilp.engine.detection import Engine
 from hyster_ilp.engine.solver import NotOneAnswerSet
-from hyster_ilp.engine.splitting import split
+from tests.engine import programs
 from tests.helpers import random_scene, rules_of, scene_lists
 
 thresholds = st.fixed_dictionaries(
@@ -30,7 +30,7 @@ thresholds = st.fixed_dictionaries(
 def test_hyster2_equals_the_literal_program(scenes, values, window, program):
     constants = "".join(f"#const {name} = {value}.\n" for name, value in values.items())
     rules = rules_of(f'#include "{shipped("background", "clevrer/hyster2.lp")}".\n{constants}')
-    assert split(rules)
+    assert not Engine().fallbacks(rules)
     expected = set().union(*(literal_events(scene, values, program) for scene in scenes))
     assert sorted(Engine(window=window).detect(scenes, rules)) == sorted(expected)
 
@@ -40,107 +40,38 @@ def test_the_two_forms_of_the_literal_program_differ():
     assert "T1+1" not in AS_PRINTED
 
 
-HELPERS = """
-#const limit = 500.
-near(A,B,T) :- distance(A,B,T,D), D <= limit.
-lively(A,T) :- speed(A,T,S), S > 150.
-lively(A,T) :- acceleration(A,T,K), K > 250.
-lately(A,T+K) :- lively(A,T), K = 1..3.
-alone(A,T) :- on_camera(A,T), not near(A,_,T).
-ready(A,T) :- holdsAt(f(A),T), on_camera(A,T).
-"""
-ABOUT_ONE = [
-    "on_camera(X,T)",
-    "not on_camera(X,T-1)",
-    "on_camera(X,T+2)",
-    "lively(X,T)",
-    "not lively(X,T+1)",
-    "lately(X,T)",
-    "not lately(X,T)",
-    "alone(X,T)",
-    "ready(X,T)",
-    "color(X,red)",
-    "not color(X,_)",
-    "color(X,T-1,CX), CX != blue",
-    "X != b",
-    "X < 10",
-    "disp_greater(9000,X,T,UX), next_time(T,UX)",
-    "velocity_change(limit*20,X,T)",
-    "speed_gain(X,T,GX), GX/40 = -1",
-    "x(X,T,PX), (PX-500)\\7 < -2",
-    "holdsAt(f(X),T)",
-    "not holdsAt(f(X),T)",
-    "holdsAt(g(X),T)",
-    "not holdsAt(g(X),T)",
-    "not holdsAt(span(X),T)",
-    "holdsAt(pair(X,OX),T)",
-    "happens(p(X),T)",
-    "not happens(q(X),T)",
-    "near(X,NX,T), not holdsAt(f(NX),T)",
-]
-ABOUT_TWO = ["near(A,B,T)", "A < B", "euc_distance(400000,A,B,T)", "not near(A,B,T-1)", "not holdsAt(pair(A,B),T)"]
-ABOUT_NONE = ["T > 3", "T\\3 = 0", "holdsAt(flag,T)", "not holdsAt(flag,T)", "lively(Z,T)", "holdsAt(g(Y),T)"]
-HEADS = {
-    "p(A)": "A",
-    "q(A)": "A",
-    "start(span(A))": "A",
-    "end(span(A))": "A",
-    "r(A,B)": "AB",
-    "start(meeting(A,B))": "AB",
-    "end(meeting(A,B))": "AB",
-    "tick": "",
-}
-EFFECTS = [
-    f"{effect}({event},{fluent}) :- {', '.join(f'object({name})' for name in 'AB' if name in event + fluent)}.".replace(
-        " :- .", "."
-    )
-    for effect in ("initiates", "terminates")
-    for event in ("p(A)", "q(A)", "r(A,B)", "tick")
-    for fluent in ("f(A)", "g(A)", "pair(A,B)", "flag")
-    if effect == "terminates" or all(name in event for name in "AB" if name in fluent)
-]
-# Every event and fluent that a clause may mention is defined, though these clauses never apply.
-DEFINITIONS = """
-happens(p(A),T) :- on_camera(A,T), T < 0.  happens(q(A),T) :- on_camera(A,T), T < 0.
-happens(start(span(A)),T) :- on_camera(A,T), T < 0.
-initially(f(A)) :- color(A,red).  initially(g(A)) :- lively(A,0).
-initially(pair(A,B)) :- near(A,B,0).  initially(flag) :- on_camera(b,0).
-"""
-
-
-@st.composite
-def clauses(draw):
-    head = draw(st.sampled_from(list(HEADS)))
-    names = HEADS[head]
-    options = (
-        [text.replace("X", name) for name in names for text in ABOUT_ONE] + ABOUT_NONE + ABOUT_TWO * (len(names) // 2)
-    )
-    body = draw(st.lists(st.sampled_from(options), min_size=1, max_size=3, unique=True))
-    return f"happens({head},T) :- {', '.join(['time(T)', *(f'object({name})' for name in names), *body])}."
-
-
 def outcome(engine, scenes, rules):
     try:
-        prepared = engine.prepare(scenes, rules)
-        return [
-            (history.events(scene, rules), {fluent: sorted(times) for fluent, times in history.switches.items()})
-            for scene, history in zip(prepared, engine.histories(prepared, rules), strict=True)
-        ]
+        histories = zip(scenes, engine.histories(scenes, rules), strict=True)
+        return [(history.events(scene, rules), history.switches) for scene, history in histories]
     except NotOneAnswerSet:
         return "not one answer set"
 
 
-@settings(max_examples=max(150, settings().max_examples))
-@given(
-    scene_lists(),
-    st.lists(clauses(), min_size=1, max_size=6),
-    st.sets(st.sampled_from(EFFECTS), max_size=8),
-    st.integers(1, 30),
-)
-def test_the_fast_path_equals_the_plain_one(scenes, rule_texts, effects, window):
-    rules = rules_of("\n".join([HELPERS, DEFINITIONS, *rule_texts, *sorted(effects)]))
-    assert split(rules)
+def assert_equals_clingo(scenes, rules, window=128):
     assert outcome(Engine(window=window), scenes, rules) == outcome(Engine(fast=False), scenes, rules)
+
+
+COMPILED = (programs.OF_THE_SCENE, programs.AGGREGATES, programs.OPERATORS, programs.OF_FLUENTS)
+
+
+@settings(max_examples=max(150, settings().max_examples))
+@given(scene_lists(), programs.programs(*COMPILED), st.integers(1, 30))
+def test_compiled_rules_equal_clingo(scenes, text, window):
+    rules = rules_of(text)
+    assert not Engine().fallbacks(rules)
+    assert_equals_clingo(scenes, rules, window)
+
+
+@settings(max_examples=max(100, settings().max_examples))
+@given(scene_lists(), programs.programs(*COMPILED, programs.OF_EVENTS, programs.OF_EVENTS), st.integers(1, 30))
+def test_events_on_events_equal_clingo_whichever_strata_are_compiled(scenes, text, window):
+    assert_equals_clingo(scenes, rules_of(text), window)
+
+
+@given(scene_lists(), programs.programs(*COMPILED), programs.programs(*COMPILED, programs.OF_EVENTS))
+def test_layers_equal_clingo(scenes, lower, upper):
+    assert_equals_clingo(scenes, rules_of(lower, upper))
 
 
 @pytest.mark.parametrize(
@@ -151,13 +82,58 @@ def test_the_fast_path_equals_the_plain_one(scenes, rule_texts, effects, window)
         "happens(e(A,kitchen),T) :- on_camera(A,T).",
         "seen(A,T) :- on_camera(A,T). seen(A,T+1) :- seen(A,T), time(T). happens(e(A),T) :- seen(A,T).",
         "ever(A) :- speed(A,_,S), S > 10. happens(e(A),0) :- ever(A).",
-        "-still(A,T) :- speed(A,T,S), S > 10. happens(e(A),T) :- -still(A,T).",
+        "happens(start(lead(C)),T) :- speed(A,T,S), S > 50, color(A,C). happens(end(lead(C)),T) :- color(_,C), T = 9.",
+        "happens(a(A),T) :- speed(A,T,S), S > 50. happens(b(A,B),T) :- happens(a(A),T), next_event(a(B),T,_).",
+        "happens(late(A),T) :- on_camera(A,T), time(12), time(before,3,T).",
     ],
 )
-def test_rules_that_do_not_split_still_run(text):
-    rules = rules_of(text)
-    assert split(rules) is None
-    assert Engine().detect([random_scene(1)], rules)
+def test_these_are_compiled(text):
+    rules, scenes = rules_of(text), [random_scene(1)]
+    assert not Engine().fallbacks(rules)
+    assert Engine().detect(scenes, rules)
+    assert_equals_clingo(scenes, rules)
+
+
+SEEN = "happens(start(up(A)),T) :- speed(A,T,S), S > 100. happens(end(up(A)),T) :- speed(A,T,0).\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("-still(A,T) :- speed(A,T,S), S > 10. happens(e(A),T) :- -still(A,T).", "classical negation"),
+        ("1 { happens(e,T) : holdsAt(up(_),T) } 1. :~ happens(e,T). [T]", "a choice"),
+        ("{ happens(e,0..3) }. :- happens(e,T), T != 2. :- not happens(e,2).", "a choice"),
+        ("happens(e,T) :- time(T), holdsAt(up(A),T) : on_camera(A,T).", "it has the condition"),
+        ("happens(e(A),T) :- during(up(A),T), not happens(e(A),T+1).", "at a later time"),
+        ("happens(e(A),T) :- speed(A,T,S), S**3 > 9, not happens(start(up(A)),T).", "other than a square"),
+        ("n(4). happens(e,T) :- n(2*T).", "solving an equation"),
+        ("p(f(A,T)) :- on_camera(A,T). happens(e(X),3) :- p(X), X < f(b,2).", "compound term"),
+        ("happens(e,T) :- time(T), not holdsAt(_,T).", "a variable stands for"),
+        ("happens(E,T) :- happens(start(E),T).", "a variable stands for"),
+        (
+            "l(A,B,T) :- distance(A,B,T,D), D < 400. l(A,C,T) :- l(A,B,T), l(B,C,T). happens(e(A),T) :- l(A,b,T).",
+            "one step",
+        ),
+    ],
+)
+def test_what_cannot_be_compiled_goes_to_clingo_and_is_named(text, reason):
+    rules, scenes = rules_of(SEEN + text), [random_scene(1), random_scene(2, "t")]
+    fallback, *_ = Engine().fallbacks(rules)
+    assert fallback.where == "layer1.lp:2"
+    assert reason in fallback.reason
+    assert any(event.event != "up" for event in Engine().detect(scenes, rules)) or "start(E)" in text
+    assert_equals_clingo(scenes, rules)
+
+
+def test_clingo_is_given_only_what_its_stratum_reads(monkeypatch):
+    monkeypatch.setattr("hyster_ilp.engine.plain.MAX_FACTS", 14)  # the times, and no distances
+    rules = rules_of(
+        "near(T) :- distance(_,_,T,D), D < 400. 1 { happens(first,T) : near(T) } 1. :~ happens(first,T). [T]"
+        "happens(after(A),T+1) :- happens(first,T), on_camera(A,T)."
+    )
+    assert {event.event for event in Engine().detect([random_scene(1)], rules)} == {"first", "after"}
+    with pytest.raises(HysterError, match="more than 14 facts"):
+        Engine(fast=False).detect([random_scene(1)], rules)
 
 
 def test_facts_is_a_program_for_stock_clingo(simulation):

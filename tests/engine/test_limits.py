@@ -7,7 +7,6 @@ from hyster_ilp.base.errors import HysterError, HysterWarning
 from hyster_ilp.base.limits import Limits, PastLimit
 from hyster_ilp.engine.detection import Engine
 from hyster_ilp.engine.solver import solve
-from hyster_ilp.engine.splitting import split
 from hyster_ilp.scene.names import LARGEST
 from tests.helpers import rules_of, scene_of
 
@@ -78,7 +77,7 @@ def test_checked_arithmetic_is_clingos_own_unless_it_overflows(left, operator, r
 
 def test_a_term_that_clingo_solves_for_still_binds_its_variable():
     rules = rules_of("n(4). n(N-1) :- n(N), N > 4. happens(e,T) :- n(2*T).")
-    assert split(rules) is None
+    assert Engine().fallbacks(rules)
     assert [event.start for event in Engine().detect([SCENE], rules)] == [2]
 
 

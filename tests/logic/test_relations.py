@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.engine.splitting import split
 from tests.helpers import both_ways, random_scene, rules_of, scene_of
 from tests.space.strategies import FAMILIES, scene_from
 
@@ -28,7 +27,7 @@ topology(ntpp,face(1),person(1)).
 def test_the_papers_rule_runs_as_it_is_typed(facts, frame):
     rules = rules_of("""happens(att_switch,B) :- holds_in(topology(inside, gaze, person(1)), A),
         holds_in(topology(inside, gaze, person(2)), B), time(consecutive, A, B).""")
-    assert split(rules)
+    assert not Engine().fallbacks(rules)
     assert both_ways(scene_from(facts), rules) == [("att_switch", "", "", frame, frame)]
 
 
@@ -80,7 +79,7 @@ def test_both_paths_agree_on_relations(seed, family, data):
         f"happens(e(A),T) :- {condition}, not holds_in(topology(inside,center(A),_),T-1).\n"
         "happens(f(A,B),T) :- holds_in(topology(R,A,B),T), R != dc, R != dr."
     )
-    assert split(rules)
+    assert not Engine().fallbacks(rules)
     try:
         both_ways(replace(scene, numbers=sizes), rules)
     except HysterError as error:

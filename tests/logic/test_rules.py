@@ -10,7 +10,6 @@ from hyster_ilp.api.loading import load_rules
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError, HysterWarning
 from hyster_ilp.engine.detection import Engine
-from hyster_ilp.engine.splitting import split
 from tests.helpers import both_ways, random_scene, rules_of, scene_of
 
 APPROACH = scene_of({"a": [0, 0, 0, 0, 0], "b": [2, 1, 0.5, 0.5, 2]})
@@ -80,7 +79,7 @@ def test_end_wins_a_tie_and_leaving_ends_an_event():
     rules = rules_of(
         "happens(start(talk(A,B)),T) :- distance(A,B,T,_), A < B, T < 2.happens(end(talk(A,B)),0) :- distance(A,B,0,_)."
     )
-    assert split(rules)
+    assert not Engine().fallbacks(rules)
     assert both_ways(scene, rules) == [("talk", "a", "b", 1, 3)]
 
 
