@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 
-from hyster_ilp.base.errors import HysterError, warn
+from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.executor import Jobs, run_all
 from hyster_ilp.base.limits import Limits, in_force
 from hyster_ilp.base.tasks import CARRIED
@@ -15,6 +15,7 @@ from hyster_ilp.engine.joins.database import WINDOW
 from hyster_ilp.engine.model import Model, compiled_once
 from hyster_ilp.engine.scene_facts import SceneFacts
 from hyster_ilp.logic.checks import check_rules
+from hyster_ilp.logic.fit import check_fit
 from hyster_ilp.logic.program import Program
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
@@ -48,12 +49,7 @@ class Engine:
             check_rules(rules, [*prepared, *others])
         except HysterError as error:
             raise DoNotFit(str(error)) from None
-        if rules.assumptions.space and any(scene.space is None for scene in prepared):
-            units = "pixels" if rules.assumptions.space == "2d" else "units on the floor"
-            warn(
-                f"The rules take coordinates to be {units}, and the tracks do not say. "
-                f"Confirm it with space={rules.assumptions.space}."
-            )
+        check_fit(rules, prepared)
         return prepared
 
     def histories(self, prepared: Sequence[Scene], rules: Program) -> Iterator[History]:

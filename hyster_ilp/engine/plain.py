@@ -30,7 +30,7 @@ class PlainProgram:
     ) -> None:
         """By default it has all the rules. A stratum has its own effects of events that last."""
         self._rules = rules
-        statements = completed(rules) if stratum is None else with_definitions(stratum)
+        statements = completed(rules) if stratum is None else with_definitions(rules, stratum)
         self._logic = WatchedLogic(rules, statements)
         self._patterns = fact_patterns(
             rules, [*statements, Statement(Fn("_"), tuple(Literal(Fn(n, (Var("X"),) * a)) for n, a in also))]

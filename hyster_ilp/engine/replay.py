@@ -103,7 +103,7 @@ class _Rerun(Model):
         return (rest, table) if rest else None
 
     def _measured(self, plan: Plan, where: str) -> tuple[Table, Plan | None]:
-        """The table before the first step that varies, and the rest of the plan, unless the table had to be cut short."""
+        """The table before the first step that varies, and the rest of the plan if that table is whole."""
         fixed, rest = plan.cut(self._varies)
         pieces, rows = [], 0
         for piece in evaluate(fixed, all_scenes(self), self, where):

@@ -113,7 +113,7 @@ class SceneFacts:
 
     @cached_property
     def _geometry(self) -> Geometry:
-        return Geometry(self.samples)
+        return Geometry(self.samples, self._assumptions.space)
 
     def measured(self, name: str, tracks: list[Track], parts: Sequence[str] = ()) -> Floats:
         """`parts` are written as in logic."""

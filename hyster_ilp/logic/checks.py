@@ -1,13 +1,17 @@
 """Mistakes that clingo would run without complaint, deriving nothing or the wrong thing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial
 
 from hyster_ilp.base.errors import HysterError, suggest
+from hyster_ilp.logic.bodies import terms_in
+from hyster_ilp.logic.operator_checks import check_operators
+from hyster_ilp.logic.operators import thresholds_in
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.relation_checks import Cast, check_applies, spelt_relation
 from hyster_ilp.logic.statements import HAPPENS, HOLDS, INITIALLY, INITIATES, Statement, lasting_part
 from hyster_ilp.logic.terms import Compare, Fn, Op, Signature, Var, subterms, variables
+from hyster_ilp.logic.value_checks import check_values, text_for_a_number, value_signature
 from hyster_ilp.logic.vocabulary import (
     attribute_columns,
     attribute_predicates,
@@ -19,24 +23,45 @@ from hyster_ilp.logic.vocabulary import (
 from hyster_ilp.scene.events import MOST_OBJECTS
 from hyster_ilp.scene.names import as_logic, is_identifier
 from hyster_ilp.scene.scene import Scene
-from hyster_ilp.space import MEASURES
+from hyster_ilp.space import MEASURES, Measure
 
 
 def check_rules(rules: Program, scenes: Sequence[Scene]) -> None:
-    """The scenes say which attributes there are."""
-    attributes = attribute_predicates(scenes)
+    """The scenes say which objects, attributes and measures there are."""
+    attributes, measures = attribute_predicates(scenes), rules.assumptions.measures_in(scenes)
+    layouts = scene_layouts(measures)
     defined = rules.declared.union(*(statement.defines for statement in rules.statements))
     cast = cache(partial(Cast, scenes))
     for statement in rules.statements:
-        for atom in (rules.resolve(atom) for atom in statement.atoms if atom.args and atom.signature not in defined):
-            assert isinstance(atom, Fn)
+        resolved = rules.resolved(statement)
+        check_operators(resolved)
+        for atom in (atom for atom in resolved.atoms if atom.args and atom.signature not in defined):
             _check_choices(atom, statement.where, scenes)
             if asked := spelt_relation(atom, statement.where):
                 check_applies(asked, cast(), rules.assumptions, statement.where)
-        _check_predicates(statement, built_in() | attributes | defined)
-        _check_attributes(statement, attributes - defined, scenes)
-        _check_constants(statement, rules)
+        _check_predicates(statement, built_in() | attributes | defined | layouts.keys())
+        _check_attributes(statement, attributes - defined - layouts.keys(), scenes)
+        _check_constants(statement, rules, layouts)
         _check_events(statement, rules)
+    for measure in _measures_read(rules):
+        measure.check(scenes)
+    check_values(rules, scenes)
+
+
+def sort_of(rules: Program, scene: Scene) -> str:
+    """Equal for two scenes that `check_rules` cannot tell apart. A large job is checked on one scene of each sort."""
+    named = {str(own) for asked in rules.relations for own in asked.objects}
+    kinds = Cast([scene]).kinds if rules.relations else {}
+    shapes = {(name * (name in named), kind) for name, own in kinds.items() for kind in own}
+    columns = map(sorted, (scene.attributes, scene.states, scene.numbers, scene.landmarks, scene.known, shapes))
+    stated = [str(own.value) for own in rules.assumptions if own.key == "measure"]
+    in_measures = sorted(name for name in scene.objects if any(name in expression for expression in stated))
+    return str([*columns, in_measures, value_signature(rules, scene)])
+
+
+def _measures_read(rules: Program) -> list[Measure]:
+    names = {predicate.name for statement in rules.statements for predicate in statement.uses}
+    return [measure for name, measure in rules.assumptions.measures.items() if name in names]
 
 
 def _check_predicates(statement: Statement, known: set[Signature]) -> None:
@@ -68,15 +93,16 @@ def _check_attributes(statement: Statement, attributes: set[Signature], scenes: 
             raise HysterError(f"{statement.where}: {column} changes over time. Write {name}(Object,T,Value).")
 
 
-def _check_constants(statement: Statement, rules: Program) -> None:
+def _check_constants(statement: Statement, rules: Program, layouts: Mapping[Signature, str]) -> None:
     """clingo orders every number before every name, so `D <= contcat` would always hold."""
     numeric = thresholds(statement)
     for threshold in numeric:
         if isinstance(threshold, Var) and list(subterms(*statement.terms)).count(threshold) == numeric.count(threshold):
             raise HysterError(f"{statement.where}: the threshold {threshold} has no value. Use a #const.")
-    layouts = scene_layouts()
-    measured = [atom.args[-1] for atom in statement.atoms if atom.signature in layouts and atom.name in MEASURES]
+    measured = [atom.args[-1] for atom in statement.atoms if layouts.get(atom.signature, "").endswith("tv")]
     numeric += measured
+    for use in statement.operators:
+        numeric += thresholds_in(use.atom)
     numeric += [arg for term in subterms(*statement.terms) if isinstance(term, Op) for arg in term.args]
     for item in statement.conditions:
         if isinstance(item, Compare):
@@ -84,11 +110,19 @@ def _check_constants(statement: Statement, rules: Program) -> None:
             if of_measure or item.operator not in ("=", "!="):
                 numeric += [item.left, item.right]
     for term in map(rules.resolve, numeric):
+        if isinstance(term, Fn) and term.name.startswith('"') and not _orders_names(term, statement, rules):
+            raise text_for_a_number(term, statement.where)
         if isinstance(term, Fn) and not term.args and is_identifier(term.name):
             raise HysterError(
                 f"{statement.where}: {term} is used as a number, but no #const in its file defines it."
                 f"{suggest(term.name, rules.constants)}"
             )
+
+
+def _orders_names(text: Fn, statement: Statement, rules: Program) -> bool:
+    """As in `A < "m"`. What A is decides whether that is a mistake, and `check_values` knows."""
+    comparisons = (item for item in rules.resolved(statement).conditions if isinstance(item, Compare))
+    return any({type(item.left), type(item.right)} == {Var, Fn} and text in terms_in(item) for item in comparisons)
 
 
 def _check_events(statement: Statement, rules: Program) -> None:

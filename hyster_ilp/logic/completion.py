@@ -15,10 +15,10 @@ _TIMES = Signature("time", 3)
 
 def completed(rules: Program) -> list[Statement]:
     """All that clingo needs beside the facts of a scene and the Event Calculus."""
-    return with_definitions([*numbers(rules), *rules.statements, *closings(rules)])
+    return with_definitions(rules, [*numbers(rules), *rules.statements, *closings(rules)])
 
 
-def with_definitions(statements: Sequence[Statement]) -> list[Statement]:
+def with_definitions(rules: Program, statements: Sequence[Statement]) -> list[Statement]:
     """The statements, and those that define the built-in predicates and operators which they use."""
     needed = depended_on(statements, physics())
     asked = {atom.args[0] for rule in statements for atom in rule.atoms if atom.signature == _TIMES}
@@ -27,7 +27,8 @@ def with_definitions(statements: Sequence[Statement]) -> list[Statement]:
         is_asked = _TIMES not in rule.defines or variables(*asked) or rule.heads[0].args[0] in asked
         return bool(rule.defines & needed and is_asked)
 
-    inputs = {own.text: own for rule in statements for use in rule.operators for own in _inputs(use, rule.where)}
+    uses = [(use, rule.where) for rule in statements if rule.operators for use in rules.resolved(rule).operators]
+    inputs = {own.text: own for use, where in uses for own in _inputs(use, where)}
     operators = background_file("operators.lp").statements if inputs else []
     needed |= depended_on(statements, operators)
     return [*filter(is_needed, [*physics(), *operators]), *inputs.values(), *statements]

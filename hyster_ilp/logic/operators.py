@@ -4,7 +4,7 @@ An operator is about *conditions*. A condition is a term: a predicate without it
 `below(distance(A,B),N)`, `at_least(speed(A),N)`, `has(pose(A),sit)` and `no(Condition)`.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -113,17 +113,17 @@ class Use:
 
     def with_predicates(self, rename: Callable[[Signature], str]) -> Fn:
         """The atom, with new names for the predicates of its conditions."""
-        arguments = (
-            _renamed(term, rename, 2 if role == "quantity" else 1)
-            if role in ("condition", "ending", "quantity")
-            else term
-            for role, term in self.arguments.items()
-        )
-        return Fn(self.name, tuple(arguments))
+        return _with_predicates(self.atom, ROLES[self.atom.signature], rename)
 
 
 def use_of(atom: Fn) -> Use | None:
     return Use(atom) if atom.signature in ROLES else None
+
+
+def uses_in(atoms: Iterable[Fn]) -> list[Use]:
+    """With those that are the conditions of others."""
+    outer = [use for atom in atoms if (use := use_of(atom))]
+    return [*outer, *(inner for use in outer for inner in uses_in(use.atoms))]
 
 
 def body_of(condition: Term, time: Term, value: Var = Var("_Compared")) -> Body:  # noqa: B008
@@ -160,9 +160,20 @@ def core_of(condition: Term) -> Term:
 
 
 def named_in(condition: Term) -> list[Term]:
-    """The variables and constants that may be objects."""
+    """The variables and names that may be objects."""
     core = core_of(condition)
-    return list(dict.fromkeys(_leaves(*core.args) if isinstance(core, Fn) else ()))
+    if not isinstance(core, Fn):
+        return []
+    if not (roles := _roles_of(core)):
+        return list(dict.fromkeys(_leaves(*core.args)))
+    about = (term for role, term in zip(roles, core.args, strict=False) if role not in NUMBERS)
+    return list(dict.fromkeys(name for term in about for name in named_in(term)))
+
+
+def _roles_of(condition: Fn) -> tuple[str, ...]:
+    """If it is itself an operator, without its time and any result."""
+    found = (roles for (name, _), roles in ROLES.items() if name == condition.name)
+    return next((roles for roles in found if roles.index("time") == len(condition.args)), ())
 
 
 def thresholds_in(condition: Term) -> list[Term]:
@@ -184,7 +195,7 @@ def _leaves(*terms: Term) -> Iterator[Term]:
     for term in terms:
         if isinstance(term, Fn) and _is_compound(term) and not (len(term.args) == 1 and isinstance(term.args[0], int)):
             yield from _leaves(*term.args)
-        elif not isinstance(term, Op):
+        elif isinstance(term, Var | Fn):
             yield term
 
 
@@ -197,6 +208,12 @@ def _with(predicate: Term, *more: Term) -> Body:
     return (Literal(Fn(predicate.name, (*predicate.args, *more))),) if isinstance(predicate, Fn) else ()
 
 
+def _with_predicates(atom: Fn, roles: tuple[str, ...], rename: Callable[[Signature], str]) -> Fn:
+    missing = {"condition": 1, "ending": 1, "quantity": 2}
+    pairs = zip(roles, atom.args, strict=False)
+    return Fn(atom.name, tuple(_renamed(own, rename, missing[role]) if role in missing else own for role, own in pairs))
+
+
 def _renamed(condition: Term, rename: Callable[[Signature], str], missing: int) -> Term:
     """`missing` is the number of the predicate's arguments that the term leaves out."""
     if not isinstance(condition, Fn):
@@ -204,4 +221,7 @@ def _renamed(condition: Term, rename: Callable[[Signature], str], missing: int) 
     if missing == 1 and core_of(condition) != condition:
         inner = _renamed(condition.args[0], rename, 1 if condition.name == "no" else 2)
         return Fn(condition.name, (inner, *condition.args[1:]))
-    return Fn(rename(Signature(condition.name, len(condition.args) + missing)), condition.args)
+    name = rename(Signature(condition.name, len(condition.args) + missing))
+    if name == condition.name and (roles := _roles_of(condition)):
+        return _with_predicates(condition, roles, rename)
+    return Fn(name, condition.args)

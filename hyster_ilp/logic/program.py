@@ -1,7 +1,6 @@
 """A program: statements, constants and assumptions that run together. Users know it as a rule set."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -122,9 +121,7 @@ class Program:
 
     def fitted_on(self, scenes: Iterable[Scene]) -> "Program":
         """The same rules, recording that they were fitted on these scenes too."""
-        assumptions = copy(self.assumptions)
-        assumptions.fitted_on = assumptions.fitted_on | {scene.name for scene in scenes}
-        return replace(self, assumptions=assumptions)
+        return replace(self, assumptions=self.assumptions.fitted_to(list(scenes)))
 
     def with_constants(self, values: Mapping[str, Term]) -> "Program":
         changed = {

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from hyster_ilp.logic.bodies import Body, Item, Option, Verbatim, changed, terms_in, walk
-from hyster_ilp.logic.operators import Use, use_of
+from hyster_ilp.logic.operators import Use, use_of, uses_in
 from hyster_ilp.logic.terms import Compare, Fn, Literal, Signature, Term, Var, rewrite, symbols, variables
 from hyster_ilp.logic.terms import lasting_part as lasting_part
 
@@ -79,7 +79,7 @@ class Statement:
 
     @cached_property
     def operators(self) -> list[Use]:
-        return [use for item in self.conditions if isinstance(item, Literal) and (use := use_of(item.atom))]
+        return uses_in(item.atom for item in self.conditions if isinstance(item, Literal))
 
     @cached_property
     def atoms(self) -> list[Fn]:

@@ -108,7 +108,7 @@ SEEN = "happens(start(up(A)),T) :- speed(A,T,S), S > 100. happens(end(up(A)),T) 
         ("happens(e(A),T) :- speed(A,T,S), S**3 > 9, not happens(start(up(A)),T).", "other than a square"),
         ("n(4). happens(e,T) :- n(2*T).", "solving an equation"),
         ("p(f(A,T)) :- on_camera(A,T). happens(e(X),3) :- p(X), X < f(b,2).", "compound term"),
-        ("happens(e,T) :- time(T), not holdsAt(_,T).", "a variable stands for"),
+        ("happens(e,T) :- time(T), holdsAt(_,T).", "a variable stands for"),
         ("happens(E,T) :- happens(start(E),T).", "a variable stands for"),
         (
             "l(A,B,T) :- distance(A,B,T,D), D < 400. l(A,C,T) :- l(A,B,T), l(B,C,T). happens(e(A),T) :- l(A,b,T).",

@@ -13,7 +13,7 @@ HELPERS = """
 lively(A,T) :- speed(A,T,S), S > 120.
 happens(dash(A),T) :- lively(A,T), not lively(A,T-1).
 happens(start(up(A)),T) :- lively(A,T).  happens(end(up(A)),T) :- speed(A,T,0).
-earns(card(A),fast,5,T) :- lively(A,T).  earns(card(A),near(B),-3,T) :- distance(A,B,T,D), D < 500.
+earns(card(A),fast,5,T) :- lively(A,T).  earns(card(A),B,-3,T) :- distance(A,B,T,D), D < 500.
 earns(card(A),seen,0,T) :- on_camera(A,T).
 """
 conditions = st.sampled_from(
@@ -27,7 +27,8 @@ conditions = st.sampled_from(
         "has(color(A),red)",
         "happens(dash(A))",
         "holdsAt(up(A))",
-        "sometime(lively(A),0,1)",
+        "no(sometime(lively(A),0,1))",
+        "above(points(card(A),-1,1),0)",
     ]
 )
 steps = st.integers(0, 6)

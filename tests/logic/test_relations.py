@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hyster_ilp.base.errors import HysterError
+from hyster_ilp.engine.detection import Engine
 from tests.helpers import both_ways, random_scene, rules_of, scene_of
 from tests.space.strategies import FAMILIES, scene_from
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from hyster_ilp.api.loading import load_rules
 from hyster_ilp.api.settings import Settings
-from hyster_ilp.base.errors import HysterError, HysterWarning
+from hyster_ilp.base.errors import HysterError
 from hyster_ilp.engine.detection import Engine
 from tests.helpers import both_ways, random_scene, rules_of, scene_of
 
@@ -104,12 +104,10 @@ def test_a_step_in_seconds_carries_over_to_another_frame_rate():
     assert frames(both_ways(scene_of({"a": list(range(7))}, fps=29.97), rules), "e") == [0, 3]
 
 
-def test_rules_for_another_space_are_refused_and_an_unknown_space_is_flagged():
+def test_rules_for_another_space_are_refused():
     scene, rules = scene_of({"a": [0, 1]}, step=5), load_rules(["hyster2"], Settings(space="2d"))
     with pytest.raises(HysterError, match="for space=2d"):
         Engine().detect([replace(scene, space="3d")], rules)
-    with pytest.warns(HysterWarning, match="pixels"):
-        Engine().detect([scene], rules)
 
 
 def test_the_scale_can_be_set():

@@ -5,6 +5,7 @@ delay. So the work grows with the number of changes, and not with the length of 
 """
 
 from heapq import heappop, heappush
+from itertools import pairwise
 
 import numpy as np
 
@@ -83,7 +84,7 @@ class Network:
         for delay, change in ((rise, weight), (fall, -weight)):
             later = delay * len(self._levels) + target - source
             effects = list(zip(later[order].tolist(), change[order].tolist(), strict=True))
-            found.append([effects[start:stop] for start, stop in zip(cuts, cuts[1:], strict=False)])
+            found.append([effects[start:stop] for start, stop in pairwise(cuts)])
         return found
 
 
