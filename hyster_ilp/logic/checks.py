@@ -53,7 +53,10 @@ def sort_of(rules: Program, scene: Scene) -> str:
     named = {str(own) for asked in rules.relations for own in asked.objects}
     kinds = Cast([scene]).kinds if rules.relations else {}
     shapes = {(name * (name in named), kind) for name, own in kinds.items() for kind in own}
-    columns = map(sorted, (scene.attributes, scene.states, scene.numbers, scene.landmarks, scene.known, shapes))
+    columns = [
+        sorted(map(str, own))
+        for own in (scene.attributes, scene.states, scene.numbers, scene.landmarks, scene.known, shapes)
+    ]
     stated = [str(own.value) for own in rules.assumptions if own.key == "measure"]
     in_measures = sorted(name for name in scene.objects if any(name in expression for expression in stated))
     return str([*columns, in_measures, value_signature(rules, scene)])

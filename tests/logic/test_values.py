@@ -42,7 +42,7 @@ PLAY = scene_of(
         ('happens(e(A),T) :- on_camera(A,T), team(A,X), X != "Offense".', "Did you mean offense"),
         ('happens(e(A),T) :- on_camera(A,T), team(A,T,"offense").', "Did you mean offense"),
         ('happens(e(A),T) :- on_camera(A,T), shirt(A,"9").', "Did you mean 9"),
-        ("happens(e(A),T) :- sometime(has(team(A),offence),0,0,T).", "Did you mean offense"),
+        ("happens(e(A),T) :- sometime(has(team(A),ofense),0,0,T).", "Did you mean offense"),
         ("happens(e(A),T) :- sometime(on_camera(A),0,10001,T).", "past the limit of 10,000"),
         ("happens(e(A),T) :- bout(on_camera(A),no(on_camera(A)),1,20000,T).", "past the limit"),
         ("happens(e(A),T) :- always(on_camera(A),3,0,T).", "ends before it starts"),
