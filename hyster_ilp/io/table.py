@@ -35,15 +35,15 @@ def heading(cell: str) -> str:
 def find_columns(headings: Sequence[str], synonyms: Mapping[str, str], chosen: Columns | None = None) -> dict[str, str]:
     """The heading for each of our names: the one that the user chose, or else the first synonym that is there."""
     found = {
-        name: heading(own)
-        for name, own in vars(chosen or Columns()).items()
-        if own and name in synonyms and heading(own) in headings
+        name: heading(title)
+        for name, title in vars(chosen or Columns()).items()
+        if title and name in synonyms and heading(title) in headings
     }
-    free = {own.replace("_", ""): own for own in reversed(headings) if own not in found.values()}
+    free = {title.replace("_", ""): title for title in reversed(headings) if title not in found.values()}
     for name, others in synonyms.items():
         spellings = [word.replace("_", "") for word in (name, *others.split())]
-        if name not in found and (own := next((free.pop(word) for word in spellings if word in free), None)):
-            found[name] = own
+        if name not in found and (title := next((free.pop(word) for word in spellings if word in free), None)):
+            found[name] = title
     return found
 
 

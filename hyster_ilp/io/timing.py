@@ -66,8 +66,8 @@ def number_samples(seconds: Floats, owner: Ints | None) -> Ints:
         return seconds.astype(np.int64)  # a "time" that counts frames stays as it is
     order = np.lexsort([seconds, np.zeros_like(moment) if owner is None else owner])
     intervals = np.diff(seconds[order])
-    own = intervals > 0 if owner is None else (intervals > 0) & (np.diff(owner[order]) == 0)
-    usual = intervals[own] if own.any() else gaps
+    in_a_track = intervals > 0 if owner is None else (intervals > 0) & (np.diff(owner[order]) == 0)
+    usual = intervals[in_a_track] if in_a_track.any() else gaps
     median = np.quantile(usual, 0.5, method="lower")
     step = float(usual[np.abs(usual - median) < median / 2].mean())
     if np.quantile(gaps, 0.1) > step / 3:  # the objects are sampled together, so each moment is a frame
@@ -75,7 +75,7 @@ def number_samples(seconds: Floats, owner: Ints | None) -> Ints:
         step = np.ptp(moments) / steps[-1]
         frames = steps[moment]
     else:
-        while not np.diff((frames := np.rint((seconds - moments[0]) / step))[order])[own].all():
+        while not np.diff((frames := np.rint((seconds - moments[0]) / step))[order])[in_a_track].all():
             step /= 2
     first = 0 if abs(moments[0]) > _A_DATE else np.rint(moments[0] / step)
     return np.asarray(np.clip(first + frames, -(2.0**61), 2.0**61), dtype=np.int64)

@@ -40,7 +40,7 @@ def _as_text(pieces: list[Columns], schema: dict[str, type]) -> str:
     def column(name: str, kind: type) -> pl.Series:
         absent, dtype = (None, object) if kind is str else (np.nan, kind)
         values: NDArray[Any] = np.concatenate(
-            [np.broadcast_to(np.asarray(own.get(name, absent), dtype), len(own["frame"])) for own in pieces]
+            [np.broadcast_to(np.asarray(piece.get(name, absent), dtype), len(piece["frame"])) for piece in pieces]
         )
         return pl.Series(name, values.tolist(), pl.String) if kind is str else pl.Series(name, values, nan_to_null=True)
 
@@ -77,8 +77,8 @@ def _schema(worlds: Iterable[tuple[str, str, Scene]]) -> dict[str, type]:
     first = {"scene": str, "roll_out": str, "frame": int, "object": str, "x": float, "y": float, "z": float}
     last = {"landmark": str} | dict.fromkeys(OF_THE_SCENE, str)
     kinds: dict[str, type] = {**first, **numbers, **texts, **last} | numbers | texts
-    own = {*numbers, *texts}
-    return {name: kind for name, kind in kinds.items() if needed.get(name, True) or name in own}
+    held = {*numbers, *texts}
+    return {name: kind for name, kind in kinds.items() if needed.get(name, True) or name in held}
 
 
 def _check_fits_a_table(scene: Scene) -> None:
@@ -110,8 +110,8 @@ def _rows(name: str, roll_out: str, scene: Scene) -> Iterator[Columns]:
         "frames_from": str(clock.zero),
         "geographic_origin": scene.origin and "{}E {}N".format(*scene.origin),
     }
-    own = {*scene.numbers, *scene.attributes, *scene.states}
-    stated = {key: value for key, value in stated.items() if value and key not in own}
+    held = {*scene.numbers, *scene.attributes, *scene.states}
+    stated = {key: value for key, value in stated.items() if value and key not in held}
     objects = np.array([guarded_identity(name) or guarded(name) for name in scene.objects], dtype=object)
 
     def text(column: Names) -> NDArray[np.object_]:

@@ -105,7 +105,7 @@ def _evenly_timed(scene: Scene, cuts: Bools | None) -> Scene:
         return scene
     seconds, scene = (
         scene.numbers["time"],
-        replace(scene, numbers={key: own for key, own in scene.numbers.items() if key != "time"}),
+        replace(scene, numbers={key: values for key, values in scene.numbers.items() if key != "time"}),
     )
     if not scene.clock.fps or not len(seconds):
         return scene
@@ -122,8 +122,8 @@ def _evenly_timed(scene: Scene, cuts: Bools | None) -> Scene:
     share = (line[order] - taken[before]) / np.maximum(taken[after] - taken[before], _UNEVEN)
 
     def on_time(values: Floats) -> Floats:
-        moved, own = np.empty_like(values), values[order]
-        moved[order] = own[before] + (own[after] - own[before]) * share
+        moved, ordered = np.empty_like(values), values[order]
+        moved[order] = ordered[before] + (ordered[after] - ordered[before]) * share
         return moved
 
     return _moved(scene, on_time)
@@ -136,8 +136,8 @@ def _averaged(values: Floats, line: Ints, reach: int) -> Floats:
     row, opens = np.arange(len(order)), changes(line[order] - np.arange(len(order)))
     first, last = run_bounds(opens)
     half = np.minimum(np.minimum(row - first, last - row), reach)
-    own = values[order]
-    sums = np.concatenate([[0], np.cumsum(own - own[first])])  # from the run's start, or map coordinates lose digits
+    ordered = values[order]
+    sums = np.concatenate([[0], np.cumsum(ordered - ordered[first])])  # or map coordinates lose digits
     averaged = values.copy()
-    averaged[order] = own[first] + (sums[row + half + 1] - sums[row - half]) / (2 * half + 1)
+    averaged[order] = ordered[first] + (sums[row + half + 1] - sums[row - half]) / (2 * half + 1)
     return averaged

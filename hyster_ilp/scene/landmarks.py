@@ -60,7 +60,7 @@ def with_landmarks(scene: Scene, kept: Collection[str] = ()) -> Scene:
                 points[part] = sure
         still = _still_parts(points)
         on_a_body |= points.keys() - still
-        places = {part: place_of(own) for part, own in points.items() if part in still} | places
+        places = {part: place_of(seen) for part, seen in points.items() if part in still} | places
     found = {part: place for part, place in places.items() if part not in on_a_body}
     if not found:
         return scene
@@ -70,14 +70,14 @@ def with_landmarks(scene: Scene, kept: Collection[str] = ()) -> Scene:
 
 
 def _still_parts(points: dict[str, Floats]) -> set[str]:
-    spreads = {part: _spread(own) for part, own in points.items()}
+    spreads = {part: _spread(seen) for part, seen in points.items()}
     travel = max(spreads.values(), default=0)
     moving = [part for part, spread in spreads.items() if spread > _STILL * travel]
     possible = {part for part in points if not _ANATOMY.search(part)}
     named = {part for part in possible if _FURNITURE.search(part)}
     if len(named) == len(points):
         return set()
-    middles = {part: place_of(own) for part, own in points.items()}
+    middles = {part: place_of(seen) for part, seen in points.items()}
     if len(moving) > 1:
         # Limbs that wave stay about where they are, but an animal that walks goes further than its own length.
         walks = 2 * travel > extent(np.array([middles[part] for part in moving]))

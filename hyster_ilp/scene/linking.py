@@ -7,11 +7,11 @@ import numpy as np
 from hyster_ilp.base.arrays import Floats, Ints, changes
 
 PATIENCE = 10  # samples without a detection, after which a track ends
-_TIMES_SAMPLED = 400
+_TIMES_SAMPLED = 400  # enough to judge the usual step and spacing
 _LEAST_ERROR = 0.04  # of the reach: even an object that has been still may be struck
 _UNLINKED = 8.0  # the cost of leaving a detection without a track, in nats
 _ABSENCE = 4.0  # the cost of taking up a track that was about to end
-_FORGETTING = 0.5
+_FORGETTING = 0.5  # the weight of the latest step in a track's velocity and variance
 
 
 def link(

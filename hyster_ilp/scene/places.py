@@ -16,7 +16,7 @@ def on_the_floor(scene: Scene, homography: Sequence[float]) -> Scene:
     """A box stands on the middle of its lower edge. Sizes in pixels mean nothing there, and are left out."""
     matrix, numbers = (
         np.reshape(homography, (3, 3)),
-        {key: own for key, own in scene.numbers.items() if key not in _IN_PIXELS},
+        {key: values for key, values in scene.numbers.items() if key not in _IN_PIXELS},
     )
     feet = scene.position[:, :2] + np.outer(np.nan_to_num(scene.numbers.get("height", np.zeros(1))), (0, 0.5))
     floor = project(matrix, feet)

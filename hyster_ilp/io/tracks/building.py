@@ -30,26 +30,12 @@ def build_scene(
     frames: Sequence[int] = (),
     step: int | None = None,
     zero: int = 0,
-) -> Scene:
-    """The scene that a tracker's rows stand for: `assembled`, and then `vetted`."""
-    return vetted(file, assembled(file, name, rows, space=space, fps=fps, frames=frames, step=step, zero=zero))
-
-
-def assembled(
-    file: InputFile,
-    name: str,
-    rows: Detections,
-    *,
-    space: str | None,
-    fps: float | None = None,
-    frames: Sequence[int] = (),
-    step: int | None = None,
-    zero: int = 0,
+    vet: bool = True,
 ) -> Scene:
     """The rows as a scene, by object and then by time.
 
     `frames` are those that the file is known to cover, whether or not anything is seen in them. `zero` is the number
-    that the format gives to a recording's first frame.
+    that the format gives to a recording's first frame. Unless `vet` is off, the scene is also `vetted`.
     """
     numbers, seen, settings = dict(rows.numbers), rows.seen, file.settings
     measured = frame_rate(rows.frame, numbers["time"]) if "time" in numbers and not fps else None
@@ -76,15 +62,13 @@ def assembled(
             states[attribute] = np.array(column.values, dtype=object)[column.codes[shown]]
         elif any(lasting):
             attributes[attribute] = lasting
-    numbers = {key: own for key, values in numbers.items() if not np.isnan(own := values[shown]).all()}
+    numbers = {key: kept for key, values in numbers.items() if not np.isnan(kept := values[shown]).all()}
     time = rows.frame[shown]
     time -= clock.first
     time //= int(clock.step)
-    unit = "px" if space == "2d" else None
-    return Scene(
-        name, objects, clock, shown_owner, time, rows.position[shown], space, numbers, attributes, states,
-        unit=settings.unit or unit,
-    )  # fmt: skip
+    scene = Scene(name, objects, clock, shown_owner, time, rows.position[shown], space, numbers, attributes, states)
+    scene = replace(scene, unit=settings.unit or ("px" if space == "2d" else None))
+    return vetted(file, scene) if vet else scene
 
 
 def vetted(file: InputFile, scene: Scene) -> Scene:
@@ -93,9 +77,8 @@ def vetted(file: InputFile, scene: Scene) -> Scene:
         lost = {part: sure < 0 for part in parts if (sure := scene.numbers.get(f"{part}_confidence")) is not None}
         # A column that is negative throughout says only that there are no confidences.
         scene = with_parts(scene, hidden(scene, {part: rows for part, rows in lost.items() if not rows.all()}))
-        known = len(scene.landmarks)
-        scene = with_landmarks(scene, [*map(heading, file.settings.keep)])
-        if found := list(scene.landmarks)[known:]:
+        known, scene = scene.landmarks, with_landmarks(scene, [*map(heading, file.settings.keep)])
+        if found := [name for name in scene.landmarks if name not in known]:
             remark = f"with fixed points, read as landmarks and not as body parts: {', '.join(found)}"
             file.note(1, "scene", f"{remark}. If one is on the animal, add read.keep=[{found[0]}]")
     leaps = find_leaps(scene)

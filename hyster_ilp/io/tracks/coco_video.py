@@ -75,8 +75,8 @@ def _scene(file: InputFile, video: Item, frames: list[int], boxes: list[Item], c
     ignored = [bool(box.get("ignore")) or box["bbox"] is None for box in boxes]
     file.note(sum(ignored), "annotation", "with no box, or marked to ignore. There the object counts as not seen")
     corners = [[np.nan] * 4 if ignore else box["bbox"] for box, ignore in zip(boxes, ignored, strict=True)]
-    for box, own in zip(boxes, corners, strict=True):
-        if len(own) != 4 or not all(isinstance(value, int | float) for value in own):
+    for box, bbox in zip(boxes, corners, strict=True):
+        if len(bbox) != 4 or not all(isinstance(value, int | float) for value in bbox):
             raise ValueError(f"the bbox of annotation {box.get('id')} is not four numbers")
     position, numbers = from_boxes(*np.array(corners, dtype=float).reshape(-1, 4).T)
     for name, key in (("confidence", "score"), ("visibility", "visibility")):

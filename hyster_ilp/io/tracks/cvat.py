@@ -98,11 +98,11 @@ def _tasks(meta: "Element") -> dict[str, _Task]:
 def _shapes(file: InputFile, track: "Element", position: int, element: int) -> Iterator[_Shape]:
     name, by_attribute = _identity(track, position)
     for shape in (child for child in track if re.fullmatch(_SHAPES, child.tag)):
-        own = {
+        attributes = {
             item.get("name", ""): item.text or "" for item in (*track.findall("attribute"), *shape.findall("attribute"))
         }
         if by_attribute:
-            own.pop("id", None)
+            attributes.pop("id", None)
         occluded = {"0": "false", "1": "true"}.get(shape.get("occluded", ""), "")
         try:
             yield _Shape(
@@ -111,7 +111,7 @@ def _shapes(file: InputFile, track: "Element", position: int, element: int) -> I
                 _box(shape),
                 as_number(shape.get("rotation", "0"), "rotation"),
                 _parts(shape),
-                {"label": track.get("label", ""), "occluded": occluded, **own},
+                {"label": track.get("label", ""), "occluded": occluded, **attributes},
                 shape.get("keyframe") == "1",
                 element,
             )
@@ -132,7 +132,7 @@ def _with_frames_between(track: list[_Shape], task: _Task) -> Iterator[_Shape]:
         turn = (goal.degrees - one.degrees + 180) % 360 - 180
         for frame in range(one.frame + task.step, two.frame, task.step):
             share = (frame - one.frame) / (two.frame - one.frame)
-            parts = {name: _between(own, goal.parts.get(name, own), share) for name, own in one.parts.items()}
+            parts = {name: _between(point, goal.parts.get(name, point), share) for name, point in one.parts.items()}
             box = _between(one.box, goal.box, share)
             yield one._replace(frame=frame, box=box, degrees=one.degrees + share * turn, parts=parts)
 

@@ -11,7 +11,7 @@ from hyster_ilp.base.errors import HysterError
 from hyster_ilp.io.format import TABLES, Contents, Format, InputFile
 from hyster_ilp.io.sheet import Row, Sheet, top_rows
 from hyster_ilp.io.table import heading
-from hyster_ilp.io.tracks.building import assembled, vetted
+from hyster_ilp.io.tracks.building import build_scene
 from hyster_ilp.io.tracks.placeholders import is_placeholder
 from hyster_ilp.io.tracks.rows import Detections, Names
 from hyster_ilp.scene.landmarks import extent, is_fixed, place_of, sure_points
@@ -69,8 +69,8 @@ def _read(file: InputFile) -> Contents:
     bodies: dict[str, dict[str, Part]] = defaultdict(lambda: defaultdict(dict))
     for (animal, part, coord), name in zip(columns, headings, strict=True):
         bodies[animal][part][_COORDS[coord]] = values.drop_in_place(name).to_numpy(writable=True)
-    for own in (own for body in bodies.values() for own in body.values()):
-        _blank_lost(own, axes)
+    for coords in (coords for body in bodies.values() for coords in body.values()):
+        _blank_lost(coords, axes)
     landmarks = _sorted_out(bodies, axes, file.settings.keep) if _NO_ANIMAL in bodies and len(bodies) > 1 else {}
 
     numbers: dict[str, Floats] = defaultdict(lambda: np.full(len(bodies) * count, np.nan))
@@ -79,11 +79,11 @@ def _read(file: InputFile) -> Contents:
     file.note((~seen).sum(), "row", "with no x and y. There the object counts as not seen")
     for index, body in enumerate(bodies.values()):
         rows = slice(index * count, (index + 1) * count)
-        for part, own in body.items():
-            lost = np.isnan(own["x"]) & seen[rows]
+        for part, coords in body.items():
+            lost = np.isnan(coords["x"]) & seen[rows]
             file.note(lost.sum(), "body part", "with no x and y. There an animal's position follows its other parts")
-            for coord in list(own):
-                numbers[f"{part}_{coord}"][rows] = own.pop(coord)
+            for coord in list(coords):
+                numbers[f"{part}_{coord}"][rows] = coords.pop(coord)
 
     names, line = Names.of(list(bodies)), values["line"].to_numpy()
     detections = Detections(
@@ -93,8 +93,8 @@ def _read(file: InputFile) -> Contents:
         lambda row: f"{file.path}:{line[row % count]}",
         dict(numbers),
     )
-    scene = assembled(file, file.path.stem, detections, space="3d" if "z" in axes else "2d")
-    return Contents([vetted(file, replace(scene, landmarks=landmarks))])
+    scene = build_scene(file, file.path.stem, detections, space="3d" if "z" in axes else "2d")
+    return Contents([replace(scene, landmarks={**scene.landmarks, **landmarks})])
 
 
 def _points(part: Part, axes: str) -> Floats:
@@ -110,7 +110,7 @@ def _blank_lost(part: Part, axes: str) -> None:
 
 
 def _mean(body: dict[str, Part], axes: str) -> Floats:
-    """Of the parts that are seen. It marks the position as theirs, and `vetted` then steadies it."""
+    """Of the parts that are seen. It marks the position as theirs, and `build_scene` then steadies it."""
     points = np.array([_points(part, axes) for part in body.values()])
     with np.errstate(invalid="ignore"):
         return np.asarray(np.nansum(points, axis=0) / (~np.isnan(points)).sum(axis=0))

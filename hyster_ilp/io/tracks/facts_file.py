@@ -122,20 +122,25 @@ class _Reader:
             )
         if entity.problem:
             raise HysterError(f"{where}: {name} cannot exist: {entity.problem}.")
-        own = self._facts.declared.setdefault(name, {})
-        old = own.get(frame) or next(iter(own.values()), entity)
-        if own.setdefault(frame, entity) != entity or (None in own and len(own) > 1) or old.kind != entity.kind:
+        by_frame = self._facts.declared.setdefault(name, {})
+        old = by_frame.get(frame) or next(iter(by_frame.values()), entity)
+        if (
+            by_frame.setdefault(frame, entity) != entity
+            or (None in by_frame and len(by_frame) > 1)
+            or old.kind != entity.kind
+        ):
             raise HysterError(f"{where}: {name} is already something else, at {old.where}.")
 
     def _relation(self, relation: Term, frame: int | None, whole: Term, where: str) -> None:
         name, (asked, *entities) = relation.name.lstrip("-"), relation.args or (relation,)
         if (family := family_named(name, len(entities))) is None:
-            known = [f"{own}/{arity + 1}" for own, arity in (*RELATIONS, ("opra2", 2))]
+            known = [f"{relation_name}/{arity + 1}" for relation_name, arity in (*RELATIONS, ("opra2", 2))]
             signature = f"{name}/{len(relation.args)}"
             raise HysterError(f"{where}: there is no relation {signature}.{suggest(signature, [*known, *_OWN])}")
         centres = tuple(entity.is_a("center", 1) or entity.is_a("centre", 1) for entity in entities)
         names = [
-            self._name(own.args[0] if centre else own, where) for own, centre in zip(entities, centres, strict=True)
+            self._name(entity.args[0] if centre else entity, where)
+            for entity, centre in zip(entities, centres, strict=True)
         ]
         negated = whole.name.startswith("-")
         consecutive = family.name == "time" and asked.name == "consecutive" and not negated
@@ -166,7 +171,7 @@ class _Reader:
         one, other, *_ = *names, "", ""
         label = Event(self._scene, Term(event.name).text, one, other, first, last)
         if not positive:
-            if any(own[:4] == label[:4] and own.start <= last and first <= own.end for own in self.result.labels):
+            if any(old[:4] == label[:4] and old.start <= last and first <= old.end for old in self.result.labels):
                 raise HysterError(f"{where}: {event} is labelled as both pos and neg.")
             label = Event(self._scene, LABELLED, "", "", *whole)
         if label not in self.result.labels:
@@ -219,7 +224,7 @@ def _named_moments(terms: list[tuple[Term, str]]) -> dict[str, int]:
 
 
 def _mask(family: Family, term: Term, where: str) -> int:
-    names = [str(own) for own in (term.args if term.name in ("any", "") else [term])]
+    names = [str(part) for part in (term.args if term.name in ("any", "") else [term])]
     for name in names:
         if name not in family.masks:
             raise HysterError(f"{where}: {family.name} has no relation {name}.{suggest(name.lower(), family.masks)}")
@@ -234,12 +239,12 @@ def _entity(name: str, term: Term, where: str) -> Entity:
     if kind == "polygon":
         term = Term(kind, term.args[0].args if not term.args[0].name else term.args)
         forms = {kind: Term(kind, (forms["point"],) * len(term.args))}
-    for own, form in forms.items():
-        if kind in (own, form.name) and (numbers := _fill(form, term._replace(name=form.name))) is not None:
+    for type_name, form in forms.items():
+        if kind in (type_name, form.name) and (numbers := _fill(form, term._replace(name=form.name))) is not None:
             if any(abs(number) > LARGEST_NUMBER for number in numbers if number):
                 raise HysterError(f"{where}: {name} has a number past {LARGEST_NUMBER:g}.")
-            return Entity(own, tuple(numbers), where=where)
-    if written := [str(form) for own, form in forms.items() if kind in (own, form.name)]:
+            return Entity(type_name, tuple(numbers), where=where)
+    if written := [str(form) for type_name, form in forms.items() if kind in (type_name, form.name)]:
         raise HysterError(f"{where}: write {name} as {' or '.join(written)[:200]}, with a number for each n.")
     raise HysterError(f"{where}: {name} has the unknown type {term.name}.{suggest(term.name, TYPES)}")
 

@@ -50,23 +50,23 @@ def identified(file: InputFile, rows: Detections) -> Names:
 
     near = _around(rows, np.unique(rows.frame[nameless]))
     near = near[np.lexsort([*rows.position[near].T[::-1], rows.frame[near]])]  # so that the file's order has no say
-    frame, own = rows.frame[near], codes[near]
+    frame, owner = rows.frame[near], codes[near]
     kind = next((rows.texts[name] for name in _KINDS if name in rows.texts), None)
     path = link(frame, rows.position[near], kinds=kind.codes[near].astype(np.int64) if kind else None)
 
     # Nearly always the object has no row in that frame. If it has, the detection is something else.
     moments = np.unique(rows.frame)
     taken = np.searchsorted(moments, rows.frame) * len(names) + codes
-    joined = _nearest_on_path(path, frame, own)
+    joined = _nearest_on_path(path, frame, owner)
     wanted = np.searchsorted(moments, frame) * len(names) + joined
-    asking = np.flatnonzero((own == 0) & (joined > 0) & ~np.isin(wanted, taken))
+    asking = np.flatnonzero((owner == 0) & (joined > 0) & ~np.isin(wanted, taken))
     granted = asking[np.unique(wanted[asking], return_index=True)[1]]
-    own[granted] = joined[granted]
+    owner[granted] = joined[granted]
 
-    paths, new = np.unique(path[own == 0], return_inverse=True)
-    own[own == 0] = len(names) + new
+    paths, new = np.unique(path[owner == 0], return_inverse=True)
+    owner[owner == 0] = len(names) + new
     codes = codes.copy()
-    codes[near] = own
+    codes[near] = owner
     free = max((int(name) for name in names if name.isdecimal()), default=0) + 1
     return Names(names, codes).renamed([*names, *map(str, range(free, free + len(paths)))])
 

@@ -31,7 +31,9 @@ def _read(file: InputFile) -> Contents:
     texts = {}
     if _has_classes(columns):
         classes, codes = np.unique(columns["eighth"], return_inverse=True)
-        texts["class"] = Names([], codes.astype(np.int32)).renamed([f"{own:g}" if own >= 0 else "" for own in classes])
+        texts["class"] = Names([], codes.astype(np.int32)).renamed(
+            [f"{kind:g}" if kind >= 0 else "" for kind in classes]
+        )
     if width == 9:
         numbers["visibility"] = np.where(columns["ninth"] < 0, np.nan, columns["ninth"])
     del columns

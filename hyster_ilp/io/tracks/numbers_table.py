@@ -43,6 +43,6 @@ def read_numbers(
     del pieces
     line, frame, numbered = (values.drop_in_place(name).to_numpy() for name in ("line", "frame", "id"))
     ids, codes = np.unique(numbered, return_inverse=True)
-    objects = Names([], codes.astype(np.int32)).renamed([identity(str(own), file.settings.keep) for own in ids])
+    objects = Names([], codes.astype(np.int32)).renamed([identity(str(number), file.settings.keep) for number in ids])
     columns = {name: values.drop_in_place(name).to_numpy() for name in headings}
     return frame, objects, columns, lambda row: f"{file.path}:{line[row]}"

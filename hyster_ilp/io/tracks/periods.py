@@ -48,7 +48,7 @@ def refuse_restarts(rows: Detections, moment: Ints | Floats) -> None:
         return
     by_time = named[np.lexsort([moment[named], rows.objects.codes[named]])]
     as_filed, as_timed = (
-        np.linalg.norm(np.diff(rows.position[own], axis=0), axis=1)[follows].sum() for own in (order, by_time)
+        np.linalg.norm(np.diff(rows.position[path], axis=0), axis=1)[follows].sum() for path in (order, by_time)
     )
     if as_timed > _ZIGZAG * as_filed:
         raise HysterError(

@@ -7,7 +7,7 @@ from hyster_ilp.io.format import InputFile
 from hyster_ilp.io.tracks.rows import Detections
 
 _LEAP = 10  # times the scene's fast steps
-_ENOUGH_STEPS = 5
+_ENOUGH_STEPS = 5  # with fewer, nothing says how fast is fast
 
 
 def is_placeholder(position: Floats) -> Bools:

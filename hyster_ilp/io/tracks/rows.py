@@ -59,10 +59,10 @@ def attribute_columns(rows: Sequence[Mapping[str, str]]) -> dict[str, Names]:
     """Each row's attributes as columns, under names that our CSV can hold."""
     columns: dict[str, Names] = {}
     for name in dict.fromkeys(name for row in rows for name in row):
-        own = heading(name) or "attribute"
-        while own in _RESERVED or own in columns or NUMERIC.fullmatch(own) or MEASURED.fullmatch(own):
-            own += "_attribute"
-        columns[own] = Names.of([row.get(name, "").strip() for row in rows])
+        title = heading(name) or "attribute"
+        while title in _RESERVED or title in columns or NUMERIC.fullmatch(title) or MEASURED.fullmatch(title):
+            title += "_attribute"
+        columns[title] = Names.of([row.get(name, "").strip() for row in rows])
     return columns
 
 
@@ -101,4 +101,4 @@ def from_boxes(left: Floats, top: Floats, width: Floats, height: Floats) -> tupl
 
 
 def common_step(frames: Iterable[Ints]) -> int:
-    return int(np.gcd.reduce([0, *(np.gcd.reduce(own - own[:1]) for own in frames)])) or 1
+    return int(np.gcd.reduce([0, *(np.gcd.reduce(scene - scene[:1]) for scene in frames)])) or 1

@@ -67,13 +67,13 @@ class _Survey:
 
     def __init__(self, layout: Layout) -> None:
         self._track = {name: layout.columns.get(name, name) for name in _OF_A_TRACK}
-        self._headings = {own: own for own in layout.others if own not in _TEXT and not _is_numeric(own)}
-        self._headings |= {name: own for name, own in layout.columns.items() if MEASURED.fullmatch(name)}
+        self._headings = {title: title for title in layout.others if title not in _TEXT and not _is_numeric(title)}
+        self._headings |= {name: title for name, title in layout.columns.items() if MEASURED.fullmatch(name)}
         self._evidence = {name: _Evidence(name, layout.is_ours) for name in self._headings}
         self._verdicts: set[frozenset[str]] = set()
 
     def see(self, table: Table) -> None:
-        keys = {name: own for name, own in self._track.items() if own in table.headings}
+        keys = {name: title for name, title in self._track.items() if title in table.headings}
         tracks = table.cells.select(table.lines * 0, **keys)  # a table with no such columns is one track
         for name, evidence in self._evidence.items():
             evidence.see(table.cells[self._headings[name]], tracks)
@@ -107,33 +107,33 @@ class TableValues:
         """Some rows of a column of text."""
         is_constant = (codes == codes[0]).all()
         used = codes[:1] if is_constant else np.unique(codes)
-        own = Names.of([self.text(name, code) for code in used.tolist()])
+        names = Names.of([self.text(name, code) for code in used.tolist()])
         if is_constant:  # which takes no memory
-            return Names(own.values, np.broadcast_to(own.codes, len(codes)))
-        return Names(own.values, own.codes[np.searchsorted(used, codes)])
+            return Names(names.values, np.broadcast_to(names.codes, len(codes)))
+        return Names(names.values, names.codes[np.searchsorted(used, codes)])
 
     def add(self, table: Table, measured: frozenset[str]) -> None:
         """`measured` are the further columns that hold numbers."""
         layout = self.layout
         numbers: dict[str, pl.Series] = {}
         columns: Columns = {LINE: table.lines.to_numpy()}
-        for name, own in [*layout.columns.items(), *zip(layout.others, layout.others, strict=True)]:
+        for name, title in [*layout.columns.items(), *zip(layout.others, layout.others, strict=True)]:
             if name == "frame":
-                columns[name] = table.frames(own).to_numpy()
+                columns[name] = table.frames(title).to_numpy()
                 self.first_frame = min(self.first_frame, columns[name].min(initial=2**53))
             elif name == "time":
-                numbers[name] = table.seconds(own)
+                numbers[name] = table.seconds(title)
                 if "frame" not in layout.columns:
-                    table.refuse(numbers[name].is_null(), f"{own} is empty. Fill it in, or delete the row.")
+                    table.refuse(numbers[name].is_null(), f"{title} is empty. Fill it in, or delete the row.")
             elif _is_numeric(name):
-                numbers[name] = table.numbers(own)
+                numbers[name] = table.numbers(title)
             elif name in measured:
                 is_checked = MEASURED.fullmatch(name)
                 numbers[name] = (
-                    replace(table, decimal_comma=True).numbers(own) if is_checked else _floats(table.cells[own])
+                    replace(table, decimal_comma=True).numbers(title) if is_checked else _floats(table.cells[title])
                 )
             else:
-                columns[name] = self._coded(name, table.cells[own])
+                columns[name] = self._coded(name, table.cells[title])
         if "scene" in layout.columns:
             table.refuse_empty(layout.columns["scene"])
         columns |= {name: values.to_numpy() for name, values in _placed(table, layout, numbers).items()}
@@ -149,10 +149,11 @@ class TableValues:
         if name == "object":
             kept = self.file.settings.keep
             values = [
-                identity(raw, kept) if guarded_identity(raw) else own for raw, own in zip(distinct, values, strict=True)
+                identity(raw, kept) if guarded_identity(raw) else text
+                for raw, text in zip(distinct, values, strict=True)
             ]
-        own = np.array([codes.setdefault(value, len(codes)) for value in values], dtype=np.int32)
-        return own.take(cells.cast(pl.Enum(distinct)).to_physical().to_numpy())
+        recoded = np.array([codes.setdefault(value, len(codes)) for value in values], dtype=np.int32)
+        return recoded.take(cells.cast(pl.Enum(distinct)).to_physical().to_numpy())
 
 
 @contextmanager

@@ -64,7 +64,7 @@ class Layout:
 
 
 def _is_ours(headings: Sequence[str]) -> bool:
-    named = [own for own in headings if own and own != "roll_out"]
+    named = [title for title in headings if title and title != "roll_out"]
     last = named[named.index("space") :] if "space" in named else [""]
     return named[:5] == ["scene", "frame", "object", "x", "y"] and set(last) <= set(OF_THE_SCENE)
 
@@ -75,20 +75,20 @@ def track_columns(headings: Sequence[str], settings: ReadingSettings) -> dict[st
     if _is_ours(headings):
         plain = {name: "" for name in SYNONYMS if name not in BOX and (name in headings or getattr(chosen, name))}
         return find_columns(headings, plain, chosen)
-    columns = find_columns([own for own in headings if own not in kept or own in SYNONYMS], SYNONYMS, chosen)
+    columns = find_columns([title for title in headings if title not in kept or title in SYNONYMS], SYNONYMS, chosen)
     if not (chosen.x or chosen.y):
         if columns.get("left") == "bb_left":  # MOT's x, y and z are not the box's, and mostly -1
-            return {f"world_{name}" if name in "xyz" else name: own for name, own in columns.items()}
+            return {f"world_{name}" if name in "xyz" else name: title for name, title in columns.items()}
         is_degrees = _is_in(columns.get("x"), _LONGITUDE), _is_in(columns.get("y"), _LATITUDE)
         if any(is_degrees) and (not all(is_degrees) or {"left", "top"} <= set(columns)):
-            columns = {name: own for name, own in columns.items() if not _is_in(own, f"{_LONGITUDE} {_LATITUDE}")}
+            columns = {name: title for name, title in columns.items() if not _is_in(title, f"{_LONGITUDE} {_LATITUDE}")}
     if {"x", "y"} <= set(columns) and (not set(BOX) <= set(columns) or len(_points(headings)) > 2):
-        return {name: own for name, own in columns.items() if name not in BOX}  # a lone `left` is something else
+        return {name: title for name, title in columns.items() if name not in BOX}  # a lone `left` is something else
     return columns
 
 
-def _is_in(own: str | None, synonyms: str) -> bool:
-    return bool(own and find_columns([own], {"": synonyms}))
+def _is_in(title: str | None, synonyms: str) -> bool:
+    return bool(title and find_columns([title], {"": synonyms}))
 
 
 def _points(headings: Sequence[str]) -> dict[str, dict[str, str]]:
@@ -108,12 +108,12 @@ def lacking(columns: dict[str, str]) -> list[str]:
 
 def refuse_lacking(place: str, headings: Sequence[str], settings: ReadingSettings) -> None:
     columns = track_columns(headings, settings)
-    for name, own in vars(settings.columns).items():
+    for name, title in vars(settings.columns).items():
         # These two may have been meant for the labels.
         for_labels = name == "scene" or (name == "object" and name in columns)
-        if own and name in SYNONYMS and heading(own) not in headings and not for_labels:
+        if title and name in SYNONYMS and heading(title) not in headings and not for_labels:
             raise HysterError(
-                f"{place}: has no column {own}, which read.columns.{name} names.{suggest(heading(own), headings)}"
+                f"{place}: has no column {title}, which read.columns.{name} names.{suggest(heading(title), headings)}"
             )
     if missing := lacking(columns):
         found = some([name[:30] for name in headings if name], 8)
@@ -129,23 +129,23 @@ def layout_of(file: InputFile, top: Table) -> Layout:
     columns = track_columns(headings, settings)
     while not is_ours and (counter := _row_counter(top, columns, settings)):
         file.note(1, "table", f"whose column {counter} was left out, since it differs in every row")
-        headings = [own for own in headings if own != counter]
+        headings = [title for title in headings if title != counter]
         columns = track_columns(headings, settings)
-    columns = {name: own for name, own in columns.items() if not _is_mistaken(top, name, columns, settings)}
+    columns = {name: title for name, title in columns.items() if not _is_mistaken(top, name, columns, settings)}
 
     is_geographic = not settings.unit and _is_in(columns.get("x"), _LONGITUDE) and _is_in(columns.get("y"), _LATITUDE)
     if not settings.unit and _is_in(columns.get("x"), _LATITUDE) and _is_in(columns.get("y"), _LONGITUDE):
         columns, is_geographic = columns | {"x": columns["y"], "y": columns["x"]}, True
     points = _points(headings) if "x" not in columns and _are_points(top, columns, settings) else {}
     if points:
-        columns = {name: own for name, own in columns.items() if name not in BOX}
-    taken = {*columns, *columns.values(), *(own for axes in points.values() for own in axes.values())}
-    others = [own for own in headings if own not in taken]
+        columns = {name: title for name, title in columns.items() if name not in BOX}
+    taken = {*columns, *columns.values(), *(title for axes in points.values() for title in axes.values())}
+    others = [title for title in headings if title not in taken]
 
     repeats = _repeats(top, _moment(columns))
-    if "object" not in columns and repeats and (own := _identifying(top, _moment(columns), others)):
-        columns["object"] = own  # it stays an attribute too, since it may be a class that rules ask for
-        file.note(1, "table", f"whose objects are told apart by the column {own}")
+    if "object" not in columns and repeats and (title := _identifying(top, _moment(columns), others)):
+        columns["object"] = title  # it stays an attribute too, since it may be a class that rules ask for
+        file.note(1, "table", f"whose objects are told apart by the column {title}")
     stated = columns.get("x", "").rpartition("_")[2].replace("pixels", "px")
     unit = "m" if is_geographic else stated if stated in UNITS else None
     is_wide = bool(points) and ("object" not in columns and not repeats if settings.wide is None else settings.wide)
@@ -156,7 +156,7 @@ def layout_of(file: InputFile, top: Table) -> Layout:
 
 def _moment(columns: dict[str, str]) -> list[str]:
     """The headings that say when a row is."""
-    return [own for own in (columns.get("scene"), columns.get("frame") or columns["time"]) if own]
+    return [title for title in (columns.get("scene"), columns.get("frame") or columns["time"]) if title]
 
 
 def _repeats(top: Table, headings: Sequence[str]) -> bool:
@@ -167,28 +167,28 @@ def _row_counter(top: Table, columns: dict[str, str], settings: ReadingSettings)
     """The heading of a column that is taken for the object or the scene, but only numbers the rows."""
     several_moments = top.cells[_moment(columns)[-1]].n_unique() > 1
     for name in ("scene", "object"):
-        own = columns.get(name)
-        if own is None or getattr(settings.columns, name) or own == "scene" or not several_moments:
+        title = columns.get(name)
+        if title is None or getattr(settings.columns, name) or title == "scene" or not several_moments:
             continue
-        is_numbers = top.cells[own].cast(float, strict=False).is_not_null().all()
-        enough = len(top.cells) > 2 if own == "id" else is_numbers and len(top.cells) >= _ENOUGH_TO_COUNT
+        is_numbers = top.cells[title].cast(float, strict=False).is_not_null().all()
+        enough = len(top.cells) > 2 if title == "id" else is_numbers and len(top.cells) >= _ENOUGH_TO_COUNT
         within = _moment(columns)[:-1] if name == "object" else []
-        if enough and not _repeats(top, [*within, own]):
-            return own
+        if enough and not _repeats(top, [*within, title]):
+            return title
     return None
 
 
 def _is_mistaken(top: Table, name: str, columns: dict[str, str], settings: ReadingSettings) -> bool:
     """Whether an optional column has one of the other names, but holds something else. A match's score is one."""
-    own, is_boxed = columns[name], "x" not in columns
+    title, is_boxed = columns[name], "x" not in columns
     is_needed = name in ("scene", "frame", "object", "x", "y", *BOX) or (name == "time" and "frame" not in columns)
-    if own == name or is_needed or vars(settings.columns).get(name) or (is_boxed and name in ("width", "height")):
+    if title == name or is_needed or vars(settings.columns).get(name) or (is_boxed and name in ("width", "height")):
         return False
-    if own in ("w", "h") and not {"width", "height"} <= set(columns):
+    if title in ("w", "h") and not {"width", "height"} <= set(columns):
         return True
     with suppress(HysterError):
-        values = top.seconds(own) if name == "time" else top.numbers(own)
-        return own == "score" and not (values % 1 != 0).any()
+        values = top.seconds(title) if name == "time" else top.numbers(title)
+        return title == "score" and not (values % 1 != 0).any()
     return True
 
 
@@ -225,9 +225,9 @@ def _are_points(top: Table, columns: dict[str, str], settings: ReadingSettings) 
 
 def _identifying(top: Table, moment: Sequence[str], others: Sequence[str]) -> str | None:
     """The first column of names that tells each moment's rows apart, and whose names last."""
-    for own in others:
-        cells = top.cells[own]
-        is_names = _MAY_IDENTIFY.fullmatch(own) or cells.cast(float, strict=False).is_null().all()
-        if is_names and 2 * cells.n_unique() <= len(cells) and not _repeats(top, [*moment, own]):
-            return own
+    for title in others:
+        cells = top.cells[title]
+        is_names = _MAY_IDENTIFY.fullmatch(title) or cells.cast(float, strict=False).is_null().all()
+        if is_names and 2 * cells.n_unique() <= len(cells) and not _repeats(top, [*moment, title]):
+            return title
     return None

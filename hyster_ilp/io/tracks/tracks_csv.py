@@ -14,7 +14,7 @@ from hyster_ilp.io.format import TABLES, Contents, Format, InputFile
 from hyster_ilp.io.sheet import Sheet, find_sheet, nearest_header
 from hyster_ilp.io.table import LINE, Table, heading, tables_from
 from hyster_ilp.io.timing import number_samples
-from hyster_ilp.io.tracks.building import assembled, vetted
+from hyster_ilp.io.tracks.building import build_scene, vetted
 from hyster_ilp.io.tracks.periods import by_period, refuse_restarts
 from hyster_ilp.io.tracks.placeholders import without_placeholders
 from hyster_ilp.io.tracks.rows import OF_THE_SCENE, Detections, Names, common_step, natural
@@ -56,7 +56,7 @@ def _scenes_in_file(file: InputFile) -> Iterator[Scene]:
     assert sheet
     refuse_lacking(f"{file.path}:{sheet.line - 1}", sheet.headings, file.settings)
     columns = track_columns(sheet.headings, file.settings)
-    needed = [own for name, own in columns.items() if name in ("frame", "object", "x", "y", *BOX)]
+    needed = [title for name, title in columns.items() if name in ("frame", "object", "x", "y", *BOX)]
     return _scenes(file, lambda: sheet.pieces(needed), file.path.stem)
 
 
@@ -115,16 +115,16 @@ class _Builder:
             return [self._scene(*period) for period in periods]
         scene = None
         kinds, codes = rows.texts["roll_out"]
-        for kind, own in ((kind, rows.take(np.flatnonzero(codes == index))) for index, kind in enumerate(kinds)):
-            if not len(own.frame):
+        for kind, variant in ((kind, rows.take(np.flatnonzero(codes == index))) for index, kind in enumerate(kinds)):
+            if not len(variant.frame):
                 continue
             if not kind:
-                scene = self._scene(name, own)
+                scene = self._scene(name, variant)
             elif scene and (kind == "future" or kind.startswith("without ")):
-                scene = replace(scene, variants={**scene.variants, kind: self._scene(name, own)})
+                scene = replace(scene, variants={**scene.variants, kind: self._scene(name, variant)})
             else:
                 raise HysterError(
-                    f"{own.place(0)}: roll_out must be empty in the scene's own rows, and else future or without NAME."
+                    f"{variant.place(0)}: roll_out must be empty in the scene's own rows, and else future or without NAME."
                 )
         assert scene
         return [scene]
@@ -151,7 +151,9 @@ class _Builder:
     def _scene(self, name: str, rows: Detections) -> Scene:
         file, layout = self._file, self._layout
         facts = {key: rows.texts[key].values[-1].replace(",", ".") for key in self._stated}
-        rows = replace(rows, texts={key: own for key, own in rows.texts.items() if key not in (*facts, "roll_out")})
+        rows = replace(
+            rows, texts={key: column for key, column in rows.texts.items() if key not in (*facts, "roll_out")}
+        )
         rows, landmarks = _without_landmarks(_flattened(rows))
         if "object" not in layout.columns:
             rows = self._as_one_object(rows)
@@ -173,11 +175,11 @@ class _Builder:
                 rows, position=np.column_stack([to_metres(rows.position[:, :2], origin), rows.position[:, 2:]])
             )
             landmarks = {
-                key: tuple(to_metres(np.array([own[:2]]), origin)[0].tolist()) for key, own in landmarks.items()
+                key: tuple(to_metres(np.array([place[:2]]), origin)[0].tolist()) for key, place in landmarks.items()
             }
         # A scene too short to show its own step takes the step that all the table's scenes fit.
         is_short = self._has_frames and ((rows.frame == rows.frame.min()) | (rows.frame == rows.frame.max())).all()
-        scene = assembled(
+        scene = build_scene(
             file,
             name,
             rows,
@@ -185,6 +187,7 @@ class _Builder:
             fps=float(facts.get("fps") or 0) if self._has_frames else None,
             step=int(facts.get("frame_step") or 0) or (self._shared_step if is_short else None),
             zero=int(facts.get("frames_from") or self._counts_from_one),
+            vet=False,  # until the rows have been freed
         )
         return replace(scene, landmarks=landmarks, origin=origin, unit=facts.get("unit") or layout.unit or scene.unit)
 
