@@ -53,3 +53,10 @@ def test_a_late_fault_has_its_line(save, shrink, end, message):
     shrink()
     with pytest.raises(HysterError, match=f":98: {message}"):
         next(tracks_csv.FORMAT.stream(InputFile(save("a.csv", HEADER + "".join(rows()) + end))))
+
+
+def test_roll_outs_count_towards_the_size_of_a_batch(save, shrink):
+    lines = (f"{scene},{kind},{at},a,1,1\n" for scene in "uv" for kind in ("", "future") for at in range(12))
+    file = InputFile(save("a.csv", "scene,roll_out,frame,object,x,y\n" + "".join(lines)))
+    shrink()
+    assert [len(contents.scenes) for contents in tracks_csv.FORMAT.stream(file)] == [1, 1]

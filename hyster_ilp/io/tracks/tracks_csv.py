@@ -42,7 +42,8 @@ def stream_tracks_csv(file: InputFile) -> Iterator[Contents]:
     scenes, rows = [], 0
     for scene in _scenes_in_file(file):
         scenes.append(scene)
-        if (rows := rows + len(scene.time) + 1) >= _ROWS_AT_ONCE:
+        rows += sum(len(world.time) + 1 for world in (scene, *scene.variants.values()))
+        if rows >= _ROWS_AT_ONCE:
             yield Contents(scenes)
             scenes, rows = [], 0
     if scenes:
@@ -124,7 +125,8 @@ class _Builder:
                 scene = replace(scene, variants={**scene.variants, kind: self._scene(name, variant)})
             else:
                 raise HysterError(
-                    f"{variant.place(0)}: roll_out must be empty in the scene's own rows, and else future or without NAME."
+                    f"{variant.place(0)}: roll_out must be empty in the scene's own rows, "
+                    "and else future or without NAME."
                 )
         assert scene
         return [scene]
