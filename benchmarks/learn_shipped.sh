@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Makes the shipped rule set `learned` again, in one space: benchmarks/learn_shipped.sh 3d
+# Learns the shipped rule set `learned` again, in one space: benchmarks/learn_shipped.sh 3d
+# The shipped files also have a few edits for longer recordings, which are marked there.
 set -euo pipefail
 space=${1:?name the space, 3d or 2d}
 clevrer=${HYSTER_DATA:?set it to the folder that holds clevrer/}/clevrer
@@ -20,6 +21,8 @@ hyster learn "$clevrer/learn" --event collision --out "$scratch/collision.lp" le
 first=$(sed -n 's/^#const min_speed = \([0-9]*\).*/\1/p' "$scratch/motion.lp")
 echo "#const moving_at_first = $first. initially(moving(A)) :- speed(A,0,Speed), Speed >= moving_at_first." \
   >"$scratch/initially.lp"
+# Tracks that state no frame rate are taken to have CLEVRER's.
+echo "assumes(needs_rate,false)." >>"$scratch/initially.lp"
 
 hyster tune "$clevrer/tune/tracks" --questions "$clevrer/tune/questions.json" --out "$scratch/learned.lp" \
   --rules "$scratch/initially.lp" --rules "$scratch/passage.lp" --rules "$scratch/motion.lp" \

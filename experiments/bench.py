@@ -18,7 +18,7 @@ from hyster_ilp.base.files import write_text
 from hyster_ilp.domains.clevrer.formats.questions import write_answers
 from hyster_ilp.domains.clevrer.questions.accuracy import Accuracy, accuracy_by_kind
 from hyster_ilp.domains.clevrer.vocabulary import FORESEEING
-from hyster_ilp.io.labels.events_csv import write_events
+from hyster_ilp.io.labels.events_csv import write_detections
 from hyster_ilp.learning.direction import with_direction
 from hyster_ilp.learning.learner import Learner
 from hyster_ilp.learning.native import Native
@@ -27,6 +27,7 @@ from hyster_ilp.learning.task import make_task
 from hyster_ilp.logic.parts import thresholds_of
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.rule_file import RuleFile
+from hyster_ilp.scene.events import Events
 from hyster_ilp.scoring.matching import Score
 
 Row = dict[str, str | int | float | None]
@@ -51,6 +52,9 @@ class Bench:
 
     def _path(self, folder: str, name: str, suffix: str) -> Path:
         return self.folder / folder / (re.sub(r"[^\w.-]+", "_", name).strip("_") + suffix)
+
+    def _write_detections(self, name: str, events: Events) -> None:
+        write_detections(self._path("predictions", name, ".csv"), [events], any(event.third for event in events))
 
     def hand_written(self, source: str, name: str) -> Program:
         rules = load_rules([source], self.settings)
@@ -84,7 +88,7 @@ class Bench:
 
     def events(self, rules: Program, split: Split, name: str) -> dict[str, Score]:
         detected = jobs.detect(split.scenes, rules, self.settings)
-        write_events(self._path("predictions", name, ".csv"), detected)
+        self._write_detections(name, detected)
         return jobs.score_events(detected, split.labels, split.scenes, rules, self.settings)
 
     def answers(self, rules: Program, split: Split, name: str, foreseeing: bool = False) -> dict[str, Accuracy]:
@@ -110,7 +114,7 @@ class Bench:
         )
         problem = with_direction(learn, load_modes(settings.modes.file) if settings.modes.file else None)
         detected = boosted_trees(problem, test.scenes, settings.seed)
-        write_events(self._path("predictions", name, ".csv"), detected)
+        self._write_detections(name, detected)
         return replace(test, symmetric=problem.task.symmetric).score(detected)
 
 

@@ -16,6 +16,7 @@ from hyster_ilp.scene.scene import Scene
 def answer(
     scenes: Sequence[Scene], questions: Sequence[Question], rules: Program, settings: Settings | None = None
 ) -> list[Reply]:
+    """A reply to each question. One that cannot be answered says why, and does not stop the others."""
     settings = settings or Settings()
     with settings.limits.applied():
         return answer_questions(questions, scenes, for_questions(rules, settings), settings.engine, settings.answers)
@@ -37,7 +38,8 @@ def ask(
 
         explain = partial(grounds_of, rules=rules)
     question = Question(scene.name, 0, text, choices=dict(enumerate(choices)))
-    (reply,) = answer_questions([question], [scene], rules, settings.engine, settings.answers, explain)
+    with settings.limits.applied():
+        (reply,) = answer_questions([question], [scene], rules, settings.engine, settings.answers, explain)
     if reply.problem:
         raise HysterError(reply.problem)
     return reply

@@ -13,7 +13,7 @@ from hyster_ilp.domains.clevrer.formats.questions import write_answers, write_qu
 from hyster_ilp.domains.clevrer.formats.tracks import write_sim
 from hyster_ilp.domains.clevrer.questions.replies import Reply
 from hyster_ilp.domains.clevrer.simulator import Simulation, simulate
-from hyster_ilp.io.labels.events_csv import write_events
+from hyster_ilp.io.labels.events_csv import write_detections, write_events
 from hyster_ilp.learning.induction import Learned
 from hyster_ilp.logic.layers import merge
 from hyster_ilp.logic.rule_file import parse_rule_file
@@ -21,7 +21,7 @@ from hyster_ilp.scene.events import Events
 from hyster_ilp.scoring.matching import Score
 
 SCENES = 100  # to learn from, and as many again to test on
-_NOISE = 0.002
+_NOISE = 0.002  # floor units, a hundredth of a radius: the rule has to allow for some
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def demo(out: Path | None = None, settings: Settings | None = None) -> Demo:
         write_simulation(out / "learn", seen)
         write_simulation(out / "test", unseen)
         write_text(out / "collision.lp", learned.text)
-        write_events(out / "events.csv", detected["learned"])
+        write_detections(out / "events.csv", [detected["learned"]], has_third=False)
         write_answers(out / "answers.json", [(reply.question, reply.answer) for reply in replies])
         page = report(candidates, lambda _: unseen.scenes, unseen.labels, "Simulated scenes", settings)
         write_text(out / "report.html", page.html)

@@ -12,7 +12,7 @@ from hyster_ilp.base.files import check_output
 from hyster_ilp.cli.arguments import DEFAULT_RULES, Json, Overrides, TracksArgument, split_settings
 from hyster_ilp.cli.console import incompleteness, print_json, print_table
 
-_LISTED = 20
+_LISTED = 20  # scenes that get a line of their own
 
 
 def perceive(

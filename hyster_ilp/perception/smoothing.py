@@ -4,7 +4,7 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Floats, Ints
 
-_ROUNDS = 25
+_ROUNDS = 25  # of reweighting
 
 
 def smoothed(time: Ints, values: Floats, errors: Floats, bend: float, creep: float) -> Floats:

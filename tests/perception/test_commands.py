@@ -138,11 +138,12 @@ def test_a_video_with_no_objects(hyster, vision):
 def test_another_resolution_is_scaled_and_another_shape_refused(hyster, frames):
     (usual,) = read_tracks([video(frames)]).scenes
     doubled = [picture.repeat(2, axis=0).repeat(2, axis=1) for picture in frames]
-    assert "960×640, and was scaled" in hyster("perceive", video(doubled), "--out", "large.csv").err
+    assert "960×640, and was scaled" in hyster("perceive", video(doubled, "large.mp4"), "--out", "large.csv").err
     tally = score_tracks([(read_tracks(["large.csv"]).scenes[0], usual)])
     assert tally.f1 == 1
     assert tally.median_error < 0.01
-    assert "is 320×320, which is not the shape" in refusal(hyster, video([picture[:, :320] for picture in frames]))
+    square = video([picture[:, :320] for picture in frames], "square.mp4")
+    assert "is 320×320, which is not the shape" in refusal(hyster, square)
 
 
 def test_other_footage_is_flagged(hyster, frames):

@@ -35,6 +35,7 @@ terminates(exit(V),present(V)) :- object(V).
 initiates(collision(V1,V2),collided(V2,V1)) :- object(V1), object(V2).
 initially(present(V)) :- on_camera(V,0).
 initially(moving(A)) :- speed(A,0,Speed), Speed >= moving_at_first.
+
 happens(entry(A),T-1) :-
     on_camera(A,T),
     on_camera(A,T+1),
@@ -48,10 +49,14 @@ move_sign(A,T) :- speed(A,T,Speed), Speed >= min_speed, speed(A,T-1,Speed2), Spe
 % It happens at a sign, unless there was one just before.
 happens(move(A),T) :- move_sign(A,T), not move_lately(A,T).
 move_lately(A,T+K) :- move_sign(A,T), K = 1..move_gap.
+
+% Edited after learning: an object may stop, enter and exit again, but it stops only if it is moving.
 happens(stop(A),T) :-
     speed(A,T-1,Speed), Speed >= min_speed_2,
     speed(A,T,Speed2), Speed2 < max_speed_2,
     holdsAt(moving(A),T).
+
+% Edited after learning: both must still be in view a step later.
 collision_sign(A,B,T) :-
     hidden_approach(A,B,T,HA), HA < max_hidden_approach,
     distance(A,B,T-1,Distance), Distance >= min_distance,

@@ -10,6 +10,7 @@ from hyster_ilp.scene.places import project
 
 FPS = 25
 FRAMES = 128
+LAST_FRAME = 125  # what its questions mean by "when the video ends"
 RADIUS = 0.2  # of every object in floor units, and so the height of its centre
 WIDTH, HEIGHT = 480, 320
 

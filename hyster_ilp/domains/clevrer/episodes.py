@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count, product
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +10,12 @@ import numpy as np
 from hyster_ilp.base.arrays import Bools, Floats
 from hyster_ilp.domains.clevrer.camera import CAMERA, FRAMES
 from hyster_ilp.domains.clevrer.dynamics.physics import FRAME, FRICTION, RADII, Bodies, Motion, roll
-from hyster_ilp.domains.clevrer.vocabulary import COLORS, MATERIALS, SHAPES
+from hyster_ilp.domains.clevrer.vocabulary import LOOKS
 
-ROLL_OUT_FRAMES = 176
-LAST_FRAME = 125  # "when the video ends"
+ROLL_OUT_FRAMES = 176  # the video, and the two seconds more that CLEVRER simulates
 MOVING = 0.1  # the least speed that counts
-_MOST_OBJECTS = 6
-_EPISODES_AT_ONCE = 48
-_LOOKS = list(product(COLORS, MATERIALS, SHAPES))
+_MOST_OBJECTS = 6  # as in CLEVRER
+_EPISODES_AT_ONCE = 48  # stepped together as one array
 
 
 class Happening(NamedTuple):
@@ -92,7 +90,7 @@ def episodes(seed: int) -> Iterator[Episode]:
 def _draft(random: np.random.Generator) -> tuple[list[tuple[str, str, str]], tuple[np.ndarray, ...]]:
     """A few objects at rest, and others that are launched towards them."""
     size, resting = random.integers(4, _MOST_OBJECTS + 1), random.integers(2, 4)
-    looks = [_LOOKS[index] for index in random.choice(len(_LOOKS), _MOST_OBJECTS, replace=False)]
+    looks = [LOOKS[index] for index in random.choice(len(LOOKS), _MOST_OBJECTS, replace=False)]
     position = random.uniform(-2.2, 1.2, _MOST_OBJECTS) + 1j * random.uniform(-1.5, 1.5, _MOST_OBJECTS)
     velocity, launch = np.zeros(_MOST_OBJECTS, dtype=complex), np.zeros(_MOST_OBJECTS)
     for index in range(resting, _MOST_OBJECTS):

@@ -6,7 +6,8 @@ from random import Random
 
 import numpy as np
 
-from hyster_ilp.domains.clevrer.episodes import LAST_FRAME, ROLL_OUT_FRAMES, Episode, Happening, Run
+from hyster_ilp.domains.clevrer.camera import LAST_FRAME
+from hyster_ilp.domains.clevrer.episodes import ROLL_OUT_FRAMES, Episode, Happening, Run
 from hyster_ilp.domains.clevrer.formats.questions import Id, Question
 from hyster_ilp.domains.clevrer.vocabulary import ATTRIBUTES
 

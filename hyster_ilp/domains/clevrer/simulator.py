@@ -17,7 +17,7 @@ from hyster_ilp.domains.clevrer.vocabulary import ATTRIBUTES
 from hyster_ilp.scene.events import Event, Events
 from hyster_ilp.scene.scene import Clock, Scene
 
-MAX_SCENES = 100_000
+MAX_SCENES = 100_000  # all are held in memory
 _GHOSTS_PER_NOISE = 2  # at the noise 0.01, an absent object is falsely seen in 2% of the samples
 
 
@@ -64,15 +64,11 @@ def _observe(episode: Episode, name: str, step: int, space: str, noise: float, r
 
     future = sampled(episode.actual)
     steps = len(range(0, FRAMES, step))
-    shown = future.time < steps
+    others = {without(name): sampled(run) for name, run in zip(objects, episode.without, strict=True)}
     return replace(
-        future,
+        future.rows(future.time < steps),
         clock=replace(future.clock, count=steps),
-        owner=future.owner[shown],
-        time=future.time[shown],
-        position=future.position[shown],
-        variants={FUTURE: future}
-        | {without(name): sampled(run) for name, run in zip(objects, episode.without, strict=True)},
+        variants={FUTURE: future} | others,
     )
 
 

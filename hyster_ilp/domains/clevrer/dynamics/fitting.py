@@ -17,17 +17,27 @@ from hyster_ilp.domains.clevrer.dynamics.view import depths
 from hyster_ilp.domains.clevrer.vocabulary import look_of
 from hyster_ilp.scene.scene import Scene
 
-MOST_OBJECTS, MOST_FRAMES = 12, 1000
+# Lengths are in floor units, and speeds in the annotations' units.
+MOST_OBJECTS, MOST_FRAMES = 12, 1000  # every pair is checked in every frame of every run
 STRIDE = 5  # frames between states, where the tracks are that fine
-_COARSEST, _FEWEST_STATES = 12, 4
-_MOVING, _FASTEST = 0.2, 8.0
+_COARSEST = 12  # frames between samples. Further apart, a whole approach can fall between two
+_FEWEST_STATES = 4  # three steps are the least from which noise can be told from friction
+_MOVING = 0.2  # a speed, or a change of one, that is clear of the tracks' noise
+_FASTEST = 8.0  # far above the speed of any launch, so a faster step is a jump of the tracker's
 _LAUNCH_SPEED, _LATEST_ENTRY, _MIDDLE = 2.85, 125, -0.8  # CLEVRER launches its objects together, towards the middle
-_TOLERANCE, _TOLERANCE_PER_NOISE = 0.02, 3.0  # of speed
+_TOLERANCE, _TOLERANCE_PER_NOISE = 0.02, 3.0  # two steps agree if their speeds are this close, plus so many noises
 _GROWTH_OF_NOISE = (20 / 6) ** 0.5  # from the second differences of positions to the third
-_MOST_NOISE, _MOST_FORCE, _LEAST_FRICTION, _MOST_FAULTY = 0.8, 0.05, -0.025, 0.2  # past these, a scene is refused
 _EXACT, _LOOSE = 0.001, 0.003  # mean misfits of speed: of our own physics, and of any other
-_FRICTION_SPREAD = 0.002
-_NEAR, _FAR_OUTSIDE = 0.8, 1.5
+_FRICTION_SPREAD = 0.002  # how much objects of one shape differ
+_NEAR = 0.8  # between centres: objects that are closer may touch before the next state
+
+# Past any of these, the physics does not describe the scene, and it is refused.
+_MOST_NOISE = 0.8  # of a speed
+_MOST_FORCE = 0.05  # a steady change of speed in each step, which means that an object is steered
+_LEAST_FRICTION = -0.025  # below 0, an object speeds up by itself
+_FAR_OUTSIDE = 1.5  # the view
+_MOST_FAULTY = 0.2  # the share of samples that lie so far outside, overlap or jump
+
 # Fitted by `python -m benchmarks.dynamics constants`: restitution and liveliness, and a blow's scatter about them.
 BOUNCE, _BOUNCE_SCATTER = np.array([0.0, 0.13]), 0.25
 _BOUNCE_SPREAD = np.array([0.1, 0.02])  # between scenes

@@ -12,11 +12,11 @@ Points = NDArray[np.complex128]  # or velocities
 
 FRAME = 0.0279  # in the annotations' unit of time, in which speeds are given
 DRAG, SQUARE_DRAG = 0.001, 0.0011  # the speed v falls each frame by DRAG * v + SQUARE_DRAG * v**2
-RESTITUTION = 0.4
+RESTITUTION = 0.4  # the share of the closing speed with which two simulated objects part
 RADII = {"sphere": 0.2, "cylinder": 0.205, "cube": 0.235}  # a cube is a disc of its mean reach
 FRICTION = {"sphere": 0.0, "cylinder": 0.0081, "cube": 0.0081}  # further loss of speed in a frame
-_MOST_RESTITUTION = 0.9
-_SUBSTEPS = 2
+_MOST_RESTITUTION = 0.9  # however lively a scene is, no blow adds energy
+_SUBSTEPS = 2  # in a frame, so that fast objects do not sink far into each other
 
 
 @dataclass(frozen=True)

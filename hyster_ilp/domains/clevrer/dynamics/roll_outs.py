@@ -19,13 +19,13 @@ from hyster_ilp.scene.scene import Scene
 
 HORIZON = 50  # frames past the last sample: CLEVRER simulates two seconds more than it shows
 _UNSEEN = 2  # a blow this many frames before the last sample leaves no trace in the tracks
-_RESTING = 0.1
+_RESTING = 0.1  # a speed below which an object's position is known better
 _CELLS_AT_ONCE = 2_000_000  # runs × frames × objects
 
 
 @dataclass(frozen=True)
 class Spread:
-    """How far off a fit is, for tracks that only resemble our physics. `experiments.dynamics constants` fits it."""
+    """How far off a fit is, for tracks that only resemble our physics. `benchmarks.dynamics constants` fits it."""
 
     swell: float = 0.03  # added to each radius. The rest are the scales of random errors.
     position: float = 0.045
@@ -194,13 +194,10 @@ class _Batch:
         position = scene.position[rows]
         position[len(kept) :, :2] = CAMERA.to_pixels(floor) if scene.space == "2d" else floor
         return replace(
-            scene,
+            scene.rows(rows),
             clock=replace(scene.clock, count=len(frames)),
-            owner=scene.owner[rows],
             time=np.concatenate([scene.time[kept], time]),
             position=position,
-            numbers={name: values[rows] for name, values in scene.numbers.items()},
-            states={name: values[rows] for name, values in scene.states.items()},
             variants={},
         )
 

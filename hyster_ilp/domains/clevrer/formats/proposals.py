@@ -15,7 +15,7 @@ from hyster_ilp.io.tracks.building import build_scene
 from hyster_ilp.io.tracks.identities import linked
 from hyster_ilp.io.tracks.rows import Detections, Names
 
-_MAX_PIXELS = 10**9
+_MAX_PIXELS = 10**9  # of a mask; a larger size is a damaged file's
 
 
 def _read(file: InputFile) -> Contents:

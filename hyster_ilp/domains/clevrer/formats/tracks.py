@@ -21,7 +21,7 @@ from hyster_ilp.scene.events import LABELLED, Event, Events
 from hyster_ilp.scene.scene import Clock, Scene
 
 _PIXELS_PER_CELL = 3.2  # sim files give the row as x and the column as y, in an image of 100 by 150
-_VIDEO = -1
+_VIDEO = -1  # the what_if of the video itself; any other is the id of a removed object
 _look = itemgetter(*ATTRIBUTES)
 _column_and_row = itemgetter("y", "x")
 

@@ -25,7 +25,7 @@ _CLEAR_PUSH = 0.05
 _STEPS_TO_THE_EDGE = 3  # an object that is further from it did not nearly enter or exit
 _GLIMPSE = 2  # samples
 _COST = 10  # of a factor e in probability
-_GHOST, _HIDDEN, _PASSAGE = 20, 60, 20
+_GHOST, _HIDDEN, _PASSAGE = 20, 60, 20  # costs: of each sample of a false object, an unseen one, a missed passage
 
 Repair = tuple[int, str, float]  # its scene, its term and its cost
 

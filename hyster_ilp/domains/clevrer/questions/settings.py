@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from hyster_ilp.base.errors import HysterError
 
-MOST_RUNS = 1000
+MOST_RUNS = 1000  # time grows with them, and chances are given only in whole per cent
 
 
 @dataclass

@@ -6,7 +6,7 @@ from itertools import count
 
 import numpy as np
 
-from hyster_ilp.domains.clevrer.camera import FRAMES
+from hyster_ilp.domains.clevrer.camera import FRAMES, LAST_FRAME
 from hyster_ilp.domains.clevrer.dynamics.view import margins
 from hyster_ilp.domains.clevrer.questions.moments import collision_moments, passage_moments
 from hyster_ilp.domains.clevrer.vocabulary import ATTRIBUTES, look_of
@@ -17,7 +17,6 @@ from hyster_ilp.space import Samples
 
 MOMENTS = 100  # in a frame
 MOST_FRAMES = 20_000_000  # so that moments fit clingo's integers
-_VIDEO_ENDS = 125  # the frame that CLEVRER's questions mean
 _OBJECTS_OF = {"collision": 2, "entry": 1, "exit": 1}
 
 Occurrence = tuple[str, tuple[int, ...], int]  # an event, its objects and its step
@@ -82,7 +81,7 @@ def _object_facts(index: int, scene: Scene, numbers: Mapping[str, int]) -> Itera
 
 def _history_facts(index: int, world: World, numbers: Mapping[str, int], timeline: Timeline) -> Iterator[str]:
     scene, clock = world.scene, world.scene.clock
-    ends = min(clock.last, _VIDEO_ENDS) if clock.first < _VIDEO_ENDS and clock.last < FRAMES else clock.last
+    ends = min(clock.last, LAST_FRAME) if clock.first < LAST_FRAME and clock.last < FRAMES else clock.last
     yield f"end({index},{frame_of(scene, round((ends - clock.first) / clock.step))})."
     # A fluent switches with the entry, exit or collision that its object has in that step, or else in the middle.
     switches: dict[tuple[int, int], float] = {}

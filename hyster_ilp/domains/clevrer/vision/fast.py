@@ -19,9 +19,9 @@ from hyster_ilp.domains.clevrer.vocabulary import ATTRIBUTE_SIZES, LOOKS
 from hyster_ilp.perception.detections import Detections, Picture
 from hyster_ilp.perception.networks import as_tensor
 
-CELL = 8
+CELL = 8  # pixels on each side of a square that votes
 _VOTE = (1, 2, 1, 1, *ATTRIBUTE_SIZES)  # presence, offset, the log of its error, the log of the radius, the look
-_OFFSET_UNIT, _RADIUS_UNIT = 16, 18
+_OFFSET_UNIT, _RADIUS_UNIT = 16, 18  # pixels, which bring the network's outputs near 1
 _LEAST_SHARE = 0.1  # of a cell, for its object to be voted on
 _AGREEMENT = 0.4  # votes this many radii apart are for one object
 

@@ -6,8 +6,8 @@ from hyster_ilp.domains.clevrer.camera import CAMERA
 from hyster_ilp.domains.clevrer.vision.solids import apparent_radius
 from hyster_ilp.perception.detections import Detections, Picture
 
-_LEAST_FLOOR = 0.55
-_SIZE_TOLERANCE = 0.07
+_LEAST_FLOOR = 0.55  # the share of the picture; objects and their shadows cover the rest
+_SIZE_TOLERANCE = 0.07  # of the logarithm of a radius, so about 7%
 _MOST_ERROR = 0.05  # of the radius; on CLEVRER it is about 0.01
 
 

@@ -16,8 +16,8 @@ from hyster_ilp.io.json_file import expecting, read_json
 from hyster_ilp.perception.detections import Picture, centroids
 from hyster_ilp.perception.video import open_video
 
-_FRAMES_OF_A_VIDEO = 4
-_SURE = 0.9
+_FRAMES_OF_A_VIDEO = 4  # its frames are much alike, so more videos teach more
+_SURE = 0.9  # the least score of a released detection that is taken as true
 
 
 def proposal_stills(folder: Path, frames: int, test_frames: int, seed: int) -> tuple[list[Still], list[Still]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from hyster_ilp.base.errors import HysterError, suggest
 
 NETWORKS = ("fast", "mask_rcnn", "mapper")
-MOST_FRAMES = 200_000
+MOST_FRAMES = 200_000  # all are held in memory, compressed
 
 
 @dataclass

@@ -24,7 +24,7 @@ PAINTS = {  # linear, out of 255
 }
 _LAMPS = np.array([[0.6, 0.15, 0.8], [0.6, -0.6, 0.5], [-0.45, -0.25, 0.85]])  # key, fill and back
 _BULK = {"sphere": 0.2, "cylinder": 0.24, "cube": 0.26}  # shadows and reflections are those of balls
-_FLOOR_PIXEL = 2
+_FLOOR_PIXEL = 2  # the floor is smooth, so one ray serves a square of this side
 _FLOOR_RAYS = rays(*(np.arange(_FLOOR_PIXEL / 2, side, _FLOOR_PIXEL, dtype=float) for side in (WIDTH, HEIGHT)))
 
 
