@@ -67,7 +67,7 @@ def write_batches(folder: Path, counts: list[int], step: int) -> None:
 def write_one_table(path: Path, scenes: int) -> None:
     """The same scenes, every fifth frame, in one CSV file."""
     made = simulate(DISTINCT, seed=11, step=5).scenes
-    write_tracks(path, [replace(scene, future=None, without={}) for scene in made])
+    write_tracks(path, [replace(scene, variants={}) for scene in made])
     header, *rows = path.read_text().splitlines(keepends=True)
     with path.open("w") as stream:
         stream.write(header)

@@ -50,7 +50,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, kind in types_in(self).items():
-            if is_dataclass(kind) and not isinstance(getattr(self, name), kind):  # type: ignore[arg-type]
+            if isinstance(kind, type) and is_dataclass(kind) and not isinstance(getattr(self, name), kind):
                 raise HysterError(f'{name} must be a {kind.__name__}. Overrides are simpler: ["{name}.KEY=VALUE"].')
         check_value("", self, type(self))
         for name, value, known in (

@@ -29,7 +29,6 @@ class Tracks:
     scenes: list[Scene]
     labels: Events  # those that the track files hold
     skipped: Sequence[Path] = ()  # the files that hold no tracks
-    paths: Sequence[Path] = ()
 
 
 def read_all(files: Files, jobs: Jobs) -> Tracks:

@@ -115,7 +115,7 @@ class Files:
     def stamps(self, piece: Piece) -> object:
         companions = [other for path in piece.paths for other in self._reader.formats.possible_companions(path)]
         named = [path in self._named for path in piece.paths]
-        return named, piece.portion, list(map(stamp, [*piece.paths, *companions]))
+        return named, piece.portion, list(map(stamp, piece.paths)), list(map(stamp, companions))
 
     def check(self, columns: set[str], has_scenes: bool) -> None:
         if not has_scenes:
