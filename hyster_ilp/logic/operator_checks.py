@@ -64,7 +64,7 @@ def _in_condition(term: Term, role: str) -> str:
         return "" if role == "fluent" else f"{term} stands where something like {_EXAMPLES[role]} belongs"
     if unknown := variables(*thresholds_in(term)):
         return f"the threshold {unknown[0]} must be a whole number or a #const"
-    if any(isinstance(part, Op) and variables(part) for part in subterms(term)):
+    if any(isinstance(part, Op) and variables(part) for part in subterms(core)):
         return f"{term} has arithmetic on a variable. Put that in a rule of its own, and name its head here"
     opposites = (part for part in subterms(term) if isinstance(part, Fn) and part.signature == ("no", 1))
     if any(name.anonymous for opposite in opposites for name in variables(*named_in(opposite))):

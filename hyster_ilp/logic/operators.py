@@ -146,6 +146,8 @@ def body_of(condition: Term, time: Term, value: Var = Var("_Compared")) -> Body:
                     return (*in_view, Literal(atom, negated=True))
                 case several:
                     return (*in_view, Aggregate("#count", (Element((1,), several),), (("=", 0),)))
+        case Op("-", (Fn(name, arguments),)):  # classical negation, as in -holds_in(R)
+            return _with(Fn(f"-{name}", arguments), time)
     return _with(condition, time)
 
 
@@ -154,7 +156,7 @@ def core_of(condition: Term) -> Term:
     match condition:
         case Fn(name, (inner, _)) if (name in BOUNDS or name == "has") and _is_compound(inner):
             return inner
-        case Fn("no", (Fn() as inner,)):
+        case Fn("no", (Fn() as inner,)) | Op("-", (Fn() as inner,)):
             return core_of(inner)
     return condition
 

@@ -1,9 +1,9 @@
 """The statements of a program, as values that can be built, edited and printed."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import takewhile
 
 from hyster_ilp.logic.bodies import Body, Item, Option, Verbatim, changed, terms_in, walk
 from hyster_ilp.logic.operators import Use, use_of, uses_in
@@ -14,6 +14,7 @@ HAPPENS, HOLDS = Signature("happens", 2), Signature("holdsAt", 2)
 INITIALLY = Signature("initially", 1)
 INITIATES, TERMINATES = Signature("initiates", 2), Signature("terminates", 2)
 _RULE = "{head} :- {body}."
+_COMMENT_OR_STRING = re.compile(r'%\*.*?\*%|%[^\n]*|"(?:\\.|[^"\\])*"', re.DOTALL)
 _WIDTH = 100  # of a line, past which a rule is written with a condition on each
 
 
@@ -114,10 +115,11 @@ class Statement:
         return replace(self, source=above + replace(self, source="").typed)
 
     def with_body(self, body: Iterable[Item]) -> "Statement":
-        """The comment above it stays."""
-        above = takewhile(lambda line: line.lstrip().startswith("%"), self.source.splitlines(keepends=True))
+        """Its comments stay: one after its last line stays there, and all others go above it."""
+        comments = [found[0].rstrip() for found in _COMMENT_OR_STRING.finditer(self.source) if found[0][0] == "%"]
+        last = comments.pop() if comments and self.source.rstrip().endswith(comments[-1]) else ""
         new = replace(self, body=tuple(body), source="")
-        return replace(new, source="".join(above) + new.typed)
+        return replace(new, source="\n".join([*comments, f"{new.typed}  {last}".rstrip()]))
 
     def changed(self, change: Callable[[Term], Term], atom: Callable[[Fn], Fn] | None = None) -> "Statement":
         """With each of its `terms` changed. If `atom` is given, that changes whole atoms instead."""
