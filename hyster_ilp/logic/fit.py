@@ -124,9 +124,10 @@ def _check_lengths(assumptions: Assumptions, thresholds: Sequence[_Threshold], s
     for where, record in assumptions.typical:
         typical = {name: size for name, size in record.items() if name in SIZES}
         if (factor := sizes.factor(typical, record.get("leeway", LEEWAY))) != 1:
-            times = f"{float(f'{max(factor, 1 / factor):.2g}'):,g} times as {'large' if factor > 1 else 'small'}"
+            times = float(f"{max(factor, 1 / factor):.2g}")
+            how = "larger and faster" if factor > 1 else "smaller and slower"
             raise HysterError(
-                f"{where}: scene {scene.name} is at least {times} and as {'fast' if factor > 1 else 'slow'} as those "
+                f"{where}: scene {scene.name} is at least {times:,g} times {how} than those "
                 f"that these rules were made for, so it seems to be in another unit. {_advice(assumptions, scene)}"
             )
     for threshold in thresholds:

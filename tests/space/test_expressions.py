@@ -24,7 +24,7 @@ from hyster_ilp.space.measures.cells import Cells
 from hyster_ilp.space.measures.others import Count, Extreme, Rank
 from hyster_ilp.space.measures.primitives import Angle, Bearing, Column, Lost, Measured, Swing
 from hyster_ilp.space.measures.rolling import Rolling
-from tests.helpers import random_scene, scene_of
+from tests.helpers import both_ways, random_scene, rules_of, scene_of
 
 NAMES = ("ball", "Zoë's", "7", "d")
 NAN = math.nan
@@ -437,3 +437,23 @@ def test_numeric_columns_are_measures():
     measures, track = Assumptions().measures_in([scene]), Track(Samples([scene]), np.zeros(2, int), np.arange(2))
     found = [measures[name].scaled([track], 10) for name in ("head_angle", "given_speed", "speed")]
     np.testing.assert_array_equal(found, [[15, NAN], [70, 80], [10, NAN]])
+
+
+def test_rules_read_a_files_own_measures_and_columns():
+    paths = {"ball": [0, 2, 4, 6, 6], "a": [0, 0, 0, 0, 0], "b": [7, 7, 7, 7, 7]}
+    scene = scene_of(paths, fps=2, numbers={"Head angle": np.arange(15.0)})
+    rules = rules_of(
+        """
+        assumes(measure(place),"rank(distance(A,ball), A)").
+        assumes(measure(flight),"mean(speed(ball), 1 s)").
+        assumes(measure(together),"lesser(x(A),x(B))"). assumes(scale(together),1).
+        happens(nearest(A),T) :- place(A,T,1), flight(T,V), V < 2000.
+        happens(beyond(A,B),T) :- together(A,B,T,4), A < B.
+        happens(nod(A),T) :- head_angle(A,T,7000).
+        """
+    )
+    assert set(both_ways(scene, rules, window=2)) == {
+        ("nod", "a", "", 2, 2),
+        ("beyond", "b", "ball", 2, 2),
+        *(("nearest", "b", "", time, time) for time in (2, 3, 4)),
+    }
