@@ -23,7 +23,8 @@ from hyster_ilp.logic.rule_file import RuleFile
 from hyster_ilp.logic.terms import identifier
 from hyster_ilp.scene.events import LABELLED, Event, Events
 from hyster_ilp.scene.scene import Scene
-from hyster_ilp.scoring.matching import Matching, Score, within
+from hyster_ilp.scoring.matching import Matching, Score
+from hyster_ilp.scoring.stretches import within
 
 Part = tuple[list[Scene], Events]
 
@@ -105,7 +106,7 @@ def _clipped(events: Events, stretches: Events) -> Events:
     ]
 
 
-# ---- Scores, on the tracks' own samples
+# ---- Scores
 
 
 def _by_frame(found: Events, labels: Events, scenes: Sequence[Scene]) -> Score:

@@ -26,7 +26,6 @@ happens(collision(A,B),T) :- touch(A,B,T), not holdsAt(collided(A,B),T).
 
 % In a clip of up to 40 steps, as CLEVRER's are, a second touch is nearly always the tracker's jitter. In a longer
 % recording it is a new collision, if two seconds have gone by without one or the two have parted since.
-happens(collision(A,B),T) :- touch(A,B,T), time(40), not touched_lately(A,B,T).
-happens(collision(A,B),T) :- touch(A,B,T), time(40), not touch(A,B,T-1), not touch(A,B,T-2),
+happens(collision(A,B),T) :- touch(A,B,T), time(40), not sometime(touch(A,B),-10,-1,T).
+happens(collision(A,B),T) :- touch(A,B,T), time(40), not sometime(touch(A,B),-2,-1,T),
                              distance(A,B,T-2,D), D > close, mutual_push(A,B,T,P), P >= jolt.
-touched_lately(A,B,T) :- touch(A,B,T), K = 1..10, touch(A,B,T-K).
