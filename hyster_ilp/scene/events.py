@@ -4,13 +4,15 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from difflib import SequenceMatcher
+from os.path import commonprefix
 from typing import Any, NamedTuple
 
 from hyster_ilp.base.errors import some, warn
 
 LABELLED = "labelled"  # the event that marks a stretch as coded
 MOST_OBJECTS = 3  # of one event
-_SLIP_OF_THE_PEN = 0.88  # likeness: `colision` is this near to `collision`, and `attach` is not to `attack`
+_SLIP_OF_THE_PEN = 0.88  # the likeness that two slips leave in a long name
+_SHORTEST_MISSPELT = 4  # letters; one edit turns most shorter words into others
 
 
 class _Columns(NamedTuple):
@@ -113,4 +115,16 @@ def is_near_spelling(one: str, other: str) -> bool:
     if first == second:
         return bool(first)
     alike = first[:1] == second[:1] and marks[0] == marks[1]  # a prefix makes another word, as in `uncoupling`
-    return alike and SequenceMatcher(None, first, second).ratio() >= _SLIP_OF_THE_PEN
+    return alike and (
+        _one_edit_apart(first, second) or SequenceMatcher(None, first, second).ratio() >= _SLIP_OF_THE_PEN
+    )
+
+
+def _one_edit_apart(one: str, other: str) -> bool:
+    """A letter added, changed, or swapped with the next. Another last letter makes another word, as in `attach`."""
+    if min(len(one), len(other)) < _SHORTEST_MISSPELT:
+        return False
+    same = len(commonprefix([one, other]))
+    short, long = sorted((one[same:], other[same:]), key=len)
+    changed = len(short) > 1 and long[1:] == short[1:]
+    return changed or long[1:] == short or long[1::-1] + long[2:] == short

@@ -146,4 +146,6 @@ def test_letter_case_is_merged_beside_the_rules_spelling_and_refused_in_its_plac
 def test_near_spellings():
     near = ["collision colision", "collision collisions", "head_dip Head-Dip", "offense ofense"]
     apart = ["attack attach", "coupling uncoupling", "approach_a approach_b", "walking talking", "phase10 phase11"]
+    near += ["offense offence", "grey gray", "walk wlak"]
+    apart += ["male female", "offense defense", "h11 h12", "push pull", "run rub"]
     assert [pair for pair in near + apart if is_near_spelling(*pair.split())] == near
