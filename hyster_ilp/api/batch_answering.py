@@ -18,10 +18,10 @@ from hyster_ilp.domains.clevrer.questions.answers import answer_questions, compi
 from hyster_ilp.domains.clevrer.questions.replies import Reply
 from hyster_ilp.domains.clevrer.questions.settings import AnswerSettings
 from hyster_ilp.engine.detection import Engine
+from hyster_ilp.logic.checks import sort_of
 from hyster_ilp.logic.program import Program
 from hyster_ilp.pipeline.journal import stamp
 from hyster_ilp.pipeline.pieces import Files, Piece
-from hyster_ilp.pipeline.sorting import Sorting
 from hyster_ilp.pipeline.sources import Source
 from hyster_ilp.pipeline.worker import Job, Parts
 from hyster_ilp.scene.events import Events
@@ -52,7 +52,7 @@ def answer_in_files(
             return about(asked if files.expected == 1 else known_as(names))
 
         answering = partial(_answer, rules, settings.answers, settings.engine)
-        batch.run(Job("Answering", answering, Sorting(rules)), likely)
+        batch.run(Job("Answering", answering, partial(sort_of, rules)), likely)
         piece_of = {name: index for index, names in enumerate(batch.names) for name in names}
         wanted = defaultdict[int, list[str]](list)
         for called, name in known_as(list(piece_of)).items():

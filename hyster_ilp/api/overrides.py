@@ -81,6 +81,8 @@ def parse(text: str) -> Override:
         with warnings.catch_warnings(action="ignore"):
             return OverridesParser.create().parse_override(text)
     except (HydraException, ValueError, RecursionError):
+        if "=" not in text:
+            raise HysterError(f"{shortened(text)} is no setting. Write one as KEY=VALUE.") from None
         key = shortened(text.partition("=")[0])
         raise HysterError(
             f"{shortened(text)} cannot be read as a setting. Close each bracket, and put text that has more than "
@@ -98,7 +100,7 @@ def _parsed(item: _Given) -> Override:
             raise HysterError(f"{shortened(item.text)}: write it as {key}=NAME.")
         if override.is_delete() and key in ("learner", "tuning"):
             raise HysterError(f"{key} cannot be taken away. Leave it out to have the default.")
-        if key in _groups() and not override.is_delete() and not re.fullmatch(r"[\w-]+|{.*}", str(value or "")):
+        if key in _groups() and not override.is_delete() and not re.fullmatch(r"[\w-]{1,100}|{.*}", str(value or "")):
             named = "null" if value is None else shortened(item.text.partition("=")[2]) or "with no name"
             raise HysterError(f"There is no {key} {named}.{suggest(named, _groups()[key])}")
     return override

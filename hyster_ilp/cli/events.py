@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -49,41 +49,38 @@ def detect(
         detection = Detection((), rule_set, settings, findings.run)
         proofs = detection.proofs() if why else None
         miss = detection.why_not(*event_and_objects(why_not, rule_set), frame) if why_not else None
-    _print_findings(findings, out, as_json, proofs, miss)
-
-
-def _print_findings(
-    findings: "Findings",
-    out: Path | None,
-    as_json: bool,
-    proofs: "Iterable[Explanation] | None" = None,
-    miss: "Explanation | None" = None,
-) -> None:
-    scenes, scores = findings.scenes, findings.scores
     summary = {
-        name: vars(total) | (fields_of(scores[name]) if name in scores else {})
+        name: vars(total) | (fields_of(findings.scores[name]) if name in findings.scores else {})
         for name, total in findings.totals.items()
     }
     if as_json:
-        reasons = {} if proofs is None else {"why": [proof.as_data() for proof in proofs]}
-        nearest = {"why_not": miss.as_data()} if miss else {}
-        print_json({"scenes": scenes, "events": summary, **reasons, **nearest, **incompleteness(findings.incomplete)})
+        fallbacks = [fallback._asdict() for fallback in settings.engine.fallbacks(rule_set)]
+        print_json(
+            {"scenes": findings.scenes, "events": summary, "sent_to_clingo": fallbacks}
+            | ({} if proofs is None else {"why": [proof.as_data() for proof in proofs]})
+            | ({"why_not": miss.as_data()} if miss else {})
+            | incompleteness(findings.incomplete)
+        )
     else:
-        _print_explanations(proofs or (), named=scenes > 1)
-        columns = [
-            name
-            for name in ("count", "frames", "seconds", "precision", "recall", "f1")
-            if any(fields.get(name) is not None for fields in summary.values())
-        ]
-        print_table(["event", *columns], ([name, *map(fields.get, columns)] for name, fields in summary.items()))
-        count = sum(total.count for total in findings.totals.values())
-        wrote = f" Wrote {out}." if out and not findings.incomplete else ""
-        print(f"\n{counted(count, 'event')} in {counted(scenes, 'scene')}.{wrote}")
+        _print_explanations(proofs or (), named=findings.scenes > 1)
+        _print_summary(summary, findings, out)
         if miss:
-            where = f", in scene {miss.event.scene}" * (scenes > 1)
+            where = f", in scene {miss.event.scene}" * (findings.scenes > 1)
             print(f"\n{'It was detected' if miss.detected else 'The nearest miss'}{where}:\n{miss}")
     if findings.incomplete:
         raise findings.incomplete
+
+
+def _print_summary(summary: dict[str, dict[str, Any]], findings: "Findings", out: Path | None) -> None:
+    columns = [
+        name
+        for name in ("count", "frames", "seconds", "precision", "recall", "f1")
+        if any(fields.get(name) is not None for fields in summary.values())
+    ]
+    print_table(["event", *columns], ([name, *map(fields.get, columns)] for name, fields in summary.items()))
+    count = sum(total.count for total in findings.totals.values())
+    wrote = f" Wrote {out}." if out and not findings.incomplete else ""
+    print(f"\n{counted(count, 'event')} in {counted(findings.scenes, 'scene')}.{wrote}")
 
 
 def _print_explanations(explanations: "Iterable[Explanation]", named: bool) -> None:

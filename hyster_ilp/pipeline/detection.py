@@ -14,10 +14,10 @@ from hyster_ilp.engine.detection import Engine, events_of
 from hyster_ilp.engine.history import History
 from hyster_ilp.io.labels.attribute_labels import tell_of
 from hyster_ilp.io.labels.events_csv import write_detections
+from hyster_ilp.logic.checks import sort_of
 from hyster_ilp.logic.program import Program
 from hyster_ilp.pipeline.batch import Batch
 from hyster_ilp.pipeline.pieces import Piece
-from hyster_ilp.pipeline.sorting import Sorting
 from hyster_ilp.pipeline.worker import Job, Parts
 from hyster_ilp.report.totals import Total, totals
 from hyster_ilp.scene.events import Event, Events
@@ -61,7 +61,7 @@ def detect(
     batch: Batch, rules: Program, engine: Engine, tolerance: float, labelling: Labelling, has_label_files: bool
 ) -> Findings:
     """Run the job on the batch, score its events if there are labels, and write them if it has an output."""
-    batch.run(Job("Detecting", partial(_detect, rules, engine, has_label_files), Sorting(rules)))
+    batch.run(Job("Detecting", partial(_detect, rules, engine, has_label_files), partial(sort_of, rules)))
     # The labels of a file that failed could be paired with the wrong scene.
     scores = {} if has_label_files and batch.failures else _scores(batch, rules, tolerance, labelling)
     if batch.destination:

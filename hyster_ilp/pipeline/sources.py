@@ -37,7 +37,10 @@ def files_in(sources: Iterable[Source]) -> Iterator[Path]:
     But a folder may hold what an earlier run wrote. That is passed over, so that the run can be repeated.
     """
     seen = set()
-    for source in map(Path, sources):
+    for name in sources:
+        if not os.fspath(name):  # as from a variable that is not set; it must not mean the current folder
+            raise HysterError("The name of a file or folder is empty.")
+        source = Path(name)
         if not exists(source):
             raise HysterError(f"{source}: no such file or folder.")
         root = source.resolve()

@@ -25,7 +25,8 @@ class Job:
 
     what: str  # for the progress bar
     run: Callable[[list[Scene], Events, Piece], Parts]  # of the scenes, and the labels that came with them
-    # If it checks rules against the scenes: all that the check can see of one. See `Piece.witnesses`.
+    # Rules are refused if they name what no scene of the job has, and a piece has only some of the scenes. So one that
+    # is refused is tried again with a witness of each sort. This gives all that the check can see of a scene.
     sort_of: Callable[[Scene], str] | None = None
     uses_names: bool = True  # or else its results stand even if the scenes turn out to need other names
 

@@ -81,6 +81,19 @@ def test_detect_totals_durations_and_scores_on_an_attribute(hyster, tmp_path):
         assert table[1].split() == ["out", "2", "8", "0.800", *scores]
 
 
+def test_detect_says_which_rules_went_to_clingo_and_warns_of_fitted_scenes(hyster, tmp_path):
+    (tmp_path / "t.csv").write_text("frame,object,x,y\n0,a,0,0\n1,a,1,0")
+    (tmp_path / "l.csv").write_text("event,object,start,end\nseen,a,0,0")
+    (tmp_path / "r.lp").write_text('assumes(fitted_on,"t").\nhappens(seen(A),0) :- on_camera(A,0).')
+    outcome = hyster("detect", "t.csv", "--rules", "r.lp", "--labels", "l.csv", "--json")
+    assert json.loads(outcome.out)["sent_to_clingo"] == []
+    assert "learned or tuned on 1 of these 1 scene" in outcome.err
+    assert "learned or tuned on 1" in hyster("report", "t.csv", "--rules", "r.lp", "--labels", "l.csv").err
+    (tmp_path / "r.lp").write_text("{ pick(A) : object(A) } = 1.\nhappens(seen(A),0) :- pick(A).")
+    (sent,) = json.loads(hyster("detect", "t.csv", "--rules", "r.lp", "--json").out)["sent_to_clingo"]
+    assert (sent["where"], "pick(A)" in sent["rule"], bool(sent["reason"])) == ("r.lp:1", True, True)
+
+
 def test_report_writes_a_page(hyster, simulated, tmp_path):
     (tmp_path / "mine.lp").write_text("happens(collision(A,B),T) :- distance(A,B,T,D), D < 450.")
     hyster("report", sorted((simulated / "tracks").iterdir())[0], "--against", "mine.lp")
@@ -123,6 +136,7 @@ def test_names_from_the_data_stay_data(hyster, tmp_path):
         ("detect DATA/tracks --why-not exit --frame 900", "no frame 900"),
         ("detect DATA/tracks --frame 9", "--why-not"),
         ("report DATA/tracks --rules rule.lp --out rule.lp", "is an input"),
+        ("demo quickly", "quickly is no setting"),
         ("detect space=2d", "Name a file"),
         ("answer DATA/tracks --questions cut.json", "not valid JSON"),
         ("ask DATA/tracks why", "Choose one with --scene"),
