@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from difflib import SequenceMatcher
-from os.path import commonprefix
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from hyster_ilp.base.errors import some, warn
@@ -124,7 +124,7 @@ def _one_edit_apart(one: str, other: str) -> bool:
     """A letter added, changed, or swapped with the next. Another last letter makes another word, as in `attach`."""
     if min(len(one), len(other)) < _SHORTEST_MISSPELT:
         return False
-    same = len(commonprefix([one, other]))
+    same = next(place for place, (a, b) in enumerate(zip_longest(one, other)) if a != b)
     short, long = sorted((one[same:], other[same:]), key=len)
     changed = len(short) > 1 and long[1:] == short[1:]
     return changed or long[1:] == short or long[1::-1] + long[2:] == short

@@ -78,6 +78,16 @@ def test_thresholds_that_are_wrong_threefold_are_put_right(sampler):
     assert len(written.assumptions.fitted_on) == tuned.searched.scenes == len(scenes) - tuned.held_out.scenes
 
 
+def test_an_event_of_three_objects_is_tuned_on_all_three():
+    chain = "#const near = {}. happens(e(A,B,C),T) :- distance(A,B,T,D), D < 500, distance(B,C,T,E), E < near, A != C."
+    scenes, settings = wandering(0, 4), Settings(tolerance=0, tuning=TuningSettings(ranges={"near": [400, 800, 1600]}))
+    labels = labels_from(chain.format(800), scenes)
+    tuned = tune(scenes, rules_of(chain.format(1600)), labels=labels, settings=settings)
+    assert any(label.third for label in labels)
+    assert tuned.searched.before < tuned.searched.after == 1
+    assert tuned.values == {"near": 800}
+
+
 def test_tuning_says_when_the_held_out_scenes_were_fitted_on():
     scenes, settings = wandering(0, 4), Settings(tuning=TuningSettings(ranges={"near": [400, 500]}))
     rules = rules_of(PLANTED.format(400, 120)).fitted_on(scenes)
