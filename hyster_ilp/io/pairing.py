@@ -37,6 +37,12 @@ def _shorter(stem: Stem) -> Iterator[Stem]:
     return (stem[:end] for end in range(len(stem) - 1, 0, -1) if not stem[end].isdecimal())
 
 
+def _are_of_a_series(one: str, other: str) -> bool:
+    """`trial_2` is not `trial_1`, even if that is the only scene."""
+    first_difference = next(((a, b) for a, b in zip(_stem(one), _stem(other), strict=False) if a != b), ("", ""))
+    return _stem(one)[:1] == _stem(other)[:1] and all(word.isdecimal() for word in first_difference)
+
+
 class SceneNames:
     """The scenes, by the names that labels may give them."""
 
@@ -86,7 +92,8 @@ def paired(
         for tier in (coding.names, of_file[:2], [] if coding.names else of_file[2:]):
             ways = (way for level in zip(*map(index.alike, tier), strict=True) for way in level)
             found = found or next(filter(None, ways), [])
-        if not found and len(names) == 1 and recordings <= 1 and not settings.skip_unpaired:
+        one_of_each = len(names) == 1 and recordings <= 1 and not settings.skip_unpaired
+        if not found and one_of_each and not _are_of_a_series(called[0], names[0]):
             found = list(names)
             if coding.names:
                 warn(f"{coding.path}: is for {coding.names[0]}, and was paired with {names[0]}, the only scene.")

@@ -45,6 +45,11 @@ def test_a_doubtful_pairing_asks_for_a_map(save, file, scenes):
     assert read_labels([path], tracks(*scenes).scenes, reading(scenes=[f"{name}:{scenes[1]}"]))[0].scene == scenes[1]
 
 
+def test_the_only_scene_does_not_take_the_labels_of_the_next_in_its_series(save):
+    with pytest.raises(HysterError, match="scene trial_2, which has no tracks"):
+        read_labels([save("trial_2.csv", "event,start,end\nfall,1,2\n")], tracks("trial_1DLC_resnet50").scenes)
+
+
 def test_two_recordings_are_not_merged_into_the_only_scene(save):
     path = save("l.csv", "scene,event,start,end\ncage_a,fall,1,2\ncage_b,fall,1,2\n")
     with pytest.raises(HysterError, match="both cage_a and cage_b"):
