@@ -73,6 +73,8 @@ class _Planner:
         results = (item.result for item in conjunction if isinstance(item, Aggregation))
         self._never_assigned = {*results}.union(*(lookup.values for lookup in lookups))
         self._has_a_time = False
+        self._compared = {id(own): variables(own.left, own.right) for own in conjunction if isinstance(own, Compare)}
+        self._is_tuned = {id(own): bool(parameters_in(own)) for own in conjunction}
 
     def steps(self) -> list[Step]:
         steps: list[Step] = [Identify(variable, None) for variable in self._given_as_codes]
@@ -80,7 +82,7 @@ class _Planner:
             offers = [(offer, item) for item in self._pending if (offer := self._offer(item))]
             if not offers:
                 raise CannotCompile("only solving an equation would give one of its variables a value")
-            offer, item = min(offers, key=lambda pair: _ranked(*pair))
+            offer, item = min(offers, key=lambda pair: self._rank(*pair))
             step = offer.step or self._with_plans(item)
             for settled in offer.settles:
                 self._pending.remove(settled)
@@ -88,6 +90,11 @@ class _Planner:
             self._has_a_time |= isinstance(step, Lookup | Join | Match) and _time_of(step) is not None
             steps.append(step)
         return steps
+
+    def _rank(self, offer: _Offer, item: Condition) -> _Cost:
+        return (
+            max(offer.cost, _Cost.THRESHOLD_BEING_TUNED) if offer.settles and self._is_tuned[id(item)] else offer.cost
+        )
 
     def _with_plans(self, item: Condition) -> Step:
         assert isinstance(item, Negation | Aggregation)
@@ -110,7 +117,7 @@ class _Planner:
         return _Offer(cost, None, (item,)) if self.bound.issuperset(item.needs) else None
 
     def _comparison(self, item: Compare) -> _Offer | None:
-        free = [variable for variable in variables(item.left, item.right) if variable not in self.bound]
+        free = [variable for variable in self._compared[id(item)] if variable not in self.bound]
         if not free:
             return _Offer(_Cost.COMPARISON, item, (item,))
         if item.operator != "=" or len(free) > 1 or free[0] in self._never_assigned:
@@ -163,7 +170,7 @@ class _Planner:
         lows: list[tuple[Term, bool]] = []
         highs: list[tuple[Term, bool]] = []
         settled = []
-        for other in (other for other in self._pending if isinstance(other, Compare) and time is not None):
+        for other in (own for own in self._pending if isinstance(own, Compare) and time in (own.left, own.right)):
             for left, relation, right in (
                 (other.left, other.operator, other.right),
                 (other.right, MIRRORED[other.operator], other.left),
@@ -172,10 +179,6 @@ class _Planner:
                     (lows if ">" in relation else highs).append((right, "=" not in relation))
                     settled.append(other)
         return Match(item, is_bound, tuple(lows), tuple(highs), binds_time=time is not None), tuple(settled)
-
-
-def _ranked(offer: _Offer, item: Condition) -> _Cost:
-    return max(offer.cost, _Cost.THRESHOLD_BEING_TUNED) if offer.settles and parameters_in(item) else offer.cost
 
 
 def _binds(step: Step) -> Sequence[Var]:

@@ -165,11 +165,12 @@ class Unfolder:
 
     def _atom(self, atom: Fn, where: str) -> Iterator[Conjunction]:
         if (clauses := self._definitions.clauses(atom.signature)) is not None:
+            # A threshold is among the numbers whatever value it is given, and whichever others it may equal.
+            if any(not clause.body and self._rules.resolved(clause).head == atom for clause in clauses):
+                yield ()
+                return
             for clause in clauses:
-                body = self._instance(clause, atom)
-                if not clause.body and self._rules.resolve(clause.heads[0]) == atom:  # a fact, perhaps of parameters
-                    body = []
-                yield from self._body(body, clause.where)
+                yield from self._body(self._instance(clause, atom), clause.where)
         elif asked := as_relation(atom):
             yield from self._relations(asked)
         elif layout := layout_of(atom.signature, self._rules.assumptions):
