@@ -5,9 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from hyster_ilp.experiments.config import RunSettings
-from hyster_ilp.experiments.data import Split, load_split
-
 from hyster_ilp.api import answering, jobs
 from hyster_ilp.api.doctor import doctor
 from hyster_ilp.api.loading import effects, load_modes, load_rules
@@ -29,6 +26,9 @@ from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.rule_file import RuleFile
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scoring.matching import Score
+
+from .config import RunSettings
+from .data import Split, load_split
 
 Row = dict[str, str | int | float | None]
 

@@ -7,7 +7,6 @@ from itertools import combinations, pairwise
 from pathlib import Path
 
 import numpy as np
-from hyster_ilp.experiments.bench import Bench, Result, Row
 
 from hyster_ilp.api import jobs
 from hyster_ilp.api.loading import effects
@@ -25,6 +24,8 @@ from hyster_ilp.scene.events import LABELLED, Event, Events
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.scoring.matching import Matching, Score
 from hyster_ilp.scoring.stretches import within
+
+from .bench import Bench, Result, Row
 
 Part = tuple[list[Scene], Events]
 

@@ -6,7 +6,6 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-from hyster_ilp.experiments.config import RunSettings
 
 from hyster_ilp.api.reading import files_in, read_tracks
 from hyster_ilp.api.settings import Settings
@@ -15,6 +14,8 @@ from hyster_ilp.domains.clevrer.formats.questions import Question, read_question
 from hyster_ilp.domains.clevrer.simulator import simulate, with_noise
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
+
+from .config import RunSettings
 
 # Rules are learned on the first and tuned on the second. Events are scored on the third, and answers on the last.
 SPLITS = ("learn", "tune", "score", "dev")

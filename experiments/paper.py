@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from hyster_ilp.experiments.bench import Bench, Result, Row, percentage
-
 from hyster_ilp.logic.program import Program
 from hyster_ilp.report.paper_figures import plot_rule_17
 from hyster_ilp.scene.scene import SPACES
 from hyster_ilp.scoring.scorer import labelled_scenes
+
+from .bench import Bench, Result, Row, percentage
 
 _COLUMNS = {
     "Tables 7 and 8": [("descriptive", False), ("explanatory", True), ("explanatory", False)],

@@ -9,14 +9,14 @@ from importlib.metadata import requires, version
 from itertools import count
 from pathlib import Path
 
-from hyster_ilp.experiments import cases, spatial, studies
-from hyster_ilp.experiments.bench import Bench, Result
-from hyster_ilp.experiments.config import compose_jobs
-from hyster_ilp.experiments.paper import paper
-
 from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.base.files import write_text
 from hyster_ilp.base.progress import reporting
+
+from . import cases, spatial, studies
+from .bench import Bench, Result
+from .config import compose_jobs
+from .paper import paper
 
 KINDS: dict[str, Callable[[Bench], Result]] = {
     kind.__name__: kind

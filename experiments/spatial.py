@@ -5,8 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from hyster_ilp.experiments.bench import Bench, Result, Row
-from hyster_ilp.experiments.film import Shot, attention_shot, symmetry_shot
 
 from hyster_ilp.api import jobs
 from hyster_ilp.api.reading import read_tracks, with_labels
@@ -18,6 +16,9 @@ from hyster_ilp.learning.engines.external import External
 from hyster_ilp.learning.learner import Learner
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
+
+from .bench import Bench, Result, Row
+from .film import Shot, attention_shot, symmetry_shot
 
 MEASURED = {"csv": 1.0, "numeric": 1.0, "mixed": 0.5, "qualitative": 0.0}  # the share of entities that have numbers
 

@@ -3,12 +3,13 @@
 from statistics import fmean
 
 import numpy as np
-from hyster_ilp.experiments.bench import Bench, Result, Row, percentage
 
 from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.logic.program import Program
 from hyster_ilp.report.figures import plot_lines
 from hyster_ilp.scoring.matching import Score
+
+from .bench import Bench, Result, Row, percentage
 
 _TREES = "boosted trees"
 
