@@ -9,6 +9,6 @@ through four parts, each of which can be replaced by giving other `Parts`:
     decoding/   from the times where clauses hold to events
 
 A learner (native.py, or one of engines/) turns the problem into a `Hypothesis`. induction.py settles whether the order
-of a pair counts (direction.py), runs the learner, has writing.py build the rules, and scores them. revision/ edits
+of a pair counts (direction.py), runs the learner, has writing/ build the rules, and scores them. revision/ edits
 rules that already exist.
 """

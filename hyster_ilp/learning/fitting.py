@@ -14,7 +14,8 @@ from hyster_ilp.learning.search.settings import SearchSettings
 from hyster_ilp.learning.search.theory import Conjunction, Theory, cost_of
 from hyster_ilp.learning.table.examples import Examples
 from hyster_ilp.learning.validation import CutShort, cross_validate
-from hyster_ilp.learning.writing import Names, write_condition
+from hyster_ilp.learning.writing.conditions import ConditionWriter
+from hyster_ilp.learning.writing.names import Names
 from hyster_ilp.scoring.matching import Score, total
 
 _FEW = 5  # labels: some condition fits so few by chance
@@ -80,8 +81,10 @@ def _why_nothing(problem: Problem, objective: Objective) -> str:
         )
     if not (nearest := _nearest(objective.sharp())):
         return cause
-    literals, _ = write_condition(task, condition := objective.hypothesis(nearest).clauses[0][0], Names())
-    shown = f"{literals.rpartition(' ')[0]} {condition.bound}" if condition.operator in ("<", ">=") else literals
+    writer = ConditionWriter(task, Names())
+    items = writer.items(objective.hypothesis(nearest).clauses[0][:1])
+    values = [f"{name} = {constant.value}" for name, constant in writer.constants.items()]
+    shown = " and ".join([", ".join(map(str, items)), *values])
     return f"{cause}\nThe nearest is {shown}, with {objective.score(nearest)}."
 
 

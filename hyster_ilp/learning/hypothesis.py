@@ -17,11 +17,13 @@ Scope = Literal["sometime", "always", "nobody"]
 class Condition:
     """An atom at the time T. With a comparison for an operator, its value V is compared with the bound.
 
+    With `either`, the bound is a tuple, and V is one of its terms.
+
     A, B and X are the event's objects. C, D and E are others, all different and in view.
     """
 
     atom: Fn
-    operator: Literal["", "not", ">=", "<", "<=", ">", "!="] = ""
+    operator: Literal["", "not", ">=", "<", "!=", "either"] = ""
     bound: int | Fn = 0
     steps: tuple[int, int] = (0, 0)  # the first and last step from T that it is about
     # It holds at some of those steps, or at all of them, or (at T) for no object in C's place.

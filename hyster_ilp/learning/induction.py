@@ -1,4 +1,4 @@
-"""From tasks to one rule file, with the score that clingo gets from it."""
+"""From tasks to one rule file, with the score that its events get."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,19 +13,22 @@ from hyster_ilp.learning.hypothesis import Hypothesis
 from hyster_ilp.learning.learner import Learner
 from hyster_ilp.learning.problem import Parts
 from hyster_ilp.learning.task import Task
-from hyster_ilp.learning.writing import Names, write_hypothesis
+from hyster_ilp.learning.writing.conditions import WHERE
+from hyster_ilp.learning.writing.events import rules_for
+from hyster_ilp.learning.writing.names import Names, names_in
 from hyster_ilp.logic.assumptions import Assumption, Assumptions, provenance
 from hyster_ilp.logic.layers import merge
 from hyster_ilp.logic.program import Program, as_source, depended_on
-from hyster_ilp.logic.rule_file import parse_rule_file
+from hyster_ilp.logic.rule_file import RuleFile
+from hyster_ilp.logic.statements import Statement
 from hyster_ilp.logic.terms import Fn, subterms
-from hyster_ilp.logic.vocabulary import EVENT_CALCULUS, attribute_columns, built_in, physics
+from hyster_ilp.logic.vocabulary import EVENT_CALCULUS, attribute_columns, built_in
 from hyster_ilp.scoring.matching import Score
 
 
 @dataclass(frozen=True)
 class Learned:
-    logic: str
+    logic: str  # the rule file, without the list of the scenes that it was learned from
     rules: Program
     hypotheses: Mapping[str, Hypothesis]  # by event
     scores: Mapping[str, Score]  # on the scenes that it was learned from
@@ -41,67 +44,68 @@ def induce(
 ) -> Learned:
     """The tasks differ only in their event."""
     with threadpool_limits(1, "blas"):  # on matrices this small, threads only wait for each other
-        problems = [with_direction(task, modes, parts) for task in tasks]
-        hypotheses = {problem.task.event: learner.induce(problem) for problem in problems}
-    tasks = [problem.task for problem in problems]
-    del problems
+        solved = [_solve(task, modes, learner, parts) for task in tasks]
+    tasks, hypotheses = [task for task, _ in solved], {task.event: hypothesis for task, hypothesis in solved}
+    scenes, given = tasks[0].scenes, tasks[0].background
 
-    names = Names(_names_in_use(tasks, hypotheses))
-    logic = [write_hypothesis(task, hypotheses[task.event], names) for task in tasks]
-    preamble = _preamble(tasks, hypotheses.values())
-    rules = merge([parse_rule_file("\n".join([preamble, *logic]), "the learned rules")], tasks[0].effects)
+    names = Names(_names_in_use(tasks, hypotheses.values()))
+    sections = [rules_for(task, hypothesis, names) for task, hypothesis in solved]
+    learned = [rule for section in sections for rule in section.statements]
+    background = _needed(given, learned)
+    stated = Assumptions(_assumptions(tasks, [*background, *learned]))
+    constants = given.constants | {name: value for section in sections for name, value in section.constants.items()}
+    file = RuleFile(WHERE, [*background, *learned], constants, [*stated], given.declared)
+    rules = merge([file], tasks[0].effects).fitted_on(scenes)
 
-    detected = engine.detect(tasks[0].scenes, rules)
+    detected = engine.detect(scenes, rules)
     scores = {task.event: task.score(detected) for task in tasks}
-    sections = [
-        _heading(task, learner, hypotheses[task.event], scores[task.event]) + text
-        for task, text in zip(tasks, logic, strict=True)
-    ]
-    rules = rules.fitted_on(tasks[0].scenes)
-    return Learned("\n".join([preamble, *sections]), rules, hypotheses, scores)
+    text = [stated.text()]
+    if background:
+        text.append(f"% ---- Background\n\n{as_source(background, given.constants, given.declared)}")
+    for (task, hypothesis), section in zip(solved, sections, strict=True):
+        text.append(_heading(task, learner, hypothesis, scores[task.event]))
+        text.append(as_source(section.statements, section.constants, ()))
+    return Learned("\n".join(text), rules, hypotheses, scores)
 
 
-def _names_in_use(tasks: Sequence[Task], hypotheses: Mapping[str, Hypothesis]) -> set[str]:
+def _solve(task: Task, modes: Modes | None, learner: Learner, parts: Parts | None) -> tuple[Task, Hypothesis]:
+    """The task with its direction settled. Its tables are freed before the next event's are built."""
+    problem = with_direction(task, modes, parts)
+    return problem.task, learner.induce(problem)
+
+
+def _names_in_use(tasks: Sequence[Task], hypotheses: Iterable[Hypothesis]) -> set[str]:
     background = tasks[0].background
-    conditions = [condition for found in hypotheses.values() for clause in found.clauses for condition in clause]
-    terms = [term for rule in background.statements for term in rule.terms]
-    terms += [term for condition in conditions for term in (condition.atom, condition.bound)]
+    conditions = [condition for found in hypotheses for clause in found.clauses for condition in clause]
+    terms = [term for condition in conditions for term in (condition.atom, condition.bound)]
     return {
         *(predicate.name for predicate in built_in() | background.defines),
         *(term.name for term in subterms(*terms) if isinstance(term, Fn)),
         *(task.name for task in tasks),
         *attribute_columns(tasks[0].scenes),
+        *names_in(background.statements),
         *background.constants,
     }
 
 
-def _preamble(tasks: Sequence[Task], hypotheses: Iterable[Hypothesis]) -> str:
-    """What the rules assume, and as much of the background as they need."""
-    first, background = tasks[0], tasks[0].background
-    stated = []
+def _needed(background: RuleFile, learned: Sequence[Statement]) -> list[Statement]:
+    """As much of the background as the learned rules rely on."""
+    wanted = depended_on(learned, background.statements)
+    # Any part of it may bear on an event or a fluent, and a choice or a constraint on anything.
+    restricted = wanted & background.defines and any(rule.restricts for rule in background.statements)
+    if wanted & EVENT_CALCULUS or restricted:
+        return background.statements
+    return [rule for rule in background.statements if rule.defines & wanted]
+
+
+def _assumptions(tasks: Sequence[Task], statements: Sequence[Statement]) -> list[Assumption]:
+    stated = tasks[0].assumptions_for(statements)
     for task in tasks:
         if len(task.objects) == 2:
             stated.append(Assumption("symmetric", task.name, str(task.matching.symmetric).lower()))
         if task.name != task.event:
             stated.append(Assumption("name", task.name, task.event))
-
-    # A rule about events or fluents may depend on any part of the background.
-    atoms = [item.atom for found in hypotheses for clause in found.clauses for item in clause]
-    wanted = {atom.signature for atom in atoms}
-    wanted |= depended_on([rule for rule in background.statements if rule.defines & wanted], background.statements)
-    everything = wanted & EVENT_CALCULUS or (
-        wanted & background.defines and not all(rule.normal for rule in background.statements)
-    )
-    statements = [rule for rule in background.statements if everything or rule.defines & wanted]
-    used = {predicate.name for predicate in wanted | depended_on(statements, physics())}
-    used |= {found.repeats.rank.atom.name for found in hypotheses if found.repeats.rank}
-    stated[:0] = [
-        item for item in first.assumptions.fitted_to(first.scenes) if item.key != "scale" or item.subject in used
-    ]
-    parts = [Assumptions(stated).text()]
-    if statements:
-        parts.append("% ---- Background\n\n" + as_source(statements, background.constants, background.declared))
-    return "\n".join(parts)
+    return [*Assumptions(stated).fitted_to(tasks[0].scenes)]
 
 
 def _heading(task: Task, learner: Learner, hypothesis: Hypothesis, result: Score) -> str:
@@ -116,4 +120,4 @@ def _heading(task: Task, learner: Learner, hypothesis: Hypothesis, result: Score
         *([f"Cross-validated: {hypothesis.cross_validated}."] if hypothesis.cross_validated else []),
         *hypothesis.remarks,
     ]
-    return "".join(f"% {line}\n" for line in lines) + "\n"
+    return "".join(f"% {line}\n" for line in lines)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats, Ints, ranges, runs
-from hyster_ilp.engine.evaluation import SCENE
+from hyster_ilp.engine.joins.evaluation import SCENE
 from hyster_ilp.learning.bias.modes import NAMED
 from hyster_ilp.learning.decoding.counting import Suppression, unsuppressed
 from hyster_ilp.learning.hypothesis import OTHERS, T

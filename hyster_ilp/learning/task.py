@@ -17,7 +17,7 @@ from hyster_ilp.logic.terms import Fn, Var, identifier
 from hyster_ilp.logic.vocabulary import physics
 from hyster_ilp.scene.events import LABELLED, Events, is_lasting
 from hyster_ilp.scene.scene import Scene
-from hyster_ilp.scoring.matching import Matching, Score
+from hyster_ilp.scoring.matching import Matching, Score, Truth, grouped_by_scene, total
 from hyster_ilp.scoring.scorer import tolerance_for
 from hyster_ilp.space import MEASURES
 
@@ -57,8 +57,18 @@ class Task:
     def matching(self) -> Matching:
         return Matching(self.event, self.tolerance, self.symmetric and not self.both_orders, self.lasting)
 
+    @cached_property
+    def _truths(self) -> dict[str, Truth]:
+        return self.matching.truths(self.labels, self.scenes)
+
     def score(self, detected: Events) -> Score:
-        return self.matching.score(detected, self.labels, self.scenes)
+        found = grouped_by_scene(detected)
+        return total(truth.score(found.get(name, [])) for name, truth in self._truths.items())
+
+    def assumptions_for(self, rules: Sequence[Statement]) -> list[Assumption]:
+        """Without the scales of the measures that these rules do not read."""
+        read = _predicates_read(rules)
+        return [stated for stated in self.assumptions if stated.key != "scale" or stated.subject in read]
 
     @cached_property
     def lead(self) -> int:
@@ -132,8 +142,12 @@ def _check_labels(event: str, labels: Events) -> None:
         raise HysterError(f"Of the labels for {event}, {counts} objects. They must all name as many.")
 
 
+def _predicates_read(rules: Sequence[Statement]) -> set[str]:
+    return {predicate.name for predicate in depended_on(rules, physics())}
+
+
 def _free_measures(rules: Sequence[Statement], stated: Assumptions) -> list[str]:
     """Those whose scale may be chosen: none is stated, and no threshold in the rules relies on the usual one."""
     fixed = {assumption.subject for assumption in stated if assumption.key == "scale"}
-    fixed |= {predicate.name for predicate in depended_on(rules, physics())}
+    fixed |= _predicates_read(rules)
     return [name for name in MEASURES if name not in fixed]

@@ -65,6 +65,8 @@ def test_a_state_may_have_either_of_two_values():
         jobs.detect([scene], rules_of(rule)),
         replace(QUICK, tolerance=0, read=replace(QUICK.read, keep=["pose"])),
     )
-    assert 'pose(A,T,(walk;"Run off")).' in jobs.learn([scene], labels, ["e"], settings=settings).text
+    learned = jobs.learn([scene], labels, ["e"], settings=settings)
+    assert "happens(e(A),T) :- on_camera(A,T), pose_walk_or_run_off(A,T)." in learned.text
+    assert learned.scores["e"].f1 == 1
     loose = rules_of("happens(e(A),T) :- on_camera(A,T).")
     assert jobs.revise([scene], labels, ["e"], loose, settings=settings).after["e"].f1 == 1

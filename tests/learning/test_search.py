@@ -27,7 +27,9 @@ from hyster_ilp.learning.table import examples
 from hyster_ilp.learning.table.binning import Column
 from hyster_ilp.learning.table.features import Features
 from hyster_ilp.learning.task import make_task
-from hyster_ilp.learning.writing import Names, write_hypothesis
+from hyster_ilp.learning.writing.events import rules_for
+from hyster_ilp.learning.writing.names import Names
+from hyster_ilp.logic.program import as_source
 from hyster_ilp.logic.rule_file import parse_rule_file
 from hyster_ilp.logic.terms import Fn
 from hyster_ilp.scene.events import Event
@@ -83,7 +85,8 @@ def theories(data, problem):
 @given(st.data())
 def test_the_coverage_that_the_learner_counts_is_clingos(problem, data):
     objective, theory, task = problem.objective(SearchSettings()), theories(data, problem), problem.task
-    text = write_hypothesis(task, objective.hypothesis(theory), Names(["gap", "lively"]))
+    written = rules_for(task, objective.hypothesis(theory), Names(["gap", "lively"]))
+    text = as_source(written.statements, written.constants, ())
     rules = rules_of(f"assumes(symmetric(e),{str(task.symmetric).lower()}). {BACKGROUND}\n{text}")
     cells, names, own = objective.events(theory), problem.extensions.facts.samples.names, problem.examples
 
@@ -94,6 +97,7 @@ def test_the_coverage_that_the_learner_counts_is_clingos(problem, data):
         key(SCENES[own.scene[cell]].name, [names[track[cell]] for track in own.tracks], own.time[cell])
         for cell in cells
     }
+    assert not Engine().fallbacks(rules), text
     detected = Engine().detect(task.scenes, rules)
     assert counted == {
         key(event.scene, event.objects, time) for event in detected for time in range(event.start, event.end + 1)

@@ -20,7 +20,7 @@ class Suppression:
     """`Repeats`, in terms of the table. With a rank for each cell the best wins, and otherwise the first."""
 
     reach: float = 0
-    rank: Callable[[Ints], Floats] | None = None  # of cells; NaN neither wins nor loses
+    rank: Callable[[Ints], Floats] | None = None  # of cells; with NaN a cell is no event, and no rival
 
 
 def count_events(examples: Examples, cells: Ints, levels: Levels, suppression: Suppression) -> tuple[Floats, Floats]:
@@ -60,6 +60,8 @@ def _rival_levels(examples: Examples, cells: Ints, levels: Levels, suppression: 
         np.maximum(rivals[:, gap:], levels[:, :-gap] * earlier_wins, out=rivals[:, gap:])
         if rank is not None:
             np.maximum(rivals[:, :-gap], levels[:, gap:] * (near & (rank[gap:] > rank[:-gap])), out=rivals[:, :-gap])
+    if rank is not None:
+        rivals[:, np.isnan(rank)] = LEVELS - 1
     return rivals
 
 

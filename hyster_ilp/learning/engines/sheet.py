@@ -14,12 +14,13 @@ from hyster_ilp.learning.hypothesis import Condition, T, V
 from hyster_ilp.learning.problem import Problem
 from hyster_ilp.learning.search.theory import Conjunction, Test
 from hyster_ilp.learning.table.binning import Column
-from hyster_ilp.learning.writing import Names
+from hyster_ilp.learning.writing.names import Names
 from hyster_ilp.logic.rule_file import parse_rule_file
 from hyster_ilp.logic.statements import Statement
 from hyster_ilp.logic.terms import Fn, Literal, Var, identifier, subterms, variables
 
 HEAD = "event"
+_SUFFIXES = {"": "holds", "either": "holds", "not": "fails", "!=": "differs", "<": "at_most", ">=": "at_least"}
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,7 @@ def _name(condition: Condition) -> str:
     """Such as `speed_a_before_1_at_least`. Only the engine and `--keep` see it."""
     parts = [
         term
-        for term in subterms(condition.atom, *[condition.bound] * (condition.operator == "!="))
+        for term in subterms(condition.atom, *([condition.bound] if condition.operator in ("!=", "either") else []))
         if term not in (T, V)
     ]
     words = [term.name if isinstance(term, Fn | Var) else str(term) for term in parts]
@@ -130,5 +131,5 @@ def _name(condition: Condition) -> str:
         words += [f"{'before' if first < 0 else 'after'} {abs(first)}"] * bool(first)
     if first != last or condition.scope == "nobody":
         words.insert(0, condition.scope)
-    suffix = {"": "holds", "not": "fails", "!=": "differs", "<": "at_most", ">=": "at_least"}[condition.operator]
+    suffix = _SUFFIXES[condition.operator]
     return identifier(f"{re.sub(r'[^a-z0-9]+', '_', ' '.join(words).lower()).strip('_')[:60]}_{suffix}", "condition")

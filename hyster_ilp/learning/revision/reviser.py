@@ -1,13 +1,13 @@
-"""Improving existing rules with few edits. The feature table proposes each edit, and clingo judges it."""
+"""Improving existing rules with few edits. The table proposes each edit, and a run of the rules judges it."""
 
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import unified_diff
 
 from hyster_ilp.base.errors import HysterError, counted, suggest
-from hyster_ilp.engine.detection import Engine
+from hyster_ilp.engine.detection import Engine, events_of
 from hyster_ilp.engine.solver import NotOneAnswerSet
 from hyster_ilp.learning.problem import Problem
 from hyster_ilp.learning.revision.edits import Edit
@@ -41,18 +41,18 @@ class Revision:
 
 def revise(start: Program, problems: Sequence[Problem], settings: SearchSettings, engine: Engine) -> Revision:
     deadline, rules, made = time.monotonic() + settings.time_limit, start, []
+    for event in (problem.task.event for problem in problems):
+        if event not in start.events:
+            raise HysterError(f"The starting rules do not define {event}.{suggest(event, start.events)}")
     revisers = [_Reviser(problem, settings, engine, deadline) for problem in problems]
-    for reviser in revisers:
-        if reviser.task.event not in start.events:
-            raise HysterError(
-                f"The starting rules do not define {reviser.task.event}.{suggest(reviser.task.event, start.events)}"
-            )
     for reviser in revisers:
         for edit in reviser.edits(rules):
             rules = edit.rules
             made.append(edit.description)
     lines = unified_diff(start.logic().splitlines(), rules.logic().splitlines(), "before", "after", lineterm="", n=1)
     before, after = ({reviser.task.event: reviser.score(own) for reviser in revisers} for own in (start, rules))
+    if made:
+        rules = replace(rules, assumptions=rules.assumptions.fitted_to(problems[0].task.scenes))
     return Revision(rules, made, before, after, "\n".join(lines))
 
 
@@ -68,22 +68,22 @@ class _Reviser:
         errors = self._errors(rules)
         for _ in range(_MOST_EDITS):
             options = []
-            for edit, size in self._proposer.edits(rules):
+            for edit in self._proposer.edits(rules):
                 if time.monotonic() > self._deadline:
                     break
                 with suppress(NotOneAnswerSet):
-                    options.append((self._errors(edit.rules), size, edit))
-            if not options:
+                    options.append((self._errors(edit.rules) + edit.size * self._price, edit))
+            cost, best = min(options, key=lambda option: option[0], default=(errors, None))
+            if best is None or cost >= errors:
                 return
-            new_errors, size, best = min(options, key=lambda option: option[0] + option[1] * self._price)
-            if new_errors + size * self._price >= errors:
-                return
-            rules, errors = best.rules, new_errors
+            rules, errors = best.rules, cost - best.size * self._price
             yield best
 
     def score(self, rules: Program) -> Score:
-        own = [part for part in independent_parts(rules) if self.task.event in part.events]
-        return self.task.score(self._engine.detect(self.task.scenes, own[0] if own else rules))
+        """The scenes were prepared for the starting rules, and no edit changes what they need."""
+        part = next((part for part in independent_parts(rules) if self.task.event in part.events), rules)
+        scenes = self.task.scenes
+        return self.task.score(events_of(scenes, self._engine.histories(scenes, part), part))
 
     def _errors(self, rules: Program) -> float:
         hits, false_alarms, _ = self.score(rules)

@@ -65,16 +65,16 @@ def binned(
 
 
 def _either_value(found: Sequence[Extension], attributes: Container[Signature]) -> Iterator[Binned]:
-    """For a state with a handful of values, that it has one of two. The atom holds them as clingo's pool."""
+    """For a state with a handful of values, that it has one of two."""
     states: dict[Fn, list[Extension]] = {}
     for extension in found:
         if extension.atom.signature in attributes and T in extension.atom.args and V not in extension.atom.args:
             states.setdefault(_any_value(extension.atom), []).append(extension)
     for atom, values in states.items():
         for pair in combinations(values, 2) if len(values) in _HANDFUL else ():
-            pool = Fn(f"({';'.join(str(own.atom.args[-1]) for own in pair)})")
+            options = Fn("", tuple(extension.atom.args[-1] for extension in pair))
             holds = (pair[0].greatest != MISSING) | (pair[1].greatest != MISSING)
-            yield Column(Condition(Fn(atom.name, (*atom.args[:-1], pool))), [0]), holds.view(np.uint8)
+            yield Column(Condition(atom, "either", options), [options]), holds.view(np.uint8)
 
 
 def _any_value(atom: Fn) -> Fn:

@@ -9,7 +9,7 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints, changes, ranges
 from hyster_ilp.base.errors import HysterError, warn
-from hyster_ilp.engine.evaluation import SCENE, Table
+from hyster_ilp.engine.joins.evaluation import SCENE, Table
 from hyster_ilp.learning.bias.language import Language, mirror_image
 from hyster_ilp.learning.hypothesis import OTHERS, Condition, Scope, T
 from hyster_ilp.learning.table.binning import EVENLY, IN_THE_TAILS, Binned, Column, Levels, binned
@@ -159,7 +159,7 @@ class _Builder:
             if T in variables(atom := column.condition.atom) and not (is_measure(atom) and MEASURES[atom.name].steady):
                 columns += [
                     (replace(column, condition=condition), shifted)
-                    for condition, shifted in _in_time(language, column.condition, levels, cells)
+                    for condition, shifted in _in_time(language, column.condition, levels, in_scene, cells)
                 ]
         return columns
 
@@ -211,10 +211,12 @@ def _bytes_for_a_row(language: Language, atoms: list[Fn]) -> int:
 
 
 def _in_time(
-    language: Language, condition: Condition, levels: Levels, cells: Ints
+    language: Language, condition: Condition, levels: Levels, in_scene: Bools, cells: Ints
 ) -> Iterator[tuple[Condition, Levels]]:
     for shift in language.shifts:
         yield replace(condition, steps=(shift, shift)), levels.take(cells + shift)
+    if condition.operator == "not":  # it is written as a negated window, and nothing holds outside the scene
+        levels = levels | ~in_scene
     for first, last in language.windows:
         for scope, combine in _OVER_A_WINDOW.items():
             combined, width = levels, 1
