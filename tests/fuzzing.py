@@ -22,6 +22,8 @@ from hyster_ilp.learning.bias.modes import parse_modes
 from hyster_ilp.learning.engines.las import FastLas
 from hyster_ilp.learning.engines.sheet import Sheet
 from hyster_ilp.learning.problem import Problem
+from hyster_ilp.learning.task import make_task
+from hyster_ilp.logic.rule_file import RuleFile
 from tests.helpers import random_scene
 from tests.io.test_as_saved import LABELS, TRACKS
 from tests.learning.planting import labels_from, wandering
@@ -181,7 +183,9 @@ def _rules(text):
 @cache
 def _task():
     scenes = wandering(0, 2)
-    return jobs._tasks(scenes, labels_from(_PLANTED, scenes), ["e"], (), SETTINGS)[0]
+    return make_task(
+        "e", scenes, labels_from(_PLANTED, scenes), RuleFile(""), [], SETTINGS.tolerance, interpolate=False
+    )
 
 
 @cache

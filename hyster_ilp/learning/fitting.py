@@ -43,6 +43,7 @@ def fit(problem: Problem, settings: SearchSettings, folds: int) -> Hypothesis:
 
 
 def _cross_validated(problem: Problem, objective: Objective, folds: int, fitted: Score) -> Score:
+    folds = min(folds, max(problem.examples.bouts or problem.examples.reachable, 2))  # each needs an event to hold out
     checked = cross_validate(problem, objective, folds, reporting(range(folds), "Cross-validating", folds))
     fitted = total([fitted, Score(misses=problem.examples.unreachable)])
     if checked.f1 < fitted.f1 / 2:

@@ -39,7 +39,7 @@ def test_a_new_condition_keeps_the_comments_and_is_shown():
         scenes, labels_from(RED, scenes), ["e"], rules_of(FAST.format("")), settings=Settings(tolerance=0)
     )
     assert "% Kept." in revision.text
-    assert "+    color(X,red). % Also kept." in revision.difference
+    assert "Speed >= fast, color(X,red).  % Also kept." in revision.difference
 
 
 def test_rules_that_are_right_are_left_alone():

@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hyster_ilp.experiments.film import attention_shot, symmetry_shot
-from hyster_ilp.experiments.spatial import as_files
 
 from hyster_ilp.api import jobs
 from hyster_ilp.api.doctor import doctor
 from hyster_ilp.api.settings import Settings, learners
+from hyster_ilp.experiments.film import attention_shot, symmetry_shot
+from hyster_ilp.experiments.spatial import as_files
 from hyster_ilp.learning.hypothesis import Condition
 from hyster_ilp.learning.table.binning import Column
 from hyster_ilp.learning.table.entailment import Entailment
