@@ -9,11 +9,11 @@ from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.executor import Jobs, run_all
 from hyster_ilp.base.limits import Limits, in_force
 from hyster_ilp.base.tasks import CARRIED
-from hyster_ilp.engine.compiler import Fallback
 from hyster_ilp.engine.history import History
 from hyster_ilp.engine.joins.database import WINDOW
 from hyster_ilp.engine.model import Model, compiled_once
 from hyster_ilp.engine.scene_facts import SceneFacts
+from hyster_ilp.engine.stages.rules import Fallback
 from hyster_ilp.logic.checks import check_rules
 from hyster_ilp.logic.fit import check_fit
 from hyster_ilp.logic.program import Program

@@ -21,6 +21,7 @@ from hyster_ilp.logic.terms import Fn, Signature, Var, plain_text
 from hyster_ilp.space import MEASURES, RELATIONS
 
 _OBJECT = Signature("object", 1)
+_MOST_QUERIES = 4096  # whose plans are kept
 
 
 def compiled_once(rules: Program, fast: bool = True) -> Compiled:
@@ -56,11 +57,15 @@ class Model(Database):
         columns of `objects` hold tracks, and all others codes. A row may come more than once. This raises
         `CannotCompile` if the body itself is beyond arrays, whatever the program's rules are like.
         """
-        given = [name for name in table if name not in (SCENE, ROW)]
-        tracks = [name for name in given if name in objects]
-        new_objects = tuple(Lookup(_OBJECT, (name,), None) for name in wanted if name in objects and name not in table)
-        _, ways = self.program.unfolder.unfold(body, [*dict.fromkeys([*given, *wanted])], place)
-        plans = [plan((*way, *new_objects), given, tracks, wanted) for way in ways]
+        given = tuple(name for name in table if name not in (SCENE, ROW))
+        if (query := (tuple(body), given, tuple(wanted), frozenset(objects))) not in self.program.queries:
+            if len(self.program.queries) > _MOST_QUERIES:
+                self.program.queries.clear()
+            unseen = tuple(Lookup(_OBJECT, (name,), None) for name in wanted if name in objects and name not in given)
+            _, ways = self.program.unfolder.unfold(body, [*dict.fromkeys([*given, *wanted])], place)
+            tracks = [name for name in given if name in objects]
+            self.program.queries[query] = [plan((*way, *unseen), given, tracks, wanted) for way in ways]
+        plans = self.program.queries[query]
 
         def pieces() -> Iterator[Table]:
             for steps in plans:

@@ -53,7 +53,7 @@ class Replay:
     def bounded_by(self, name: str) -> Ints:
         """The values that the threshold is compared with, as far as they are known before any threshold applies."""
         found: list[Table] = []
-        stages = dict.fromkeys(self._model.program.stages.values())
+        stages = self._model.program.needed_for(self._model.program.roots)
         for clause in (clause for stage in stages for clause in stage.clauses):
             for step in clause.plan.steps:
                 if isinstance(step, Compare) and Parameter(name) in (step.left, step.right):
@@ -82,14 +82,7 @@ class _Rerun(Model):
             del self.results[topic]
 
     def _thresholds_below(self, topic: Topic) -> set[str]:
-        names, seen, waiting = set[str](), {topic}, [topic]
-        while waiting:
-            if (own := waiting.pop()).kind not in (Kind.POSSIBLE, Kind.STEPS):
-                stage = self.program.stage(own)
-                names |= stage.parameters
-                waiting += stage.reads - seen
-                seen |= stage.reads
-        return names
+        return set().union(*(stage.parameters for stage in self.program.needed_for([topic])))
 
     def remembered(self, plan: Plan, compute: Callable[[], Runs]) -> Runs:
         names, topics = self._inputs(plan)

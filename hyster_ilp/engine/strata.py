@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from hyster_ilp.engine.topics import Kind, Topic, kinds_of, topic_of
+from hyster_ilp.logic.bodies import Aggregate, walk
 from hyster_ilp.logic.completion import closings, numbers
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.statements import HAPPENS, HOLDS, INITIALLY, INITIATES, TERMINATES, Statement
@@ -20,6 +21,11 @@ class Stratum:
     statements: list[Statement] = field(default_factory=list)
     reads: set[Topic] = field(default_factory=set)  # of other strata
     is_recursive: bool = False
+
+    @property
+    def first_topic(self) -> Topic:
+        """One that can stand for them all."""
+        return min(self.topics, key=str)
 
 
 class Strata:
@@ -96,13 +102,24 @@ class Strata:
     def reads(self, statement: Statement) -> set[Topic]:
         causes = [_as_atoms(head)[0] for head in statement.heads if head.signature in EFFECTS]
         opposites = [Fn(head.name[1:], head.args) for head in statement.heads if head.name.startswith("-")]
+        return self._topics_of([*statement.atoms, *causes, *opposites])
+
+    def _topics_of(self, atoms: Iterable[Fn]) -> set[Topic]:
         found: set[Topic] = set()
-        for atom in (*statement.atoms, *causes, *opposites):
+        for atom in atoms:
             if self._is_about_anything(atom):
                 found |= {topic for topic in self.topics if topic.kind in kinds_of(atom)}
             elif (own := topic_of(atom)) and own[0] in self.topics:
                 found.add(own[0])
         return found
+
+    def negates(self, statement: Statement) -> set[Topic]:
+        """What it reads under `not`, in an aggregate or through an operator, where more facts can derive less."""
+        inner = walk(item for item in statement.body if isinstance(item, Aggregate))
+        atoms = [part.atom for part in inner if isinstance(part, Literal)]
+        atoms += [item.atom for item in statement.conditions if isinstance(item, Literal) and item.negated]
+        atoms += [atom for use in statement.operators for atom in use.atoms]
+        return self._topics_of(atoms)
 
 
 def reachable(start: Topic, needs: Mapping[Topic, set[Topic]]) -> set[Topic]:

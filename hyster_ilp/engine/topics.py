@@ -43,6 +43,11 @@ class Topic(NamedTuple):
     def possible(self) -> "Topic":
         return Topic(Kind.POSSIBLE, f"{self.kind.value} {self.name}", self.arity)
 
+    @property
+    def keys(self) -> int:
+        """The number of its arguments, with the line and the points of a scorecard."""
+        return self.arity + 2 * (self.kind == Kind.EARNED)
+
     def as_a(self, kind: Kind) -> "Topic":
         return self._replace(kind=kind)
 

@@ -7,14 +7,15 @@ import numpy as np
 from hyster_ilp.engine.joins.database import Database
 from hyster_ilp.engine.runs import Runs, inertia, merged, no_runs, union
 from hyster_ilp.engine.stages.clause import Clause, runs_of
+from hyster_ilp.engine.stages.rules import Rule
 from hyster_ilp.engine.stages.stage import Stage
 from hyster_ilp.engine.topics import Kind, Topic
 
 
 class Derived(Stage):
-    def __init__(self, clauses: Sequence[Clause], arguments: int) -> None:
-        """`arguments` does not count the time."""
-        self.clauses, self._arguments = clauses, arguments
+    def __init__(self, clauses: Sequence[Clause], arguments: int, rules: Sequence[Rule] = ()) -> None:
+        """`arguments` does not count the time. `rules` are what the clauses were planned from."""
+        self.clauses, self._arguments, self.rules = clauses, arguments, rules
 
     def run(self, database: Database, topic: Topic) -> dict[Topic, Runs]:
         return {topic: runs_of(self.clauses, self._arguments, database)}

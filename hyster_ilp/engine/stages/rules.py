@@ -1,12 +1,15 @@
 """Statements in the engine's terms: each derives one topic, and effects are rules like any other."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from hyster_ilp.engine.joins.conditions import Stored
 from hyster_ilp.engine.strata import EFFECTS
 from hyster_ilp.engine.topics import CannotCompile, Kind, Topic, topic_of
 from hyster_ilp.logic.bodies import Item
+from hyster_ilp.logic.operators import TIME, Use
 from hyster_ilp.logic.statements import HAPPENS, HOLDS, INITIATES, Statement
 from hyster_ilp.logic.terms import Fn, Literal, Term, Var, variables
 
@@ -19,6 +22,27 @@ class Rule:
     arguments: tuple[Term, ...]  # with any time last
     body: tuple[Item | Stored, ...]
     where: str
+
+
+class Fallback(NamedTuple):
+    """A rule that sends its stratum to clingo."""
+
+    where: str
+    rule: str
+    reason: str
+
+
+class Blamed(Exception):
+    def __init__(self, statement: Statement, reason: str) -> None:
+        self.fallback = Fallback(statement.where, statement.text, reason)
+
+
+@contextmanager
+def blaming(statement: Statement) -> Iterator[None]:
+    try:
+        yield
+    except CannotCompile as reason:
+        raise Blamed(statement, str(reason)) from None
 
 
 def rule_of(statement: Statement) -> Rule:
@@ -39,6 +63,14 @@ def closing_rule(closing: Statement, with_guard: bool) -> Rule:
     if with_guard:
         return Rule(topic.as_a(Kind.TERMINATED), arguments, (*body, holding), closing.where)
     return Rule(topic.as_a(Kind.LEFT), arguments, body, closing.where)
+
+
+def input_rules(use: Use, role: str, inputs: Mapping[str, Topic], where: str) -> Iterator[Rule]:
+    """For one of an operator's inputs. A bout's end is looked for only where it has a start."""
+    keys = tuple(variables(use.subject))
+    for given in (given for given in use.inputs if given.role == role):
+        started = (Stored(inputs["_holds"], keys, Var("?")),) if role == "_ends" else ()
+        yield Rule(inputs[role], (*keys, *given.values, TIME), (*started, *given.body), where)
 
 
 def _effect(head: Fn, statement: Statement) -> Rule:

@@ -105,7 +105,7 @@ def _read(shown: Sequence[Term]) -> Iterator[tuple[Topic, Sequence[int | Fn]]]:
 
 def _as_runs(topic: Topic, rows: Sequence[list[int]]) -> Runs:
     if not rows:
-        return no_runs(topic.arity + 2 * (topic.kind == Kind.EARNED))
+        return no_runs(topic.keys)
     columns = list(np.array(sorted(rows), dtype=np.int64).T)
     if topic.kind == Kind.STATE:
         *keys, time, _ = columns
