@@ -15,7 +15,7 @@ from hyster_ilp.base.ledger import note_input
 from hyster_ilp.base.limits import Limits
 from hyster_ilp.domains.clevrer.questions.settings import AnswerSettings
 from hyster_ilp.engine.detection import Engine
-from hyster_ilp.engine.windows import WINDOW
+from hyster_ilp.engine.joins.database import WINDOW
 from hyster_ilp.io.settings import ReadingSettings
 from hyster_ilp.learning.learner import Learner
 from hyster_ilp.learning.native import Native

@@ -3,21 +3,17 @@
 Nothing can interrupt clingo while it grounds, so it runs in a process of its own, which is kept for the next call.
 """
 
-import re
 import threading
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-
-import clingo
 
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.limits import Budget, Limits, in_force
 from hyster_ilp.base.processes import Died, call_apart
-from hyster_ilp.engine.solver import NotOneAnswerSet, solve
+from hyster_ilp.engine.solver import NotOneAnswerSet, shown_text
 from hyster_ilp.logic.arithmetic import calculate, fits, is_defined
 from hyster_ilp.logic.ground import read_ground
-from hyster_ilp.logic.terms import Term
+from hyster_ilp.logic.terms import Fn, Term
 
 OVERFLOW = "_sum_overflows"  # shown, with its line, if a #sum is too large
 _LOOK_EVERY = 0.02  # seconds
@@ -34,10 +30,6 @@ class Report:
     limit: str | None = None  # the one that was passed
     busiest: int | None = None  # where most of the time went; None if that was in the search for an answer set
     failure: str = ""
-
-    def checked(self, scene: str) -> Sequence[clingo.Symbol]:
-        self.terms(scene)
-        return clingo.parse_term(f"shown({self.shown})").arguments
 
     def terms(self, scene: str) -> list[Term]:
         """What the one answer set shows."""
@@ -70,7 +62,7 @@ def _attempt(request: tuple[str, Limits]) -> Report:
 
 
 class _Run:
-    """The watched statements call `grounding`, and the arithmetic."""
+    """The solver's `Watcher`."""
 
     def __init__(self) -> None:
         self.report = Report()
@@ -78,32 +70,25 @@ class _Run:
 
     def solve(self, program: str) -> None:
         try:
-            shown = list(map(str, solve(program, "", self)))
-            self.report.shown = ",".join(shown)
-            for atom in (atom for atom in shown if atom.startswith(OVERFLOW)):
-                self.report.overflowed = clingo.parse_term(atom).arguments[0].number
+            self.report.shown = shown_text(program, "", self)
+            shown = read_ground(self.report.shown) if OVERFLOW in self.report.shown else []
+            for atom in (atom for atom in shown if isinstance(atom, Fn) and atom.name == OVERFLOW):
+                self.report.overflowed = int(str(atom.args[0]))
         except NotOneAnswerSet as error:
             self.report.answer_sets = error.found
         except Exception as error:
             self.report.failure = str(error) or type(error).__name__
 
-    def note(self, code: clingo.MessageCode, message: str) -> None:
-        if code == clingo.MessageCode.OperationUndefined and (line := re.match(r"<\w+>:(\d+).*undefined", message)):
-            self.report.undefined.add(int(line[1]))
+    def grounding(self, line: int | None) -> None:
+        self.line = line
 
-    def grounded(self) -> None:
-        self.line = None
+    def undefined(self, line: int) -> None:
+        self.report.undefined.add(line)
 
-    def grounding(self, line: clingo.Symbol) -> clingo.Symbol:
-        self.line = line.number
-        return clingo.Number(0)
-
-    def calculated(self, line: clingo.Symbol, operation: clingo.Symbol, *sides: clingo.Symbol) -> list[clingo.Symbol]:
-        numbers = [side.number for side in sides if side.type == clingo.SymbolType.Number]
-        if len(numbers) < len(sides) or not is_defined(operation.string, *numbers):
-            self.report.undefined.add(line.number)
-            return []
-        if not fits(result := calculate(operation.string, *numbers)):
-            self.report.overflowed = line.number
+    def calculated(self, line: int, operation: str, left: int, right: int) -> int | None:
+        if not is_defined(operation, left, right):
+            return None
+        if not fits(result := calculate(operation, left, right)):
+            self.report.overflowed = line
             raise OverflowError
-        return [clingo.Number(result)]
+        return int(result)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from hyster_ilp.logic.program import Program
 from hyster_ilp.scene.events import Event, Events
 from hyster_ilp.scene.scene import Scene
+from hyster_ilp.scene.stretches import united
 
 Ground = tuple[str, ...]  # an event or fluent: its name, then its objects
 
@@ -49,20 +50,10 @@ class History:
                 inside = [(max(first - 1, 0), last - 1) for first, last in self.spans(fluent, clock.count) if last]
                 lasting.setdefault(canonical(fluent), []).extend(inside)
         events += [
-            Event.of(scene.name, name, objects, *clock.span(first, last))
+            Event.of(scene.name, name, objects, *clock.span(int(first), int(last)))
             for (name, *objects), spans in lasting.items()
-            for first, last in _united(spans)
+            for first, last in united(spans)
         ]
         events.sort()
         events.sort(key=lambda event: event.start)
         return events
-
-
-def _united(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    united: list[tuple[int, int]] = []
-    for first, last in sorted(spans):
-        if united and first <= united[-1][1] + 1:
-            united[-1] = (united[-1][0], max(last, united[-1][1]))
-        else:
-            united.append((first, last))
-    return united

@@ -1,5 +1,6 @@
 """The one place where clingo solves."""
 
+import re
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -11,10 +12,14 @@ from hyster_ilp.logic.terms import Term
 
 
 class Watcher(Protocol):
-    """The program can call its other methods, as `@name(...)`."""
+    """It is told of a program that `watching.py` has rewritten. Statements are given by their lines."""
 
-    def note(self, code: clingo.MessageCode, message: str) -> None: ...
-    def grounded(self) -> None: ...
+    def grounding(self, line: int | None) -> None:
+        """None once grounding is over."""
+
+    def undefined(self, line: int) -> None: ...
+
+    def calculated(self, line: int, operation: str, left: int, right: int) -> int | None: ...
 
 
 class NotOneAnswerSet(HysterError):
@@ -34,17 +39,22 @@ class NotOneAnswerSet(HysterError):
 
 def shown_terms(program: str, scene: str = "") -> list[Term]:
     """What the one answer set of one of our own programs shows. Users' rules go through `guard.py`."""
-    return read_ground(",".join(map(str, solve(program, scene))))
+    return read_ground(shown_text(program, scene))
 
 
-def solve(program: str, scene: str = "", watcher: Watcher | None = None) -> Sequence[clingo.Symbol]:
-    """What the program's one answer set shows. With weak constraints, that is its one optimal answer set."""
-    options = ["--models=2", "--opt-mode=optN", "--warn=no-atom-undefined" if watcher else "--warn=none"]
-    control = clingo.Control(options, logger=watcher.note if watcher else None, message_limit=2**31 - 1)
+def solve(program: str) -> Sequence[clingo.Symbol]:
+    return clingo.parse_term(f"shown({shown_text(program)})").arguments
+
+
+def shown_text(program: str, scene: str = "", watcher: Watcher | None = None) -> str:
+    """With commas between its terms. With weak constraints, the one answer set is the one optimal answer set."""
+    calls = _Calls(watcher) if watcher else None
+    options = ["--models=2", "--opt-mode=optN", "--warn=no-atom-undefined" if calls else "--warn=none"]
+    control = clingo.Control(options, logger=calls.note if calls else None, message_limit=2**31 - 1)
     control.add(program)
-    control.ground([("base", [])], watcher)
+    control.ground([("base", [])], calls)
     if watcher:
-        watcher.grounded()
+        watcher.grounding(None)
     models: list[Sequence[clingo.Symbol]] = []
 
     def collect(model: clingo.Model) -> None:
@@ -54,4 +64,27 @@ def solve(program: str, scene: str = "", watcher: Watcher | None = None) -> Sequ
     control.solve(on_model=collect)
     if len(models) != 1:
         raise NotOneAnswerSet(len(models), scene)
-    return models[0]
+    return ",".join(map(str, models[0]))
+
+
+class _Calls:
+    """What a watched program calls as `@grounding(...)` and `@calculated(...)`."""
+
+    def __init__(self, watcher: Watcher) -> None:
+        self._watcher = watcher
+
+    def note(self, code: clingo.MessageCode, message: str) -> None:
+        if code == clingo.MessageCode.OperationUndefined and (line := re.match(r"<\w+>:(\d+).*undefined", message)):
+            self._watcher.undefined(int(line[1]))
+
+    def grounding(self, line: clingo.Symbol) -> clingo.Symbol:
+        self._watcher.grounding(line.number)
+        return clingo.Number(0)
+
+    def calculated(self, line: clingo.Symbol, operation: clingo.Symbol, *sides: clingo.Symbol) -> list[clingo.Symbol]:
+        result = None
+        if all(side.type == clingo.SymbolType.Number for side in sides):
+            result = self._watcher.calculated(line.number, operation.string, sides[0].number, sides[1].number)
+        if result is None:
+            self._watcher.undefined(line.number)
+        return [] if result is None else [clingo.Number(result)]

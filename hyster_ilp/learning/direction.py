@@ -12,7 +12,7 @@ from hyster_ilp.learning.search.settings import SearchSettings
 from hyster_ilp.learning.task import Task
 from hyster_ilp.learning.validation import CutShort, cross_validate
 from hyster_ilp.logic.assumptions import Assumptions
-from hyster_ilp.scoring.stretches import within
+from hyster_ilp.scene.stretches import within
 
 _HARDLY_ANY, _NEARLY_ALL = 0.05, 0.95  # of the labels, which leaves room for a coder's slips
 # Where labels give a pair in no particular order, the best directed rule reports both, and gets 2/3 of the F1 of a rule

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import clingo
-
 from hyster_ilp.scene.names import as_logic, is_identifier, is_integer
 
 COMPARE: dict[str, Callable[[Any, Any], Any]] = {
@@ -197,8 +195,3 @@ def plain_text(term: Term) -> str:
     if isinstance(term, Fn) and term.name.startswith('"'):
         return re.sub(r"\\(.)", lambda escape: "\n" if escape[1] == "n" else escape[1], term.name[1:-1])
     return str(term)
-
-
-def as_text(symbol: clingo.Symbol) -> str:
-    """The inverse of `as_term`."""
-    return symbol.string if symbol.type == clingo.SymbolType.String else str(symbol)

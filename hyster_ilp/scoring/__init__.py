@@ -1,6 +1,6 @@
 """Scoring detected events against labels.
 
-`matching` pairs the detections of one event with its labels, and `stretches` does its arithmetic on runs of frames.
+`matching` pairs the detections of one event with its labels.
 `scorer` fixes the terms of matching for a rule set, and says what would make its scores misleading.
 `folds` splits scenes and examples into those that are fitted and those that are held out, and `bootstrap` gives an
 interval for the difference of two scores.

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from hyster_ilp.base.errors import HysterError, HysterWarning
 from hyster_ilp.base.limits import Limits, PastLimit
 from hyster_ilp.engine.detection import Engine
-from hyster_ilp.engine.solver import solve
+from hyster_ilp.engine.solver import shown_terms
 from hyster_ilp.scene.names import LARGEST
 from tests.helpers import rules_of, scene_of
 
@@ -66,7 +66,7 @@ def test_checked_arithmetic_is_clingos_own_unless_it_overflows(left, operator, r
         else eval(f"({left}){operator}({min(right, 40 + right % 2) if operator == '**' else right})")
     )
     facts = f"l({left}). r({right})."
-    (stock,) = solve(f"{facts} #show. #show X{operator}Y : l(X), r(Y).")
+    (stock,) = shown_terms(f"{facts} #show. #show X{operator}Y : l(X), r(Y).")
     rules = rules_of(f"{facts} happens(e(Z),0) :- l(X), r(Y), Z = X{operator}Y.")
     if -LARGEST - 1 <= exact <= LARGEST:
         assert [event.object for event in Engine(fast=False).detect([SCENE], rules)] == [str(stock)]

@@ -10,7 +10,7 @@ from hyster_ilp.base.errors import HysterError, counted, warn
 from hyster_ilp.learning.table.cells import Stretches, stretches_in_view, track_ranks
 from hyster_ilp.learning.task import Task
 from hyster_ilp.scene.events import coded_stretches
-from hyster_ilp.scoring.stretches import within
+from hyster_ilp.scene.stretches import within
 from hyster_ilp.space import Samples
 
 MAX_CELLS = 1_000_000  # past this, stretches are sampled: first those with no label
