@@ -3,9 +3,11 @@
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 
+from hyster_ilp.io.tracks.rows import natural
 from hyster_ilp.learning.bias.modes import Modes
 from hyster_ilp.learning.problem import Parts, Problem
 from hyster_ilp.learning.search.settings import SearchSettings
@@ -18,6 +20,7 @@ _HARDLY_ANY, _NEARLY_ALL = 0.05, 0.95  # of the labels, which leaves room for a 
 # Where labels give a pair in no particular order, the best directed rule reports both, and gets 2/3 of the F1 of a rule
 # that is let off the order. Where the order can be told from the tracks it gets all of it. This is half way.
 _ORDER_CAN_BE_TOLD = 5 / 6
+_AS_GOOD = 0.97  # of the F1: a smaller difference is luck
 _FEWEST_TO_HOLD_OUT = 20  # labels. With fewer, a held-out score is mostly luck
 _QUICK = SearchSettings(max_clauses=1, max_conditions=3, beam=2)
 
@@ -38,9 +41,11 @@ def with_direction(task: Task, modes: Modes | None, parts: Parts | None = None) 
     if mirrored > _HARDLY_ANY:
         return posed(symmetric=False)
     directed, either = posed(symmetric=False), posed(symmetric=True)
-    if (fit := _quick_f1(directed)) >= _ORDER_CAN_BE_TOLD:  # no rival could be far enough ahead
+    # Pairs that are listed in the order of their names are in no order of their own, though the tracks may hint at it.
+    needed = _AS_GOOD if _share_in_name_order(task) >= _NEARLY_ALL else _ORDER_CAN_BE_TOLD
+    if (fit := _quick_f1(directed)) >= needed:  # no rival could be far enough ahead
         return directed
-    return either if fit < _ORDER_CAN_BE_TOLD * _quick_f1(either) else directed
+    return either if fit < needed * _quick_f1(either) else directed
 
 
 def _stated_symmetry(task: Task) -> bool | None:
@@ -62,6 +67,10 @@ def _share_mirrored(task: Task) -> float:
             frames = np.concatenate([np.arange(start, end + 1) for start, end in stretches])
             mirrored += int(within(frames, [(start - slack, end + slack) for start, end in reverse]).sum())
     return mirrored / labelled
+
+
+def _share_in_name_order(task: Task) -> float:
+    return fmean(natural(label.object) < natural(label.other) for label in task.positives)
 
 
 def _quick_f1(problem: Problem) -> float:

@@ -67,6 +67,12 @@ def test_pairs_that_are_labelled_in_no_particular_order_are_symmetric():
     assert "in either order: precision 1.000, recall 1.000" in learned.text
 
 
+def test_pairs_that_are_listed_by_number_are_symmetric_though_low_numbers_move_less():
+    clips = simulate(60, seed=0)
+    settings = Settings(learner=Native(folds=0))
+    assert learned_from(clips.scenes, clips.labels, settings, "collision").rules.is_symmetric("collision")
+
+
 def test_an_event_called_collision_may_be_directed():
     scenes = wandering(0)
     labels = labels_from(f"happens(e(A,B),T) :- {NEAR}, {FAST}.", scenes)

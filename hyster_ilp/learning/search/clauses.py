@@ -6,7 +6,7 @@ from dataclasses import replace
 from hyster_ilp.learning.decoding.decoders import Decoding
 from hyster_ilp.learning.search.growing import grow
 from hyster_ilp.learning.search.objective import Objective
-from hyster_ilp.learning.search.polishing import improved, polished, with_best_decoding
+from hyster_ilp.learning.search.polishing import improved, polished, with_best_decoding, with_clause_polished
 from hyster_ilp.learning.search.theory import Conjunction, Theory, cost_of
 
 _COMMON = 0.15  # of the examples. Past this share of labels, one loose clause beats the first of several exact ones
@@ -63,12 +63,14 @@ def labels_are_common(objective: Objective) -> bool:
 
 
 def most_precise(objective: Objective, tables: Sequence[int]) -> Theory:
-    """Cover the labels with the most informative clauses, and keep as many of those as is best."""
-    steps = [objective.costed(Theory((), Decoding()))]
-    while len((last := steps[-1]).clauses) < objective.settings.max_clauses and not objective.out_of_time:
-        if not (grown := list(grow(objective, last, tables))):
+    """Cover the labels with informative clauses that are made exact, and keep as many of those as is best."""
+    steps, wary = [objective.costed(Theory((), Decoding()))], objective.wary()
+    for _ in range(objective.settings.max_clauses):
+        last = steps[-1]
+        if objective.out_of_time or not (grown := list(grow(objective, last, tables))):
             break
-        steps.append(objective.costed(replace(last, clauses=(*last.clauses, max(grown).clause))))
+        longer = wary.costed(replace(last, clauses=(*last.clauses, max(grown).clause)))
+        steps += map(objective.costed, [longer, with_clause_polished(wary, longer, len(last.clauses), swap=True)])
     return min(steps, key=cost_of)
 
 

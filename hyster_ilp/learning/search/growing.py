@@ -29,6 +29,9 @@ def grow(objective: Objective, theory: Theory, tables: Iterable[int]) -> Iterato
     examples, limits = objective.examples, objective.settings
     remaining = examples.without_labels(examples.label[objective.events(theory)])
     remaining.weight[objective.coverage.fired(theory.clauses)] = 0
+    if not (missed := remaining.reachable):
+        return
+    prior = missed / max(float(remaining.weight.sum()), missed)  # the precision of guessing among what is left
     for table in tables:
         if not objective.tables[table].columns:
             continue
@@ -38,7 +41,7 @@ def grow(objective: Objective, theory: Theory, tables: Iterable[int]) -> Iterato
                 offer
                 for clause in beam
                 if len(clause.tests) < limits.max_conditions
-                for offer in _longer(objective, clause, remaining)
+                for offer in _longer(objective, clause, remaining, prior)
             ]
             distinct = {frozenset(test.column for test in offer.clause.tests): offer for offer in sorted(offers)}
             best = sorted(distinct.values(), reverse=True)[: limits.beam]
@@ -60,14 +63,13 @@ def _typed_starts(objective: Objective, table: int, remaining: Examples) -> Iter
     return islice(fitting, _MOST_TYPED_STARTS)
 
 
-def _longer(objective: Objective, clause: Conjunction, remaining: Examples) -> Iterator[Grown]:
+def _longer(objective: Objective, clause: Conjunction, remaining: Examples, prior: float) -> Iterator[Grown]:
     """The best few ways to add a test, by the information in the labels that the longer clause keeps."""
     stride = 2 * (objective.coverage.row_count(clause) // (2 * _GROWTH_ROWS)) + 1
     candidates = objective.coverage.candidates(clause, stride=stride)
     negatives_only = replace(remaining, weight=remaining.weight * (remaining.label < 0), mistimed_reach=0)
     hits, alarms = objective.counts(candidates, negatives_only, Suppression())
     alarms = alarms * stride
-    prior = remaining.labels / max(float(objective.examples.weight.sum()), 1)
     gains = _information(hits, alarms, prior)
     gains[:, 0] = 0
     as_it_is = _information(count_labels(remaining.label[candidates.cells]), alarms[0, 0], prior)

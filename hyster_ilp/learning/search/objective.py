@@ -25,6 +25,7 @@ from hyster_ilp.scoring.matching import Score
 # for one label, and over fewer as the root of the number of labels grows.
 _SMOOTHING_LEVELS = 50
 _FEWEST_BOUNDS_TO_SMOOTH = LEVELS // 4  # fewer are categories or counts, whose neighbours are not alike
+_WARY = 0.2  # of what a miss usually costs
 
 
 class Objective:
@@ -50,6 +51,12 @@ class Objective:
         sharp = copy(self)
         sharp._smoothing = None
         return sharp
+
+    def wary(self) -> "Objective":
+        """The same, with a miss costing less, which favours clauses that are exact over those that are broad."""
+        wary = copy(self)
+        wary.cost = Cost(self.examples, self.tables, self.settings.miss_weight * _WARY)
+        return wary
 
     # ---- Of one theory
 

@@ -31,7 +31,7 @@ def polished(objective: Objective, theory: Theory, swap: bool) -> Theory:
     while not objective.out_of_time:
         before = theory.cost
         for index in reversed(range(len(theory.clauses))):
-            theory = _with_clause_polished(objective, theory, index, swap)
+            theory = with_clause_polished(objective, theory, index, swap)
         if theory.cost >= before:
             break
     return theory
@@ -48,7 +48,7 @@ def with_best_test(
     return objective.costed(theory.with_clause(index, clause.plus(test)))
 
 
-def _with_clause_polished(objective: Objective, theory: Theory, index: int, swap: bool) -> Theory:
+def with_clause_polished(objective: Objective, theory: Theory, index: int, swap: bool) -> Theory:
     most_to_swap = _MOST_TO_SWAP_IF_LASTING if objective.examples.bouts else _MOST_TO_SWAP
     for test in theory.clauses[index].tests:
         clause = theory.clauses[index]
