@@ -38,11 +38,31 @@ class NotFitted(HysterError, NotFittedError):  # type: ignore[misc]
 class RuleLearner(BaseEstimator):  # type: ignore[misc]
     """Learns rules for events from labelled scenes. A sample is a scene, and its target is its list of events.
 
-    `event` is a name or several, and by default all that the labels have. `engine`, `max_clauses`, `max_conditions`
-    and `miss_weight` take the place of what `settings` says of the learner.
+    Parameters
+    ----------
+    event : str or list of str, optional
+        The events to learn. By default, all that the labels have.
+    modes : path or str, optional
+        A file of mode declarations, or the name of a shipped one. By default, what the tracks support.
+    background : path or list of paths
+        Rule files whose predicates the learned rules may use.
+    engine : str, optional
+        "native", "aleph", "fastlas" or "ilasp". This and the next three take the place of what `settings` says.
+    max_clauses, max_conditions : int, optional
+        The most clauses for an event, and the most conditions in one.
+    miss_weight : float, optional
+        What a miss costs, in false alarms.
+    settings : optional
+        Any other settings, as the other functions take them.
 
-    After `fit`, `rules_` is the rule set, `text_` is its file with the learner's comments, and `scores_` has each
-    event's score on the scenes that it was learned from.
+    Attributes
+    ----------
+    rules_ : RuleSet
+        What `fit` learned.
+    text_ : str
+        Its rule file, with the learner's comments.
+    scores_ : dict of str to Score
+        Each event's score on the scenes that it was learned from.
     """
 
     def __init__(
@@ -67,7 +87,20 @@ class RuleLearner(BaseEstimator):  # type: ignore[misc]
         self.settings = settings
 
     def fit(self, scenes: Scenes, labels: Any) -> Self:
-        """`labels` is a list of events for each scene, one list of events, a data frame or a path."""
+        """Learn the rules.
+
+        Parameters
+        ----------
+        scenes : list of Scene
+            The tracks.
+        labels : list, data frame or path
+            A list of events for each scene, or all the events together.
+
+        Returns
+        -------
+        RuleLearner
+            This learner.
+        """
         settings, own = self._settings(), as_scenes(scenes)
         given = as_events(labels, own, settings)
         named = sorted({label.event for label in given} - {LABELLED}) if self.event is None else self.event
@@ -81,12 +114,36 @@ class RuleLearner(BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, scenes: Scenes) -> Labels:
-        """The events of each scene in turn. Its `events` is one list of them all."""
+        """Detect the learned events.
+
+        Parameters
+        ----------
+        scenes : list of Scene
+            The tracks.
+
+        Returns
+        -------
+        Labels
+            The events of each scene in turn. Its `events` is one list of them all.
+        """
         own = as_scenes(scenes)
         return Labels.of(library.detect(own, self._rules(), settings=self._settings()), own, all_coded=True)
 
     def score(self, scenes: Scenes, labels: Any) -> float:
-        """F1, averaged over the events that these labels have."""
+        """Score the learned rules.
+
+        Parameters
+        ----------
+        scenes : list of Scene
+            The tracks.
+        labels : list, data frame or path
+            As for `fit`.
+
+        Returns
+        -------
+        float
+            F1, averaged over the events that these labels have.
+        """
         scores = library.score(scenes, self._rules(), labels, settings=self._settings())
         if not scores:
             raise HysterError(f"labels has no {some(self.rules_.events)} in these scenes, so F1 is not defined.")

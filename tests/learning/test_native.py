@@ -8,6 +8,7 @@ from hyster_ilp.api import jobs
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError, HysterWarning
 from hyster_ilp.scene.events import Event
+from tests.helpers import both_ways, rules_of
 from tests.learning.planting import labels_from, recovery, wandering
 
 NEAR = "near(A,B,T) :- distance(A,B,T,D), D < 500."
@@ -30,6 +31,7 @@ PLANTED = {
     "all the time in view": "happens(e(A,B),T) :- mean_distance(A,B,T,D), D < 800, fast(A,T).",
     "best of a run": "happens(e(A),T) :- fast(A,T), speed(A,T,S), not beaten(A,T)."
     "beaten(A,T) :- speed(A,T,S), speed(A,T+K,R), K = -2..2, R > S.",
+    "three objects": "happens(e(A,B,X),T) :- near(A,B,T), near(B,X,T), A != X, color(X,red).",
     "a duration": "happens(start(e(A,B)),T) :- near(A,B,T). happens(end(e(A,B)),T) :- distance(A,B,T,D), D >= 500.",
 }
 
@@ -68,6 +70,16 @@ def test_a_planted_rule_about_a_fluent_and_another_event_is_recovered(tmp_path):
     (tmp_path / "events.lp").write_text(OTHER_EVENTS)
     planted = "happens(e(A,B),T) :- holdsAt(close(A,B),T), happens(dash(A),T), distance(A,B,T,_)."
     assert recovery(OTHER_EVENTS + planted, background=[tmp_path / "events.lp"]) >= 0.95
+
+
+def test_a_learned_file_uses_the_operators_and_means_the_same_to_clingo(tmp_path):
+    (tmp_path / "modes.pl").write_text(":- modeb(1, speed(+object,+time,-value)). :- modeb(1, window(-3,0)).")
+    scenes = wandering(0)
+    labels = labels_from(f"{FAST} {WITH_MODES['sometime in a window'][0]}", scenes)
+    learned = jobs.learn(scenes, labels, ["e"], modes=tmp_path / "modes.pl", settings=Settings(tolerance=0))
+    assert "happens(e(A),T) :- on_camera(A,T), sometime(at_least(speed(A),min_speed),-3,0,T).\n" in learned.text
+    assert len(learned.rules.statements) == 1
+    assert both_ways(scenes, rules_of(learned.text)) == [event[1:] for event in jobs.detect(scenes, learned.rules)]
 
 
 def test_exact_labels_give_their_threshold_back():

@@ -12,20 +12,23 @@ from hyster_ilp.api import jobs
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.engine.detection import Engine
+from hyster_ilp.learning.bias.language import language_of
 from hyster_ilp.learning.bias.modes import parse_modes
 from hyster_ilp.learning.decoding.counting import count_events
 from hyster_ilp.learning.decoding.decoders import WHOLE_SCENE, Decoding, EveryStep
 from hyster_ilp.learning.hypothesis import Condition
+from hyster_ilp.learning.induction import induce
 from hyster_ilp.learning.native import Native
-from hyster_ilp.learning.problem import Problem
+from hyster_ilp.learning.problem import Parts, Problem
 from hyster_ilp.learning.search import theory as table_terms
 from hyster_ilp.learning.search.clauses import search_clauses
 from hyster_ilp.learning.search.objective import Objective
+from hyster_ilp.learning.search.polishing import with_best_test
 from hyster_ilp.learning.search.settings import SearchSettings
 from hyster_ilp.learning.search.theory import Conjunction, Theory
 from hyster_ilp.learning.table import examples
 from hyster_ilp.learning.table.binning import Column
-from hyster_ilp.learning.table.features import Features
+from hyster_ilp.learning.table.features import Features, build_features
 from hyster_ilp.learning.task import make_task
 from hyster_ilp.learning.writing.events import rules_for
 from hyster_ilp.learning.writing.names import Names
@@ -146,10 +149,8 @@ def small_task(seed, limits, noise):
 @pytest.mark.parametrize("noise", [0, 0.1])
 @pytest.mark.parametrize("limits", [(1, 3), (2, 1), (2, 2)])
 def test_on_small_tasks_the_search_finds_what_brute_force_does(limits, noise):
-    """A beam is not sure to, so with noise it may now and then fall short by a little."""
     found, least = np.transpose([small_task(seed, limits, noise) for seed in range(40)])
-    assert np.isclose(found, least).mean() >= (0.95 if noise else 1)
-    assert (found - least).max() < 1
+    assert found == pytest.approx(least)
 
 
 NOISY = "happens(e(A),T) :- speed(A,T,S), S >= 150, x(A,T,X), X > 300."
@@ -158,6 +159,36 @@ NOISY = "happens(e(A),T) :- speed(A,T,S), S >= 150, x(A,T,X), X > 300."
 def learned_with(labels=None, **options):
     scenes, settings = wandering(0), Settings(tolerance=0, learner=Native(**options))
     return jobs.learn(scenes, labels or labels_from(NOISY, scenes), ["e"], settings=settings)
+
+
+def test_each_part_of_the_learner_can_be_replaced():
+    def only_speed(task, modes):
+        return language_of(task, parse_modes(":- modeb(1, speed(+object,+time,-value)).", "modes"))
+
+    def upper_bounds(*arguments):
+        (table,) = build_features(*arguments)
+        kept = [index for index, column in enumerate(table.columns) if column.condition.operator == "<"]
+        return [Features([table.columns[index] for index in kept], table.levels[kept])]
+
+    def one_test(objective):
+        empty = Conjunction(0, ())
+        return with_best_test(objective, Theory((empty,), objective.decoder.start), 0, empty)
+
+    scenes = wandering(0)
+    labels = labels_from("happens(e(A),T) :- speed(A,T,S), S >= 30, S < 100.", scenes)
+    task = make_task("e", scenes, labels, parse_rule_file("", ""), [], 0, False)
+    parts = Parts(only_speed, upper_bounds, one_test, lambda task, table: EveryStep())
+    text = induce([task], None, Native(folds=0), Engine(), parts).text
+    assert "happens(e(A),T) :- speed(A,T,Speed), Speed < max_speed.\n" in text
+
+
+def test_more_folds_than_events_leave_one_out_each():
+    scenes = wandering(0, 3)
+    labels = labels_from("happens(e(A),T) :- speed(A,T,S), S >= 300.", scenes)
+    learned = jobs.learn(
+        scenes, labels, ["e"], settings=Settings(tolerance=0, learner=Native(folds=999_999, time_limit=60))
+    )
+    assert learned.hypotheses["e"].cross_validated
 
 
 def test_misses_can_be_weighed_against_false_alarms():
