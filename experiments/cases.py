@@ -22,8 +22,8 @@ from hyster_ilp.logic.rule_file import RuleFile
 from hyster_ilp.logic.terms import identifier
 from hyster_ilp.scene.events import LABELLED, Event, Events
 from hyster_ilp.scene.scene import Scene
-from hyster_ilp.scoring.matching import Matching, Score
 from hyster_ilp.scene.stretches import within
+from hyster_ilp.scoring.matching import Matching, Score
 
 from .bench import Bench, Result, Row
 
