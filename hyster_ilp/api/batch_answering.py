@@ -78,7 +78,7 @@ def answer_in_files(
 def _answer(
     rules: Program, settings: AnswerSettings, engine: Engine, scenes: list[Scene], _: Events, piece: Piece
 ) -> Parts:
-    asked, engine = piece.given, replace(engine, witnesses=piece.witnesses or ())
+    asked, engine = piece.given, replace(engine, witnesses=piece.witnesses)
     names = known_as([scene.name for scene in scenes])
     questions = [question for name, own in asked.items() if name in names for question in own]
     rows = defaultdict(list)

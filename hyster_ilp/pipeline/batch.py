@@ -60,7 +60,6 @@ class Batch:
         self._keys: list[str] = []  # of each piece's latest results
         self._paths: list[tuple[str, ...]] = []  # of each piece
         self._amendments: dict[int, dict[str, Any]] = defaultdict(dict)  # to the fields of pieces
-        self._witnessed: list[str] = []  # the keys of the pieces that witnesses came from
         self._done = 0  # pieces
         self.names: list[list[str]] = []  # of each piece's scenes
         self.failures: dict[str, str] = {}
@@ -99,18 +98,15 @@ class Batch:
         self._given = given
         self._worker = Worker(job, self._source.opener(), self._results.encode, self._depends_on is not None)
         self._run(None)
-        accounts = [(account.scenes, account.names, account.unfit, account.sorts) for account in self._accounts()]
-        names = iter(distinct_names([scene for scenes, *_ in accounts for scene in scenes]))
-        self.names = [list(islice(names, len(scenes))) for scenes, *_ in accounts]
-
+        names = iter(distinct_names([scene for account in self._accounts() for scene in account.scenes]))
+        witnesses, origins = self._witnesses()
         # A piece is run again if its scenes share names with others, or lack something that others have.
-        unfit = [index for index, (_, _, reason, _) in enumerate(accounts) if reason]
-        witnesses = self._witnesses([sorts for *_, sorts in accounts]) if unfit else []
-        for index, (_, used, reason, _) in enumerate(accounts):
-            if job.uses_names and used != self.names[index]:
+        for index, account in enumerate(self._accounts()):
+            self.names.append(list(islice(names, len(account.scenes))))
+            if job.uses_names and account.names != self.names[index]:
                 self._amend(index, self.names[index], names=self.names[index])
-            if reason and witnesses:
-                self._amend(index, self._witnessed, witnesses=witnesses)
+            if account.unfit and witnesses:
+                self._amend(index, origins, witnesses=witnesses)
         self._run(set(self._amendments))
         self._report()
 
@@ -146,7 +142,6 @@ class Batch:
             if index == len(self._keys):
                 self._keys.append(self._results.key(piece))
                 self._paths.append(tuple(piece.paths))
-            piece = replace(piece, witnesses=() if self._source.expected > 1 else None)
             yield index, replace(piece, **{"given": self._given(piece)} | self._amendments.get(index, {}))
 
     def _amend(self, index: int, cause: object, **fields: Any) -> None:
@@ -154,19 +149,21 @@ class Batch:
         self._amendments[index] |= fields
         self._keys[index] = digest(self._keys[index], list(fields), cause)
 
-    def _witnesses(self, sorts: list[dict[str, int]]) -> list[Scene]:
-        """A scene of each sort that the batch has, if there is more than one sort."""
-        examples = {sort: (index, place) for index, own in enumerate(sorts) for sort, place in own.items()}
-        places = defaultdict(list)
-        for index, place in examples.values():
-            places[index].append(place)
-        self._witnessed = [self._keys[index] for index in places]
-        found = []
-        for index, piece in self._pieces() if len(examples) > 1 else ():
-            if index in places:
-                scenes = [scene for file in self._worker.open(piece) for scene in file.contents.scenes]
-                found += [scenes[place] for place in places[index]]
-        return found
+    def _witnesses(self) -> tuple[list[Scene], list[str]]:
+        """If the rules do not fit some piece: a scene of each sort, and the keys of the pieces that they came from."""
+        holders: dict[str | None, int] = {}  # a piece for each sort; None is for one that the rules fit by itself
+        failed: set[str] = set()
+        for index, account in enumerate(self._accounts()):
+            failed.update(account.failures)
+            fits = not account.unfit and any(path not in failed for path, _ in account.scenes)
+            for sort in [None] if fits else account.sorts:
+                holders.setdefault(sort, index)
+        chosen, sort_of = set(holders.values()), self._worker.job.sort_of
+        if len(holders) < 2 or len(self._keys) == 1 or not sort_of:  # then no piece has anything to learn from others
+            return [], []
+        files = (file for index, piece in self._pieces() if index in chosen for file in self._worker.open(piece))
+        by_sort = {sort_of(scene): scene for file in files if file.path not in failed for scene in file.contents.scenes}
+        return list(by_sort.values()), [self._keys[index] for index in sorted(chosen)]
 
     def _run(self, chosen: Collection[int] | None) -> None:
         """Those of the chosen pieces, or of all, that have no results. One in which a file failed is tried afresh."""

@@ -78,7 +78,7 @@ def _detect(rules: Program, engine: Engine, is_labelled: bool, scenes: list[Scen
     is_from_files = bool(piece.paths)
     if is_from_files and tell_of(scenes, rules.events):
         raise NeedsAllTracks
-    run = Run.of(rules, scenes, replace(engine, witnesses=piece.witnesses or ()))
+    run = Run.of(rules, scenes, replace(engine, witnesses=piece.witnesses))
     counted = totals(run.events, run.prepared if engine.interpolate else scenes, rules)
     return {
         "count": len(scenes),

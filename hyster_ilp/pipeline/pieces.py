@@ -31,7 +31,7 @@ class Piece:
     # What the batch adds.
     given: Any = None  # what the job needs for these scenes in particular
     names: Sequence[str] | None = None  # of its scenes, where other pieces have a say in them
-    witnesses: Sequence[Scene] | None = None  # of each sort in the batch; None if this piece is the whole batch
+    witnesses: Sequence[Scene] = ()  # from other pieces, with what the rules name and these scenes lack
 
 
 class SceneSource(Protocol):

@@ -41,9 +41,9 @@ class Account:
     companions: list[str] = field(default_factory=list)
     notes: list[tuple[str, str, str, int]] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)
-    sorts: dict[str, int] = field(default_factory=dict)  # for each sort of scene, the place of one in `scenes`
     failures: dict[str, str] = field(default_factory=dict)
     unfit: str = ""  # why the rules do not fit these scenes, though they may fit the batch
+    sorts: list[str] = field(default_factory=list)  # of its scenes, if the rules do not fit them
     warnings: list[str] = field(default_factory=list)
 
 
@@ -78,14 +78,12 @@ class Worker:
             return self.job.run(scenes, labels, piece) if scenes else {}
 
         try:
-            parts = _without_faulty(run, files, account) if self.keeps_going else run(*files)
+            return _without_faulty(run, files, account) if self.keeps_going else run(*files)
         except DoNotFit as error:
-            account.unfit, parts = str(error), {}
-        if self.job.sort_of and piece.witnesses is not None:
-            for place, (path, scene) in enumerate((file.path, own) for file in files for own in file.contents.scenes):
-                if path not in account.failures:
-                    account.sorts.setdefault(self.job.sort_of(scene), place)
-        return parts
+            assert self.job.sort_of
+            account.unfit = str(error)
+            account.sorts = sorted({self.job.sort_of(scene) for file in files for scene in file.contents.scenes})
+            return {}
 
     def _read(self, piece: Piece, account: Account) -> list[Loaded]:
         """The files that hold tracks."""
