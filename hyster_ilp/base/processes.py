@@ -11,7 +11,7 @@ import queue
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -64,29 +64,29 @@ def _dismiss() -> None:
 def serve() -> None:
     """What the other process does, until its caller has gone."""
     collect_seldom()
-    replies, requests = os.fdopen(os.dup(1), "wb"), queue.SimpleQueue[bytes]()
+    replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what the function prints must not pass for a reply
-    end_with_pipe(lambda: requests.put(pickle.load(sys.stdin.buffer)))
     with suppress(BrokenPipeError):
-        while True:
-            function, argument = pickle.loads(requests.get())
+        for function, argument in map(pickle.loads, requests_until_closed(lambda: pickle.load(sys.stdin.buffer))):
             replies.write(pickle.dumps(function(argument)))
             replies.flush()
 
 
-def end_with_pipe(receive: Callable[[], object]) -> None:
-    """End this process, however busy, when a pipe from its owner closes, as it does even if the owner is killed.
+def requests_until_closed(receive: Callable[[], bytes]) -> Iterator[bytes]:
+    """This process ends, however busy, when the pipe from its owner closes, as it does even if the owner is killed.
 
     The parent's process id would not tell: where `python.exe` is a launcher, the parent is not the owner.
     """
+    requests = queue.SimpleQueue[bytes]()
 
     def listen() -> None:
         with suppress(EOFError, OSError, pickle.UnpicklingError):
             while True:
-                receive()
+                requests.put(receive())
         os._exit(1)
 
     threading.Thread(target=listen, daemon=True).start()
+    return iter(requests.get, None)
 
 
 def collect_seldom() -> None:

@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 import warnings
 from functools import partial
@@ -103,3 +104,25 @@ def test_processes_work_behind_a_launcher_and_end_with_a_killed_script(tmp_path)
         printed, said = script.communicate(timeout=30)  # the pipes close only when every process has ended
     assert printed == "once 3 0 2 4 6\n"
     assert "Traceback" not in said
+
+
+def die_while_replying(mark, number):
+    """The first time, it is killed once its long reply is under way."""
+    if number == 1 and not mark.exists():
+        mark.touch()
+        me = psutil.Process()
+        size = me.io_counters().write_chars
+
+        def kill():
+            while me.io_counters().write_chars == size:  # the reply's length is written first
+                pass
+            me.kill()
+
+        threading.Thread(target=kill).start()
+        return bytes(200_000_000)
+    return number
+
+
+def test_a_worker_that_dies_halfway_through_its_reply_is_replaced(tmp_path):
+    with pytest.warns(HysterWarning, match="nothing was lost"):
+        assert list(run_all(partial(die_while_replying, tmp_path / "mark"), range(3), "", 2)) == [0, 1, 2]
