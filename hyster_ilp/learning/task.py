@@ -7,7 +7,6 @@ from functools import cached_property
 
 from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.base.executor import Jobs
-from hyster_ilp.io.tracks.rows import natural
 from hyster_ilp.learning.hypothesis import OBJECTS
 from hyster_ilp.learning.preparation import assumed, fitted_scales, report_odd_steps, without_odd_steps
 from hyster_ilp.logic.assumptions import Assumption, Assumptions
@@ -104,7 +103,7 @@ def make_task(
     """The scenes are those that `labelled_scenes` gives."""
     _check_labels(event, labels)
     stated = Assumptions(background.assumptions).overridden(cleaning)
-    scenes = sorted(scenes, key=lambda scene: natural(scene.name))
+    scenes = sorted(scenes, key=lambda scene: scene.name)  # so that the order of the files changes nothing
     has_step = any(assumption.key.startswith("step") for assumption in stated)
     usual = scenes if has_step else without_odd_steps(scenes)
     if not interpolate:
