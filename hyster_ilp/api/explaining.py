@@ -46,25 +46,34 @@ class Detection:
         """The nearest miss. If the event was detected for these objects at this frame, its proof."""
         signature = self._checked(event, objects, frame)
         label, lasts = self.rules.assumptions.label(signature.name), signature in self.rules.lasting
-        scenes = [scene for scene in self.scenes if set(objects) <= set(scene.objects)]
+        scenes = [scene for scene in self.scenes if self._has(scene, objects)]
         if frame is not None and len(objects) == signature.arity and len(scenes) == 1:
             return self.explain(Event.of(scenes[0].name, label, objects, frame, frame))
         scenes = [scene for scene in scenes if frame is None or scene.clock.first <= frame <= scene.clock.last]
         tolerance = 0 if lasts else self.tolerance
-        found = NearestMiss(self.explainer, signature, self.events, objects, frame, tolerance).among(scenes)
+        found = NearestMiss(self.explainer, scenes, signature, self.events, objects, frame, tolerance).found()
         if found is None:
             raise HysterError(f"{event} has no near miss: its objects are in view only at or next to a detection.")
         return found
+
+    @cached_property
+    def _other_names(self) -> set[str]:
+        """Those in detected events that are not objects, as a team's is not."""
+        names = {name for event in self.events for name in event.objects}
+        return names.difference(*(scene.objects for scene in self.scenes))
+
+    def _has(self, scene: Scene, objects: Sequence[str]) -> bool:
+        return set(objects) - self._other_names <= set(scene.objects)
 
     def _checked(self, event: str, objects: Sequence[str], frame: int | None) -> Signature:
         signatures = signatures_of(self.rules, event)
         signature = next((own for own in signatures if own.arity == len(objects)), signatures[-1])
         if len(objects) > signature.arity:
             raise HysterError(f"The rules give {event} {counted(signature.arity, 'object')}, not {len(objects)}.")
-        known = {name for scene in self.scenes for name in scene.objects}
+        known = {name for scene in self.scenes for name in scene.objects} | self._other_names
         for name in set(objects) - known:
             raise HysterError(f"The tracks have no object {name}.{suggest(name, known)}")
-        clocks = [scene.clock for scene in self.scenes if set(objects) <= set(scene.objects)]
+        clocks = [scene.clock for scene in self.scenes if self._has(scene, objects)]
         if not clocks:
             raise HysterError(f"No scene has all of the objects {some(objects)}.")
         first, last = min(clock.first for clock in clocks), max(clock.last for clock in clocks)

@@ -33,10 +33,8 @@ from hyster_ilp.api.inputs import (
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.files import write_text
 from hyster_ilp.base.ledger import check_output, in_use, own_ledger
-from hyster_ilp.explanation.clauses import Clauses
+from hyster_ilp.explanation.display import described
 from hyster_ilp.explanation.explanations import Explanation
-from hyster_ilp.explanation.quantities import Units
-from hyster_ilp.explanation.sentences import sentences
 from hyster_ilp.logic.program import Program
 from hyster_ilp.scene.events import Event, Events, of_one_width
 from hyster_ilp.scene.scene import Scene
@@ -182,8 +180,7 @@ def describe(rules: Rules) -> list[str]:
     list of str
         A sentence for each rule about an event.
     """
-    own = _rules(rules, Settings())
-    return [sentence.text for sentence in sentences(Clauses(own), Units.of(own.assumptions)) if sentence.event]
+    return described(_rules(rules, Settings()))
 
 
 def detect(scenes: Scenes, rules: Rules, *, settings: Options = None) -> Events:

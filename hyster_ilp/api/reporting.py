@@ -23,11 +23,19 @@ def report(
     for name, rules in rule_sets.items():
         scenes = scenes_for(rules)
         detection = Detection(scenes, rules, settings)
-        scores = {}
-        if labels:
-            scorer = Scorer(rules, labels, detection.scenes, (settings or Settings()).tolerance)
-            scores = scorer.score(detection.events, name if len(rule_sets) > 1 else "")
+        scorer = Scorer(rules, labels, detection.scenes, (settings or Settings()).tolerance) if labels else None
+        scores = scorer.score(detection.events, name if len(rule_sets) > 1 else "") if scorer else {}
+        spelt, matchings = (scorer.labels, scorer.matchings) if scorer else (labels, {})
         found.append(
-            Findings(name, detection.explainer, detection.scenes, detection.events, labels, scores, detection.tolerance)
+            Findings(
+                name,
+                detection.explainer,
+                detection.scenes,
+                detection.events,
+                spelt,
+                scores,
+                matchings,
+                detection.tolerance,
+            )
         )
     return page(found, title)

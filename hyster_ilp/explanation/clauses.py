@@ -1,25 +1,54 @@
-"""A program as clauses that can be read a condition at a time, whatever its statements look like."""
+"""A program as clauses that can be read a condition at a time, whatever its statements look like.
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+Each operator and aggregate becomes one atom of a new predicate, a *stand-in*. `Clauses.program` defines those, so the
+engine can say where they hold.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
+from typing import cast
 
-from hyster_ilp.logic.bodies import Aggregate, Option, Part, terms_in
-from hyster_ilp.logic.completion import completed
-from hyster_ilp.logic.program import Program, depended_on
-from hyster_ilp.logic.statements import HAPPENS, Statement, lasting_part
-from hyster_ilp.logic.terms import Compare, Fn, Literal, Op, Signature, Term, Var, rewrite, variables
-from hyster_ilp.logic.vocabulary import SHARED, built_in
+from hyster_ilp.logic import bodies
+from hyster_ilp.logic.bodies import Aggregate, Element, Option, Part, Verbatim, changed, terms_in
+from hyster_ilp.logic.completion import closings, numbers
+from hyster_ilp.logic.ground import Binding, value_of
+from hyster_ilp.logic.inlining import body_for
+from hyster_ilp.logic.operators import EARNS, LINE, ROLES, TIME, VALUE, Use, body_of, use_of
+from hyster_ilp.logic.parsing import is_safe
+from hyster_ilp.logic.program import Program
+from hyster_ilp.logic.relations import RELATIONAL
+from hyster_ilp.logic.statements import HAPPENS, HOLDS, Statement
+from hyster_ilp.logic.terms import (
+    OPPOSITE,
+    Compare,
+    Fn,
+    Literal,
+    Op,
+    Signature,
+    Term,
+    Var,
+    is_interval,
+    lasting_part,
+    substituted,
+    variables,
+)
+from hyster_ilp.logic.vocabulary import SHARED, built_in, layout_of, physics
+from hyster_ilp.scene.scene import Scene
+from hyster_ilp.space import Measure, column_measure
 
 Item = Literal | Compare
 Body = tuple[Item, ...]
-Binding = Mapping[Var, Term]
+ORDERINGS = ("<", "<=", ">", ">=")
+WINDOWS, PEAKS = ("sometime", "always", "for_share"), ("peak", "trough")
+_AT, _RESULT = Var("_At"), Var("_Result")
+_NONE = {("=", 0), ("<", 1), ("<=", 0)}  # the bounds with which a #count says that there is none
 
 
 @dataclass(frozen=True, eq=False)
 class Clause:
-    """An interval appears only as `X = From..To`. One atom stands for all of a rule's aggregates."""
+    """An interval appears only as `X = From..To`."""
 
     head: Fn
     body: Body
@@ -33,51 +62,98 @@ class Clause:
         return (lasting_part(subject) or subject) if isinstance(subject, Fn) else None
 
 
-def terms_of(item: Item) -> tuple[Term, ...]:
-    return item.atom.args if isinstance(item, Literal) else (item.left, item.right)
+@dataclass(frozen=True)
+class Operation:
+    """One call of an operator, in the caller's terms."""
+
+    name: str
+    arguments: Mapping[str, Term]  # by role. Those that are numbers have their values
+    parts: Mapping[str, Fn]  # by role, the atom which says that a condition holds, or has a value, at TIME
+
+    @property
+    def time(self) -> Term:
+        return self.arguments["time"]
+
+    def number(self, role: str) -> int:
+        return cast(int, self.arguments[role])
+
+    def part(self, role: str, time: Term) -> Fn:
+        return cast(Fn, value_of(self.parts[role], {TIME: time}))
+
+    @property
+    def offsets(self) -> range:
+        """Of the steps that it looks at, from its own time."""
+        if "reach" in self.arguments:
+            return range(-self.number("reach"), self.number("reach") + 1)
+        return range(self.number("from"), self.number("to") + 1)
+
+    @property
+    def steps_needed(self) -> int:
+        """At how many steps of a window the condition has to hold."""
+        thousandths = self.number("share") if "share" in self.arguments else 1000 * (self.name == "always")
+        return max(-(-thousandths * len(self.offsets) // 1000), 1)
 
 
-def changed(item: Item, change: Callable[[Term], Term]) -> Item:
-    if isinstance(item, Compare):
-        return Compare(change(item.left), item.operator, change(item.right))
-    return Literal(Fn(item.atom.name, tuple(map(change, item.atom.args))), item.negated)
-
-
-def substituted(term: Term, binding: Binding) -> Term:
-    return rewrite(term, lambda leaf: binding.get(leaf, leaf) if isinstance(leaf, Var) else leaf)
-
-
-def is_interval(term: Term) -> bool:
-    return isinstance(term, Op) and term.operator == ".."
+def bound(item: Item, binding: Binding) -> Item:
+    return changed(item, lambda term: substituted(term, binding))
 
 
 def positive_atoms(body: Body) -> list[Fn]:
     return [item.atom for item in body if isinstance(item, Literal) and not item.negated]
 
 
+def named_variables(*parts: Part) -> list[Var]:
+    return [var for var in variables(*terms_in(*parts)) if not var.anonymous]
+
+
 class Clauses:
-    def __init__(self, rules: Program) -> None:
-        self.rules = rules
-        self.statements = completed(rules)
-        self.aggregates: dict[str, str] = {}  # as they were written, by the predicate that stands for them
-        self.aggregate_rules: list[Statement] = []  # which define those predicates
-        self._serial, self._built_in = count(), built_in()
-        self.all = [clause for statement in self.statements for clause in self._clauses(statement)]
+    def __init__(self, rules: Program, scenes: Sequence[Scene] = ()) -> None:
+        """The scenes say which columns are measures."""
+        self.rules, self.built_in = rules, built_in()
         self.by_head: dict[Signature, list[Clause]] = {}
-        for clause in self.all:
+        self._serial = count()
+        self._definitions: list[Statement] = []
+        self._stand_ins: dict[Fn, Fn] = {}  # by the operator's own atom
+        self._operators: dict[str, tuple[Fn, Use, dict[str, Fn]]] = {}
+        self._aggregates: dict[str, tuple[Fn, Aggregate | Verbatim]] = {}
+        self._time_places: dict[Signature, list[int]] = {}
+        self.stated = [clause for statement in rules.statements for clause in self._clauses(statement)]
+        implied = [*physics(), *numbers(rules), *closings(rules)]
+        for clause in [*self.stated, *(clause for statement in implied for clause in self._clauses(statement))]:
             self.by_head.setdefault(clause.head.signature, []).append(clause)
+        self.program = (
+            replace(rules, statements=(*rules.statements, *self._definitions)) if self._definitions else rules
+        )
+        self.measures: Mapping[str, Measure] = rules.assumptions.measures_in(scenes)
+        if not scenes:
+            self.measures = {name: column_measure(name) for name in self._compared_columns()} | self.measures
+
+    # ---- What an atom is
+
+    def operation(self, call: Fn) -> Operation | None:
+        if call.name not in self._operators:
+            return None
+        head, use, parts = self._operators[call.name]
+        given = dict(zip(variables(head), call.args, strict=True))
+        arguments = {role: value_of(self.rules.resolve(term), given) for role, term in use.arguments.items()}
+        return Operation(use.name, arguments, {role: cast(Fn, substituted(own, given)) for role, own in parts.items()})
+
+    def aggregate(self, call: Fn) -> Aggregate | Verbatim | None:
+        """What the atom stands for, in its terms. An aggregate with no bounds has its value for a last argument."""
+        if call.name not in self._aggregates:
+            return None
+        head, item = self._aggregates[call.name]
+        given = dict(zip(variables(head), call.args, strict=False))
+        return changed(item, lambda term: substituted(term, given))
 
     def is_helper(self, atom: Fn) -> bool:
         return atom.signature in self.by_head and atom.signature not in SHARED
 
-    @cached_property
-    def dependencies(self) -> dict[Signature, set[Signature]]:
-        """For each helper, the predicates that it uses, directly or through other helpers."""
-        helpers = [rule for rule in self.statements if rule.defines.isdisjoint(SHARED)]
-        return {
-            name: depended_on([rule for rule in helpers if name in rule.defines], helpers)
-            for name in self.by_head.keys() - SHARED
-        }
+    def is_attribute(self, atom: Fn) -> bool:
+        """Whether it can only be a column of the tracks, or a measure that the rules define."""
+        is_stand_in = atom.name in self._operators or atom.name in self._aggregates
+        is_known = atom.signature in self.built_in or atom.signature in self.by_head
+        return len(atom.args) in (2, 3) and not (is_stand_in or is_known or atom.signature in self.rules.declared)
 
     def is_definition(self, atom: Fn) -> bool:
         """Whether it is a helper that says no more than its bodies do."""
@@ -85,111 +161,217 @@ class Clauses:
         return bool(own) and all(clause.body and not clause.is_choice for clause in own)
 
     def is_recursive(self, atom: Fn) -> bool:
-        return atom.signature in self.dependencies.get(atom.signature, ())
+        return atom.signature in self._dependencies.get(atom.signature, ())
 
     def repeats(self, atom: Fn, body: Body) -> bool:
-        """Whether the atom is about other times at which a helper that the body needs holds."""
-        needed = {own.signature for own in positive_atoms(body) if self.is_helper(own)} - self._built_in
-        return not needed.isdisjoint({atom.signature, *self.dependencies.get(atom.signature, ())})
+        """Whether it is about a helper that the body also needs, at other times, and adds no threshold of its own."""
+        needed = {own.signature for own in map(self._subject, positive_atoms(body)) if self.is_helper(own)}
+        needed, subject = needed - self.built_in, self._subject(atom).signature
+        if subject in needed or needed.isdisjoint(self._dependencies.get(subject, ())):
+            return subject in needed
+        tests = (item for clause in self.by_head[subject] for item in clause.body if isinstance(item, Compare))
+        return all(item.operator == "=" or (variables(item.left) and variables(item.right)) for item in tests)
 
-    def only_repeats(self, atom: Fn, body: Body) -> bool:
-        """The same, and it adds no threshold of its own."""
-        own = (
-            ()
-            if any(atom.signature == other.signature for other in positive_atoms(body))
-            else self.by_head.get(atom.signature, ())
-        )
-        tests = (item for clause in own for item in clause.body if isinstance(item, Compare) and item.operator != "=")
-        return self.repeats(atom, body) and all(variables(item.left) and variables(item.right) for item in tests)
+    def _subject(self, atom: Fn) -> Fn:
+        """The condition of an operator, or else the atom itself."""
+        return self._operators[atom.name][2].get("condition", atom) if atom.name in self._operators else atom
+
+    @cached_property
+    def _dependencies(self) -> dict[Signature, set[Signature]]:
+        """For each helper and operator, those that it uses, directly or not."""
+        uses = {
+            head.signature: {own.signature for own in parts.values()} for head, _, parts in self._operators.values()
+        }
+        for name in self.by_head.keys() - SHARED:
+            items = (item for clause in self.by_head[name] for item in clause.body)
+            uses[name] = {item.atom.signature for item in items if isinstance(item, Literal)}
+        for found in uses.values():
+            while more := set().union(*(uses.get(name, ()) for name in found)) - found:
+                found |= more
+        return uses
+
+    def time_places(self, atom: Fn) -> list[int]:
+        """Which of its arguments are times, as far as the rules show."""
+        if (name := atom.signature) not in self._time_places:
+            self._time_places[name] = []  # while it is being worked out, for a helper that calls itself
+            if name in (HAPPENS, HOLDS, EARNS, *RELATIONAL):
+                places = [name.arity - 1]
+            elif name.name in self._operators:
+                head, use, _ = self._operators[name.name]
+                times = (_AT, _RESULT) if "event" in use.arguments else (_AT,)
+                places = [place for place, arg in enumerate(head.args) if arg in times]
+            elif name in self.by_head:
+                clause = self.by_head[name][0]
+                known = self.times_in(clause.body)
+                places = [place for place, arg in enumerate(clause.head.args) if known.intersection(variables(arg))]
+            else:
+                layout = layout_of(name, self.rules.assumptions) if name.name not in self._aggregates else ""
+                places = [place for place, role in enumerate(layout) if role == "t"]
+            self._time_places[name] = places
+        return self._time_places[name]
+
+    def times_in(self, body: Body) -> set[Var]:
+        """The variables that stand for times. In `T+K`, only T does."""
+        terms = (atom.args[place] for atom in positive_atoms(body) for place in self.time_places(atom))
+        return {var for term in terms for var in variables(term)[:1]}
 
     def instances(self, call: Fn) -> Iterator[Body]:
-        """Each body that defines the call, in its terms. The body's own variables get a suffix after `#`."""
+        """Each body that defines the call, in its terms."""
         for clause in self.by_head.get(call.signature, ()):
-            serial = next(self._serial)
-            own = variables(*clause.head.args, *(term for item in clause.body for term in terms_of(item)))
-            binding: dict[Var, Term] = {var: Var(f"{var.name}#{serial}") for var in own}
-            passed, unmatched = set(), []
-            for formal, actual in zip(clause.head.args, call.args, strict=True):
-                if isinstance(formal, Var) and formal not in passed:
-                    passed.add(formal)
-                    binding[formal] = actual
-                else:
-                    unmatched.append((formal, actual))
-            yield (
-                *(Compare(actual, "=", substituted(formal, binding)) for formal, actual in unmatched),
-                *(bound(item, binding) for item in clause.body),
-            )
+            yield cast(Body, tuple(body_for(clause.head, clause.body, call, next(self._serial))))
 
-    def lasts_while(self, event: Signature) -> tuple[Fn, Fn, Var] | None:
-        """The event, a helper and their time, if it starts and ends exactly when the helper does."""
-        own = [rule for rule in self.rules.statements if event in {_lasting(head) for head in rule.subjects(HAPPENS)}]
-        bounds = {rule.subjects(HAPPENS)[0].name: rule for rule in own if rule.normal}
-        if len(own) != 2 or len(bounds) != 2 or not (atoms := positive_atoms(tuple(bounds["start"].conditions))):
+    def scorecard(self, earning: Fn) -> Iterator[tuple[Fn, Body]]:
+        """For an `earns` atom with a card and a time, each line of that card: its own `earns` atom, and its body."""
+        card, _, _, time = earning.args
+        for clause in self.by_head.get(EARNS, ()):
+            own, line, points, when = clause.head.args
+            if isinstance(own, Fn) and isinstance(card, Fn) and own.signature == card.signature:
+                head, call = Fn("", (*own.args, when)), Fn("", (*card.args, time))
+                body = cast(Body, tuple(body_for(head, clause.body, call, next(self._serial))))
+                yield Fn(EARNS.name, (card, line, points, time)), body
+
+    def events_scored_by(self, line: Clause) -> list[str]:
+        """If the clause is a line of a scorecard, the names of the events that use that."""
+        card = line.head.args[0] if line.head.signature == EARNS else None
+        scores = {
+            head.signature
+            for head, use, _ in self._operators.values()
+            if isinstance(card, Fn)
+            and isinstance(own := use.arguments.get("card"), Fn)
+            and own.signature == card.signature
+        }
+        found = []
+        for clause in self.stated:
+            used = {item.atom.signature for item in clause.body if isinstance(item, Literal)}
+            if clause.event and scores & used.union(*(self._dependencies.get(name, ()) for name in used)):
+                found.append(clause.event.name)
+        return list(dict.fromkeys(found))
+
+    def lasts_while(self, event: Signature) -> Clause | None:
+        """If the event starts and ends exactly when one condition does, its start with only that for a body."""
+        own = [clause for clause in self.stated if clause.event and clause.event.signature == event]
+        bounds = {cast(Fn, clause.head.args[0]).name: clause for clause in own}
+        if len(own) != 2 or bounds.keys() != {"start", "end"} or not (atoms := positive_atoms(bounds["start"].body)):
             return None
-        (start, time), now = bounds["start"].heads[0].args, atoms[0]
-        if not isinstance(time, Var) or not isinstance(start, Fn) or not self.is_helper(now):
+        (start, time), now = bounds["start"].head.args, atoms[0]
+        if not isinstance(time, Var) or not isinstance(start, Fn):
             return None
-        before = Fn(now.name, tuple(substituted(arg, {time: Op("-", (time, 1))}) for arg in now.args))
+        before = cast(Fn, substituted(now, {time: Op("-", (time, 1))}))
         mirrored = (
             set(bounds["start"].body) == {Literal(now), Literal(before, negated=True)}
             and set(bounds["end"].body) - {Literal(Fn("time", (time,)))} == {Literal(before), Literal(now, True)}
-            and bounds["end"].heads[0].args == (Fn("end", start.args), time)
+            and bounds["end"].head.args == (Fn("end", start.args), time)
         )
-        return (lasting_part(start) or start, now, time) if mirrored else None
+        return replace(bounds["start"], body=(Literal(now),)) if mirrored else None
+
+    def _compared_columns(self) -> Iterator[str]:
+        """With no scene to ask, a changing column that is held against a threshold is taken to have numbers."""
+        for clause in (clause for own in self.by_head.values() for clause in own):
+            tests = (item for item in clause.body if isinstance(item, Compare) and item.operator in ORDERINGS)
+            compared = named_variables(*tests)
+            columns = (atom for atom in positive_atoms(clause.body) if self.is_attribute(atom) and atom.args[2:])
+            yield from (atom.name for atom in columns if atom.args[-1] in compared)
+
+    # ---- From statements to clauses
 
     def _clauses(self, statement: Statement) -> Iterator[Clause]:
-        is_choice = not isinstance(statement.head, Fn) and statement.form.startswith("{head}")
-        for plain in [statement] if statement.normal else self._plain(statement):
-            intervals: list[Item] = []
-
-            def named(term: Term, intervals: list[Item] = intervals) -> Term:
-                if is_interval(term):
-                    intervals.append(Compare(name := Var(f"K#{next(self._serial)}"), "=", term))
-                    return name
-                if isinstance(term, Op):
-                    return Op(term.operator, tuple(map(named, term.args)))
-                return Fn(term.name, tuple(map(named, term.args))) if isinstance(term, Fn) else term
-
-            head = Fn(plain.heads[0].name, tuple(map(named, plain.heads[0].args)))
-            body = [item if _is_range(item) else changed(item, named) for item in plain.conditions]
-            yield Clause(head, (*body, *intervals), statement.where, is_choice)
-
-    def _plain(self, statement: Statement) -> Iterator[Statement]:
-        """A statement with only literals in its body, for each atom that this one may derive."""
+        """One for each atom that the statement may derive."""
+        is_choice = not isinstance(statement.head, Fn)
         parts = [Option(statement.head)] if isinstance(statement.head, Fn) else statement.head.parts
         for option in (part for part in parts if isinstance(part, Option) and statement.form.startswith("{head}")):
-            items = [*statement.body, *option.condition]
-            plain = [item for item in items if isinstance(item, Literal | Compare)]
-            body = list(plain)
-            if others := [item for item in items if not isinstance(item, Literal | Compare)]:
-                guards = [bound for item in others if isinstance(item, Aggregate) for _, bound in item.bounds]
-                shared = _names(*others) & _names(option.atom, *plain, *guards)
-                atom = Fn(f"_aggregates{len(self.aggregates)}", tuple(sorted(shared, key=str)))
-                self.aggregates[atom.name] = " and ".join(map(str, others))
-                # Without the tests, so that a count that falls short still has its value.
-                binders = [item for item in plain if not _is_test(item)]
-                known = _names(*binders, *guards)
-                binders += [item for item in plain if _is_test(item) and not _names(item) <= known]
-                self.aggregate_rules.append(Statement(atom, (*binders, *others), statement.where))
-                body.append(Literal(atom))
-            yield Statement(option.atom, tuple(body), statement.where)
+            rule = Statement(option.atom, (*statement.body, *option.condition), statement.where)
+            yield self._clause(option.atom, self._plain(rule.body, rule), rule.where, is_choice)
 
+    def _clause(self, head: Fn, body: Body, where: str, is_choice: bool = False) -> Clause:
+        intervals: list[Item] = []
 
-def bound(item: Item, binding: Binding) -> Item:
-    return changed(item, lambda term: substituted(term, binding))
+        def named(term: Term) -> Term:
+            if is_interval(term):
+                intervals.append(Compare(name := Var(f"K#{next(self._serial)}"), "=", term))
+                return name
+            return replace(term, args=tuple(map(named, term.args))) if isinstance(term, Fn | Op) else term
 
+        head, body = cast(Fn, named(head)), tuple(item if _is_range(item) else changed(item, named) for item in body)
+        return Clause(head, (*body, *intervals), where, is_choice)
 
-def _lasting(event: Fn) -> Signature | None:
-    return part.signature if (part := lasting_part(event)) else None
+    def _plain(self, body: bodies.Body, rule: Statement) -> Body:
+        """The body, or a part of it, with stand-ins."""
+        found: list[Item] = []
+        for item in body:
+            if isinstance(item, Aggregate | Verbatim):
+                found += self._for_aggregate(item, rule)
+            elif isinstance(item, Literal) and (use := use_of(item.atom)):
+                found.append(replace(item, atom=self._for_operator(use, rule.where)))
+            else:
+                found.append(item)
+        return tuple(found)
+
+    def _for_operator(self, use: Use, where: str) -> Fn:
+        own = {_AT: use.arguments["time"]} | ({_RESULT: use.arguments["result"]} if "result" in use.arguments else {})
+        about = use.atom.args[: ROLES[use.atom.signature].index("time")]
+        keys = variables(*about)
+        names = {var: Var(f"Other{place}") if var.anonymous else var for place, var in enumerate(keys)}
+        general = Use(Fn(use.name, (*(substituted(term, names) for term in about), *own)))
+        if general.atom not in self._stand_ins:
+            head = Fn(f"_{use.name}{next(self._serial)}", (*names.values(), *own))
+            self._stand_ins[general.atom] = head
+            self._definitions.append(Statement(head, (Literal(general.atom),), where))
+            self._operators[head.name] = head, general, dict(self._parts(general, where))
+        return Fn(self._stand_ins[general.atom].name, (*keys, *own.values()))
+
+    def _parts(self, use: Use, where: str) -> Iterator[tuple[str, Fn]]:
+        for role, term in use.arguments.items():
+            if role == "card":
+                yield role, Fn(EARNS.name, (term, LINE, VALUE, TIME))
+            elif role == "quantity" and isinstance(term, Fn):
+                measured = (Literal(Fn(term.name, (*term.args, TIME, VALUE))),)
+                yield role, positive_atoms(self._plain(measured, Statement(term, measured, where)))[0]
+            elif role in ("condition", "ending"):
+                head = Fn(f"_condition{next(self._serial)}", (*variables(term), TIME))
+                rule = Statement(head, body_of(term, TIME), where)
+                body = self._plain(rule.body, rule)
+                if len(body) == len(positive_atoms(body)) == 1:
+                    yield role, positive_atoms(body)[0]
+                    continue
+                # An ending may name objects that only the start gives values to, and so may a threshold.
+                self._define(head, rule.body, replace(rule, body=(Literal(use.atom), Literal(Fn("time", (TIME,))))))
+                self.by_head[head.signature] = [self._clause(head, body, where)]
+                yield role, head
+
+    def _for_aggregate(self, item: Aggregate | Verbatim, rule: Statement) -> Body:
+        outside = [replace(own, elements=()) if isinstance(own, Aggregate) else own for own in rule.body]
+        known = named_variables(Literal(rule.heads[0]), *(own for own in outside if not isinstance(own, Verbatim)))
+        has_value = isinstance(item, Aggregate) and not (item.negated and len(item.bounds) != 1)
+        inside = item.elements if isinstance(item, Aggregate) and has_value else (item,)
+        shared = tuple(var for var in named_variables(*inside) if var in known)
+        head = Fn(f"_aggregate{next(self._serial)}", shared)
+        if not (isinstance(item, Aggregate) and has_value):
+            self._define(head, (item,), rule)
+            self._aggregates[head.name] = head, item
+            return (Literal(head),)
+        bounds = [(OPPOSITE[relation] if item.negated else relation, limit) for relation, limit in item.bounds]
+        elements = tuple(Element(own.terms, self._plain(own.condition, rule)) for own in item.elements)
+        if item.function == "#count" and len(bounds) == 1 and bounds[0] in _NONE:
+            self.by_head[head.signature] = [
+                self._clause(head, cast(Body, own.condition), rule.where) for own in elements
+            ]
+            for element in item.elements:
+                self._define(head, element.condition, rule)
+            return (Literal(head, negated=True),)
+        value = Var(f"_Total{next(self._serial)}")
+        head = Fn(head.name, (*shared, value))
+        self._define(head, (Aggregate(item.function, item.elements, (("=", value),)),), rule)
+        self._aggregates[head.name] = head, Aggregate(item.function, elements, ())
+        return (Literal(head), *(Compare(value, relation, limit) for relation, limit in bounds))
+
+    def _define(self, head: Fn, body: bodies.Body, rule: Statement) -> None:
+        """With as little of the rule around it as gives its variables values, so that it holds where the rule fails."""
+        atoms = tuple(item for item in rule.body if isinstance(item, Literal) and not item.negated)
+        ranges = tuple(item for item in rule.body if isinstance(item, Compare) and item.operator == "=")
+        contexts = [(), *((atom,) for atom in atoms), atoms, atoms + ranges, rule.body]
+        options = [Statement(head, (*context, *body), rule.where) for context in contexts]
+        self._definitions.append(next(filter(is_safe, options), options[-1]))
 
 
 def _is_range(item: Item) -> bool:
     return isinstance(item, Compare) and item.operator == "=" and isinstance(item.left, Var) and is_interval(item.right)
-
-
-def _is_test(item: Item) -> bool:
-    return item.operator != "=" if isinstance(item, Compare) else item.negated
-
-
-def _names(*parts: Part) -> set[Var]:
-    return {var for var in variables(*terms_in(*parts)) if not var.anonymous}

@@ -1,24 +1,28 @@
 """A proof as lines for a person: each condition, with its measured value against its threshold."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import cast
 
-from hyster_ilp.explanation.clauses import Binding, bound, substituted
-from hyster_ilp.explanation.proofs import FAILS, ProvableRules, Step
-from hyster_ilp.explanation.quantities import (
-    MIRRORED,
-    OPPOSITE,
-    ORDERINGS,
-    comparison_in,
-    quantities_in,
-    values_in,
-)
-from hyster_ilp.explanation.sentences import RELATION_WORDS, Words, is_bookkeeping
-from hyster_ilp.logic.ground import is_true
+from hyster_ilp.explanation.answers import SOME_TIME, Answers
+from hyster_ilp.explanation.clauses import ORDERINGS, PEAKS, WINDOWS, Operation, bound
+from hyster_ilp.explanation.proofs import ProvableRules, Step
+from hyster_ilp.explanation.quantities import FAILS, comparison_in, paper_rule, quantities_in, values_in
+from hyster_ilp.explanation.sentences import RELATION_WORDS, Words, deciding_step, is_bookkeeping
+from hyster_ilp.logic.ground import Binding, is_true, object_term
 from hyster_ilp.logic.relations import as_relation
 from hyster_ilp.logic.statements import HAPPENS, HOLDS
-from hyster_ilp.logic.terms import Compare, Fn, Literal, Term, Var, is_ground, variables
+from hyster_ilp.logic.terms import MIRRORED, OPPOSITE, Compare, Fn, Literal, Term, Var, substituted, variables
 
+_FEW_OBJECTS = 6  # in a scene with more, it is no news that some are out of view
+_IN_TIME = {
+    "<": "before ",
+    "<=": "no later than ",
+    ">": "after ",
+    ">=": "no earlier than ",
+    "=": "",
+    "!=": "other than ",
+}
 _JUST_PAST = {"<": 1, "<=": 0, ">=": 0, ">": -1}
 
 
@@ -43,7 +47,7 @@ class Lines:
 
     program: ProvableRules
     words: Words
-    actual_relation: Callable[[Fn], str]
+    answers: Answers
 
     def of(self, step: Step, constants: Binding) -> Iterator[Condition]:
         """`constants` has the names of the thresholds that the step's clause was given as arguments."""
@@ -53,16 +57,19 @@ class Lines:
         given = {**{var: own for var, own in step.binding.items() if var not in values}, **constants}
         context = tuple(bound(item, step.binding) for item in step.clause.body)
         words = replace(self.words, context=context)
-        for own in step.because:
+        clauses = self.program.clauses
+        for place, own in enumerate(step.because):
             if own.written is None:
                 continue
-            if comparison := comparison_in(own.written, values):
+            if comparison := comparison_in(own.written, values, clauses):
                 yield self._compared(own, bound(comparison, given), False)
             elif isinstance(own.claim, Compare):
-                if not own.holds or not is_bookkeeping(own.written):
-                    yield self._compared(own, bound(own.written, constants), False)
+                if own.holds and is_bookkeeping(own.written):
+                    continue
+                is_time = isinstance(own.written, Compare) and own.written.left in clauses.times_in(step.clause.body)
+                yield self._timed(own) if is_time else self._compared(own, bound(own.written, constants), False)
             elif own.claim.negated:
-                yield from self._negation(own, own.claim.atom, words, constants)
+                yield from self._negation(own, own.claim.atom, words.after(context[:place]), constants)
             else:
                 yield from self._positive(own, own.claim.atom, words, constants)
 
@@ -71,15 +78,17 @@ class Lines:
         gives_values = isinstance(step.written, Literal) and any(
             isinstance(value, Var) for value, _ in values_in(step.written.atom, clauses)
         )
-        if is_bookkeeping(step.claim):
+        if operation := clauses.operation(atom):
+            yield from self._operator(step, atom, operation, words)
+        elif is_bookkeeping(step.claim):
             if not step.holds:
                 yield Condition(
                     False, words.atom(atom, False) if atom.args[1:] == () else "the scene has no next sample"
                 )
         elif gives_values:
             if not step.holds:
-                yield Condition(False, words.atom(atom, False))
-        elif not step.holds and (asked := as_relation(atom)) and (actual := self.actual_relation(atom)):
+                yield Condition(False, words.atom(atom, False) + self._untracked(atom))
+        elif not step.holds and (asked := as_relation(atom)) and (actual := self._actual_relation(atom)):
             wanted = f"{'not ' * asked.negated}be {words.term(asked.relation)}"
             yield Condition(False, f"{words.relation(atom)}{words.when(asked.time)} is {actual}, but must {wanted}")
         elif step.clause and step.clause.body and clauses.is_helper(atom):
@@ -87,43 +96,126 @@ class Lines:
                 yield Condition(step.holds, f"{words.term(atom)} is {'' if step.holds else 'not '}chosen")
             yield from self.of(step, self._passed(step, constants))
         else:
-            values = "".join(f", with {own}" for own in self._counts(step)) if atom.name in clauses.aggregates else ""
-            yield Condition(step.holds, words.atom(atom, step.holds) + values + self._since(step))
+            remark = self._since(step) if step.holds else self._untracked(atom)
+            yield Condition(step.holds, words.atom(atom, step.holds) + remark)
 
-    def _counts(self, step: Step) -> Iterator[str]:
-        if isinstance(step.written, Literal) and isinstance(step.claim, Literal):
-            pairs = zip(step.written.atom.args, step.claim.atom.args, strict=True)
-            if known := [f"{name} = {self.words.object(value)}" for name, value in pairs if is_ground(value)]:
-                yield ", ".join(known)
+    def _part(self, step: Step, opening: str = "") -> Iterator[Condition]:
+        """The lines for one of an operator's conditions."""
+        assert isinstance(step.claim, Literal)
+        for line in self._positive(step, step.claim.atom, self.words, {}):
+            yield replace(line, text=opening + line.text)
+
+    def _operator(self, step: Step, atom: Fn, operation: Operation, words: Words) -> Iterator[Condition]:
+        name, because = operation.name, step.because
+        if name == "points":
+            yield from [] if step.holds else [Condition(False, words.atom(atom, False))]
+            yield from self._scorecard(step)
+        elif not because or name == "during":
+            is_short = name == "bout" and not step.holds
+            remark = ": one starts here, but is too short" if is_short else self._since(step)
+            yield Condition(step.holds, words.atom(atom, step.holds) + remark)
+        elif name in WINDOWS:
+            yield from self._part(because[0], f"{deciding_step(operation, False)} {words.window(operation)}, ")
+        elif name in PEAKS:
+            yield from (line for own in because[:2] for line in self._part(own))
+            for rival in because[2:]:
+                line = self._compared(rival, rival.written or rival.claim, False)
+                yield replace(line, text=f"to be the {name} {words.window(operation)}, {line.text}")
+            if step.holds and not because[2:]:
+                yield Condition(True, f"there is no other such moment {words.window(operation)}")
+        elif step.holds or not because[0].holds:
+            yield from self._part(because[0], "to start a bout, ")
+        else:
+            line = self._decisive(step, {}, False) or Condition(False, " and ".join(words.condition(because[0].claim)))
+            yield replace(
+                line,
+                text=f"for the bout not to end, {line.text}"
+                if line.value is not None
+                else f"the bout ends, since {line.text}",
+            )
+
+    def _scorecard(self, step: Step) -> Iterator[Condition]:
+        """What is earned at the step itself. None of that has to hold, so no line fails."""
+        for earning in step.because:
+            assert isinstance(earning.claim, Literal)
+            lines = [line for line in self.of(earning, {}) if line.holds == earning.holds]
+            worth, text = self.words.earning(earning.claim.atom.args[2]), "; ".join(line.text for line in lines)
+            opening = f"it {worth}" if earning.holds else f"it misses the line that {worth}"
+            yield replace(
+                lines[0] if len(lines) == 1 else Condition(True, ""),
+                holds=True,
+                text=opening + f": {text}" * bool(text),
+            )
 
     def _negation(self, step: Step, atom: Fn, words: Words, constants: Binding) -> Iterator[Condition]:
-        inner = step.because[0] if step.because else None
-        if not self.program.clauses.is_helper(atom):
+        clauses, inner = self.program.clauses, step.because[0] if step.because else None
+        operation = clauses.operation(atom)
+        if not clauses.is_helper(atom) and not (operation and "condition" in operation.parts):
             yield Condition(step.holds, words.atom(atom, not step.holds) + (self._since(inner) if inner else ""))
             return
         written = step.written.atom if isinstance(step.written, Literal) else atom
-        if inner and (meaning := comparison_in(Literal(written), {})):
+        if inner and (rule := paper_rule(written, clauses)):
             given = {var: own for var, own in zip(written.args, atom.args, strict=True) if isinstance(var, Var)}
-            yield self._compared(inner, bound(meaning, {**given, **constants}), flipped=True)
-            return
-        repeats = self.program.clauses.only_repeats(atom, words.context)
-        if not repeats and (decisive := self._decisive(step, constants, False)):
-            yield replace(decisive, holds=step.holds, text=(words.among(atom) or f"not {atom.name}: ") + decisive.text)
+            yield self._compared(inner, bound(rule.meaning, {**given, **constants}), flipped=True)
+        elif not clauses.repeats(atom, words.context) and (decisive := self._decisive(step, constants, False)):
+            opening = words.among(atom) or f"not {atom.name}: " * (not atom.name.startswith("_"))
+            yield replace(decisive, holds=step.holds, text=opening + decisive.text)
         elif text := " and ".join(words.condition(step.claim)):
             yield Condition(step.holds, text if step.holds else f"it needs that {text}")
+
+    def _actual_relation(self, atom: Fn) -> str:
+        """For a `holds_in`, the base relation of its family that does hold. Empty if that is not known."""
+        asked = as_relation(atom)
+        if not asked or variables(atom):
+            return ""
+        options = ((name, asked._replace(relation=Fn(name), negated=False).atom) for name in asked.family.bases)
+        return next((name for name, option in options if self.answers.like(option)), "")
+
+    def _untracked(self, atom: Fn) -> str:
+        """For a fact that the scene lacks, the gaps in tracking that may be why."""
+        clauses, scene = self.program.clauses, self.answers.scene
+        times = [atom.args[place] for place in clauses.time_places(atom)]
+        measure = clauses.measures.get(atom.name)
+        subjects = atom.args[
+            : measure.objects if measure else int(atom.name == "on_camera" or clauses.is_attribute(atom))
+        ]
+        if not (times and isinstance(time := times[0], int) and 0 <= time < scene.clock.count):
+            return ""
+        is_open = bool(variables(*subjects)) and len(scene.objects) <= _FEW_OBJECTS
+        gaps = []
+        for name in (own for own in map(object_term, scene.objects) if is_open or own in subjects):
+            if not self.answers.like(Fn("on_camera", (name, time))):
+                gap = self.answers.stretch(Fn("on_camera", (name, SOME_TIME)), time)
+                first, last = scene.clock.frame(gap[0]), scene.clock.frame(gap[-1])
+                frames = f"frames {first} to {last}" if gap[1:] else f"frame {first}"
+                gaps.append(f"{self.words.object(name)} is not tracked in {frames}")
+        return f": {', and '.join(gaps)}" if gaps else ""
+
+    def _timed(self, step: Step) -> Condition:
+        """A comparison of one of the rule's times."""
+        claim, written, clock = step.claim, step.written, self.answers.scene.clock
+        assert isinstance(claim, Compare) and isinstance(written, Compare)
+        if not (isinstance(claim.left, int) and isinstance(claim.right, int)):
+            return self._compared(step, written, False)
+        limit = f"{_IN_TIME[claim.operator]}frame {clock.frame(claim.right)}"
+        text = f"{self.words.term(written.left)} is frame {clock.frame(claim.left)}"
+        return Condition(step.holds, f"{text}, {'as it' if step.holds else 'but'} must be {limit}")
 
     def _decisive(self, step: Step, constants: Binding, flipped: bool) -> Condition | None:
         """The comparison that is nearest to turning the step, within a negation."""
         if isinstance(step.claim, Literal) and step.claim.negated:
             inner = replace(step.because[0], written=step.written) if step.because else None
             return self._decisive(inner, constants, not flipped) if inner else None
+        if step.clause is None and step.because and self.program.clauses.operation(cast(Literal, step.claim).atom):
+            inner = next((one for one in step.because if one.holds == step.holds), step.because[0])
+            return self._decisive(inner, {}, flipped != (inner.holds != step.holds))
         if step.clause is None or not (own := [one for one in step.because if one.holds == step.holds]):
             return None
         nearest = (min if step.holds else max)(own, key=lambda one: one.margin)
         if nearest.margin >= FAILS or nearest.written is None:
             return None
         values, constants = self.program.meanings(step.clause), self._passed(step, constants)
-        if comparison := comparison_in(nearest.written, values):
+        if comparison := comparison_in(nearest.written, values, self.program.clauses):
             given = {**{var: one for var, one in step.binding.items() if var not in values}, **constants}
             return self._compared(nearest, bound(comparison, given), flipped)
         return self._decisive(nearest, constants, flipped)
@@ -173,7 +265,10 @@ class Lines:
         return Condition(holds, text, real, threshold, name, needed)
 
     def _since(self, step: Step) -> str:
-        if not (isinstance(step.claim, Literal) and step.claim.atom.signature == HOLDS and step.because):
+        if not (isinstance(step.claim, Literal) and step.holds and step.because):
+            return ""
+        operation = self.program.clauses.operation(step.claim.atom)
+        if step.claim.atom.signature != HOLDS and not (operation and operation.name == "during"):
             return ""
         origin = step.because[0].claim
         if not isinstance(origin, Literal) or step.clause:
@@ -181,5 +276,9 @@ class Lines:
         if origin.atom.signature != HAPPENS:
             return ", since the start"
         event, time = origin.atom.args
-        cause = "" if self.words.only_cause(step.claim.atom.args[0]) else f" since {self.words.event(event)}"
+        cause = (
+            ""
+            if not operation and self.words.only_cause(step.claim.atom.args[0])
+            else f" since {self.words.event(event)}"
+        )
         return f",{cause}{replace(self.words, now=None).when(time)}"

@@ -3,23 +3,25 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import permutations
 from math import ceil, floor
 from pathlib import PurePath
 
 from hyster_ilp.base.errors import HysterError, suggest
+from hyster_ilp.engine.detection import batches
 from hyster_ilp.engine.history import History
+from hyster_ilp.engine.model import Model
+from hyster_ilp.engine.scene_facts import SceneFacts
+from hyster_ilp.explanation.answers import Answers
 from hyster_ilp.explanation.clauses import Clauses
 from hyster_ilp.explanation.conditions import Condition, Lines
 from hyster_ilp.explanation.proofs import ProvableRules, Prover, Step
-from hyster_ilp.explanation.quantities import (
-    Units,
-)
+from hyster_ilp.explanation.quantities import Units
 from hyster_ilp.explanation.sentences import Words
-from hyster_ilp.explanation.vicinity import Course, Vicinity
-from hyster_ilp.logic.ground import atom_of, object_term
+from hyster_ilp.logic.ground import object_term
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.statements import HAPPENS
-from hyster_ilp.logic.terms import Fn, Signature, Var
+from hyster_ilp.logic.terms import Fn, Signature
 from hyster_ilp.scene.events import Event
 from hyster_ilp.scene.scene import Clock, Scene
 
@@ -92,21 +94,35 @@ def times_between(clock: Clock, first: float, last: float) -> range:
 
 class Explainer:
     def __init__(self, rules: Program, prepared: Sequence[Scene], histories: Sequence[History]) -> None:
-        self.rules, self.clauses = rules, Clauses(rules)
+        self.rules, self.clauses = rules, Clauses(rules, prepared)
         self._scenes = {scene.name: (scene, own) for scene, own in zip(prepared, histories, strict=True)}
         self._program = ProvableRules(self.clauses)
-        self._vicinity = cache(lambda event: Vicinity(rules, event))
         self._lasts_while = cache(self.clauses.lasts_while)
-        self._course: Course | None = None
+        self._events = cache(lambda name: self._scenes[name][1].events(self._scenes[name][0], rules))
+        self._answers: Answers | None = None
+        self._places: dict[str, tuple[list[Scene], int]] = {}
+        self.focus_on(prepared)
 
-    def course(self, scene: str) -> Course:
-        if self._course is None or self._course.scene.name != scene:
-            self._course = Course(self.clauses, *self._scenes[scene])
-        return self._course
+    def focus_on(self, scenes: Sequence[Scene]) -> None:
+        """Say which scenes are next. Short scenes are run together, so leaving the others out saves time."""
+        self._places |= {scene.name: (own, place) for own in batches(scenes) for place, scene in enumerate(own)}
+        self._answers = None
+
+    def model(self, scenes: Sequence[Scene]) -> Model:
+        return Model(self.clauses.program, SceneFacts(scenes, self.rules.assumptions, self.rules.symbols))
+
+    def _answers_in(self, scene: str) -> Answers:
+        """The latest scene's are kept, and so is the model of those that were run with it."""
+        if self._answers is None or self._answers.scene.name != scene:
+            batch, place = self._places[scene]
+            is_run = self._answers and self._places[self._answers.scene.name][0] is batch
+            model = self._answers.model if self._answers and is_run else self.model(batch)
+            self._answers = Answers(self.clauses, model, place)
+        return self._answers
 
     def why(self, event: Event, names: Mapping[str, str] | None = None) -> Explanation:
         """For an event as `detect` gives it."""
-        clock = self.course(event.scene).scene.clock
+        clock = self._scenes[event.scene][0].clock
         times = times_between(clock, event.start, event.end)
         first, last = times[0], times[-1]
         reasons = [self._reason(event, "start", range(first, first + 1), names or {})]
@@ -117,21 +133,21 @@ class Explainer:
 
     def at(self, event: Event, slack: float = 0) -> Explanation:
         """Why the event is detected within `slack` frames of these, or else how it comes nearest to it."""
-        course, signature = self.course(event.scene), self._signature(event)
-        times = times_between(course.scene.clock, event.start - slack, event.end + slack)
+        clock, signature = self._scenes[event.scene][0].clock, self._signature(event)
+        times = times_between(clock, event.start - slack, event.end + slack)
         if signature not in self.rules.lasting:
             reason = self._reason(event, "start", times, {})
         elif self._lasts_while(signature):
             reason = self._reason(event, "during", times, {})
         else:
-            for found in course.history.events(course.scene, self.rules):
+            for found in self._events(event.scene):
                 same = sorted if self.rules.is_symmetric(found.event) else list
                 overlaps = found.start <= event.end + slack and event.start - slack <= found.end
                 if overlaps and found.event == event.event and same(found.objects) == same(event.objects):
                     return self.why(found)
             reason = self._reason(event, "start", times, {})
             if reason.proof.holds:  # so its end came at once
-                tie = times_between(course.scene.clock, reason.frame, reason.frame)
+                tie = times_between(clock, reason.frame, reason.frame)
                 return Explanation(event, False, (reason, self._reason(event, "end", tie, {})))
         return Explanation(event._replace(start=reason.frame, end=reason.frame), reason.proof.holds, (reason,))
 
@@ -142,22 +158,21 @@ class Explainer:
         return fitting[0]
 
     def _reason(self, event: Event, part: str, times: range, names: Mapping[str, str]) -> Reason:
-        course, signature = self.course(event.scene), self._signature(event)
-        atoms = self._vicinity(signature).answer_set(course, event.objects, times)
-        prover = Prover(self._program, atoms, course.origin)
-        objects = tuple(map(object_term, event.objects))
-        orders = [objects, objects[::-1]] if self.rules.assumptions.is_symmetric(signature.name) else [objects]
+        answers, signature = self._answers_in(event.scene), self._signature(event)
+        prover, objects = Prover(self._program, answers), tuple(map(object_term, event.objects))
+        orders = list(permutations(objects)) if self.rules.assumptions.is_symmetric(signature.name) else [objects]
         goals = [(self._goal(Fn(signature.name, own), part, time), time) for time in times for own in orders]
-        true = [(goal, time) for goal, time in goals if atoms.like(goal)][:1]
-        steps = ((prover.explain(goal), time) for goal, time in true or goals)
-        step, time = min(steps, key=lambda found: found[0].margin)
+        if lasting := self._lasts_while(signature) if part == "during" else None:
+            steps = ((prover.explain_by(lasting, goal), time) for goal, time in goals)
+        else:
+            true = [(goal, time) for goal, time in goals if answers.like(goal)][:1]
+            steps = ((prover.explain(goal), time) for goal, time in true or goals)
+        step, time = min(steps, key=lambda found: (not found[0].holds, found[0].margin))
 
-        clock = course.scene.clock
-        words = Words(
-            self.clauses, Units.of(self.rules.assumptions, course.scene), clock, time, names, frozenset(objects)
-        )
+        clock = answers.scene.clock
+        words = Words(self.clauses, Units.of(self.clauses, answers.scene), clock, time, names, frozenset(objects))
         verb = _VERBS[part if signature in self.rules.lasting else "instant"][not step.holds]
-        conditions = list(dict.fromkeys(Lines(self._program, words, course.actual_relation).of(step, {})))
+        conditions = list(dict.fromkeys(Lines(self._program, words, answers).of(step, {})))
         if len(conditions) > _MOST_LINES:
             conditions.sort(key=lambda condition: condition.holds)
             rest = conditions[_MOST_LINES:]
@@ -169,8 +184,4 @@ class Explainer:
     def _goal(self, event: Fn, part: str, time: int) -> Fn:
         if event.signature not in self.rules.lasting:
             return Fn(HAPPENS.name, (event, time))
-        if part == "during" and (lasting := self._lasts_while(event.signature)):
-            written, helper, now = lasting
-            given = zip(written.args, event.args, strict=True)
-            return atom_of(helper, {var: value for var, value in given if isinstance(var, Var)} | {now: time})
-        return Fn(HAPPENS.name, (Fn(part, (event,)), time))
+        return Fn(HAPPENS.name, (Fn("end" if part == "end" else "start", (event,)), time))

@@ -1,36 +1,28 @@
 """Reading from clingo's answer set why an atom is in it, or how nearly it was."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import islice
 from math import inf
+from typing import cast
 
-from hyster_ilp.explanation.clauses import (
-    Binding,
-    Body,
-    Clause,
-    Clauses,
-    Item,
-    bound,
-    changed,
-    is_interval,
-    positive_atoms,
-    terms_of,
-)
-from hyster_ilp.explanation.ground import AnswerSet
-from hyster_ilp.explanation.quantities import ORDERINGS, comparison_in, meanings, shortfall
+from hyster_ilp.explanation.answers import SOME_TIME, Answers
+from hyster_ilp.explanation.clauses import ORDERINGS, PEAKS, WINDOWS, Body, Clause, Clauses, Item, Operation
+from hyster_ilp.explanation.quantities import FAILS, comparison_in, meanings, quantity_of, shortfall
 from hyster_ilp.logic.assumptions import POSITION
-from hyster_ilp.logic.ground import atom_of, is_true, matched, solved, value_of
-from hyster_ilp.logic.statements import HOLDS
-from hyster_ilp.logic.terms import Compare, Fn, Literal, Op, Term, Var, is_ground, variables
-from hyster_ilp.space import MEASURES
+from hyster_ilp.logic.bodies import changed, terms_in
+from hyster_ilp.logic.ground import Binding, atom_of, is_true, matched, solved, value_of
+from hyster_ilp.logic.statements import HAPPENS, HOLDS, INITIALLY, INITIATES
+from hyster_ilp.logic.terms import Compare, Fn, Literal, Op, Term, Var, is_ground, is_interval, variables
 
-FAILS = 1.2  # the margin of a condition that no threshold decides: more than any `shortfall`
-_UNSEEN = 3.0  # of a value that the scene lacks, so that a miss with values to show is preferred
+_UNSEEN = 3.0  # the margin of a value that the scene lacks, so that a miss with values to show is preferred
 _OUT_OF_ORDER = 100.0  # of `A < B` and the like, which the other order of the objects satisfies
-_MOST_INSTANCES = 2000
-_DEEPEST = 24
+_MOST_INSTANCES = 2000  # of one clause that are compared
+_MOST_TIMES = 10  # that are tried, the nearest first, where a condition could be met at any time
+_DEEPEST = 24  # rules, which only recursion reaches
+
+Option = tuple[Binding, list[tuple[Term, Term]]]  # values for some variables, and sums that they have to satisfy
 
 
 @dataclass(frozen=True)
@@ -38,7 +30,8 @@ class Step:
     """A condition with its values filled in, and the reasons why it holds or fails.
 
     With a `clause`, `because` are the conditions of that clause under `binding`. For `not Atom`, it is the step for
-    the atom. For a fluent, it is the event that initiated it, or `initially`. Any other step is a fact, the lack of
+    the atom. For a fluent, it is the event that initiated it, or `initially`. For an operator, they are
+    its conditions at the times that decide it. Any other step is a fact, the lack of
     one, a comparison, or lies deeper than proofs go.
     """
 
@@ -58,6 +51,12 @@ class _Condition:
     needs: frozenset[Var]
     measured: bool
 
+    @property
+    def tells_apart(self) -> bool:
+        """As `A != B` and `U > T` do. It says what a variable may stand for, and is no cause of a miss."""
+        is_plain = isinstance(self.item, Compare) and self.item.operator != "=" and not self.measured
+        return is_plain and all(isinstance(term, Var) for term in terms_in(self.item))
+
 
 class ProvableRules:
     """What proofs need to know of each clause, worked out once."""
@@ -66,6 +65,7 @@ class ProvableRules:
         self.clauses = clauses
         self.conditions = cache(self._conditions)
         self.meanings = cache(lambda clause: meanings(clause.body, clauses))
+        self.repeats = cache(lambda atom, clause: clauses.repeats(atom, clause.body))
         self.head = cache(lambda clause: Fn(clause.head.name, tuple(map(clauses.rules.resolve, clause.head.args))))
 
     def _conditions(self, clause: Clause) -> list[_Condition]:
@@ -73,22 +73,30 @@ class ProvableRules:
             _Condition(
                 item,
                 changed(item, self.clauses.rules.resolve),
-                frozenset(var for var in variables(*terms_of(item)) if not (var.anonymous and _is_negation(item))),
-                bool(comparison_in(item, self.meanings(clause))) or not all(map(variables, terms_of(item))),
+                frozenset(var for var in variables(*terms_in(item)) if not (var.anonymous and _is_negation(item))),
+                bool(comparison_in(item, self.meanings(clause), self.clauses))
+                or not all(map(variables, terms_in(item))),
             )
             for item in clause.body
         ]
 
 
 class Prover:
-    def __init__(self, program: ProvableRules, atoms: AnswerSet, origin: Callable[[Term, int], Fn | None]) -> None:
-        self._program, self._clauses, self._atoms, self._origin = program, program.clauses, atoms, origin
+    def __init__(self, program: ProvableRules, answers: Answers) -> None:
+        self._program, self._clauses, self._atoms = program, program.clauses, answers
         self._known: dict[Fn, Step] = {}
         self._path: list[Fn] = []
 
     def explain(self, atom: Fn) -> Step:
         """A proof if the atom, which may have variables, is in the answer set. Otherwise the nearest miss."""
         return self._atom(atom) or Step(Literal(atom), True, FAILS)
+
+    def explain_by(self, clause: Clause, atom: Fn) -> Step:
+        """The same, if the atom had only this clause. It need not be one of the program's."""
+        self._path.append(atom)
+        steps = list(self._instances(atom, [clause], relaxed=True))
+        self._path.pop()
+        return min(steps, key=lambda step: (not step.holds, step.margin), default=Step(Literal(atom), False, FAILS))
 
     def _atom(self, pattern: Fn) -> Step | None:
         """None if its only proofs are circular."""
@@ -99,48 +107,65 @@ class Prover:
         if found and atom in self._path:
             return None
         self._path.append(atom)
-        step = self._proof(atom) if found else self._nearest_miss(atom)
+        if (operation := self._clauses.operation(atom)) and isinstance(operation.time, int):
+            step: Step | None = self._operator(atom, operation, operation.time, bool(found))
+        else:
+            step = self._proof(atom) if found else self._nearest_miss(atom)
         self._path.pop()
         if step:
             self._known[atom] = step
         return step
 
     def _proof(self, atom: Fn) -> Step | None:
-        if atom.signature == HOLDS and isinstance(time := atom.args[1], int):  # noqa: SIM102
-            if origin := self._origin(atom.args[0], time):
-                return Step(Literal(atom), True, FAILS, (Step(Literal(origin), True, FAILS),))
+        if atom.signature == HOLDS and (origin := self._origin(*atom.args)):
+            return Step(Literal(atom), True, FAILS, (Step(Literal(origin), True, FAILS),))
         if atom.signature not in self._clauses.by_head or len(self._path) > _DEEPEST:
             return Step(Literal(atom), True, inf)
-        proofs = (step for step in self._instances(atom, relaxed=False) if step.holds)
+        proofs = (
+            step for step in self._instances(atom, self._clauses.by_head[atom.signature], relaxed=False) if step.holds
+        )
         firmest = max(islice(proofs, 1 if self._clauses.is_recursive(atom) else None), key=_margin, default=None)
         return firmest or (None if self._clauses.is_recursive(atom) else Step(Literal(atom), True, FAILS))
 
+    def _origin(self, fluent: Term, time: Term) -> Fn | None:
+        """Why the fluent holds at this time, by Axioms 1 to 4: `initially(F)` or `happens(E,T)`."""
+        if not (isinstance(fluent, Fn) and isinstance(time, int)):
+            return None
+        since = self._atoms.stretch(Fn(HOLDS.name, (fluent, SOME_TIME)), time).start - 1
+        if since < 0:
+            return Fn(INITIALLY.name, (fluent,))
+        causes: list[Term] = [Fn("start", (fluent,))] * (fluent.signature in self._clauses.rules.lasting)
+        for clause in self._clauses.by_head.get(INITIATES, ()):
+            (event, effect), binding = self._program.head(clause).args, dict[Var, Term]()
+            causes += [value_of(event, binding)] if matched(effect, fluent, binding, []) else []
+        return next((own for cause in causes for own in self._atoms.like(Fn(HAPPENS.name, (cause, since)))), None)
+
     def _nearest_miss(self, atom: Fn) -> Step:
-        leaf = Step(Literal(atom), False, _UNSEEN if atom.name in MEASURES or atom.name == POSITION else FAILS)
+        is_measure = atom.name in self._clauses.measures or atom.name == POSITION
+        leaf = Step(Literal(atom), False, _UNSEEN if is_measure else FAILS)
         within_itself = self._clauses.is_recursive(atom) and any(own.name == atom.name for own in self._path[:-1])
         if within_itself or len(self._path) > _DEEPEST:
             return leaf
-        return min((step for step in self._instances(atom, relaxed=True) if not step.holds), key=_margin, default=leaf)
+        instances = self._instances(atom, self._clauses.by_head.get(atom.signature, ()), relaxed=True)
+        return min((step for step in instances if not step.holds), key=_margin, default=leaf)
 
-    def _calls(self, atom: Fn) -> Iterator[tuple[Clause, list[_Condition], Binding]]:
-        for clause in self._clauses.by_head.get(atom.signature, ()):
+    def _instances(self, atom: Fn, clauses: Sequence[Clause], relaxed: bool) -> Iterator[Step]:
+        for clause in clauses:
             given: dict[Var, Term] = {}
             sums: list[tuple[Term, Term]] = []
-            if matched(self._program.head(clause), atom, given, sums):
-                yield clause, [*_equalities(sums), *self._program.conditions(clause)], given
-
-    def _instances(self, atom: Fn, relaxed: bool) -> Iterator[Step]:
-        for clause, pending, given in self._calls(atom):
+            if not matched(self._program.head(clause), atom, given, sums):
+                continue
             conditions = self._program.conditions(clause)
-            for binding, lacking in islice(self._bindings(pending, given, relaxed), _MOST_INSTANCES):
+            for binding, lacking in islice(
+                self._bindings([*_equalities(sums), *conditions], given, relaxed), _MOST_INSTANCES
+            ):
                 judged = [own for own in conditions if own.needs <= binding.keys() or own.written in lacking]
-                steps = [self._condition(own, binding, clause.body) for own in judged]
+                steps = [self._condition(own, binding, clause) for own in judged]
                 if len(because := tuple(filter(None, steps))) == len(steps):
-                    failures = [step.margin for step in because if not step.holds]
-                    margin = sum(failures) or min(map(_margin, because), default=inf)
-                    yield Step(Literal(atom), not failures, margin, because, clause, binding)
+                    holds = all(step.holds for step in because)
+                    yield Step(Literal(atom), holds, _together(because), because, clause, binding)
 
-    def _condition(self, condition: _Condition, binding: Binding, body: Body) -> Step | None:
+    def _condition(self, condition: _Condition, binding: Binding, clause: Clause) -> Step | None:
         item = condition.item
         if isinstance(item, Compare):
             left, right = value_of(item.left, binding), value_of(item.right, binding)
@@ -148,32 +173,92 @@ class Prover:
             if condition.measured and item.operator in ORDERINGS and isinstance(left, int) and isinstance(right, int):
                 margin = shortfall(left, right)
             else:
-                margin = inf if holds else FAILS if condition.measured else _OUT_OF_ORDER
+                margin = inf if holds else _OUT_OF_ORDER if condition.tells_apart else FAILS
             return Step(Compare(left, item.operator, right), holds, margin, written=condition.written)
         atom = atom_of(item.atom, binding)
         if not item.negated:
             step = self._atom(atom)
             return step and replace(step, written=condition.written)
         holds = not self._atoms.like(atom)
-        repeats = self._clauses.only_repeats(atom, body)
-        if holds and self._clauses.repeats(atom, body) and self._would_hold(atom, binding, body):
-            return Step(Literal(atom, True), False, FAILS, written=condition.written)
-        inner = None if holds and (repeats or not self._clauses.is_helper(atom)) else self._atom(atom)
+        repeats = self._program.repeats(item.atom, clause)
+        inner = None if holds and repeats else self._atom(atom)
         margin = inner.margin if inner and not repeats else inf
         because = (inner,) if inner else ()
         return Step(
             Literal(atom, True), holds, margin if holds else min(margin, FAILS), because, written=condition.written
         )
 
-    def _would_hold(self, atom: Fn, binding: Binding, body: Body) -> bool:
-        """Whether it is kept from holding only by what the body lacks. Mending that would not help."""
-        needed = (atom_of(own, binding) for own in positive_atoms(body) if self._clauses.is_helper(own))
-        lacking = {Literal(own) for own in needed if not self._atoms.like(own)}
-        for _, conditions, given in self._calls(atom) if lacking else ():
-            rest = [own for own in conditions if bound(own.item, given) not in lacking]
-            if len(rest) < len(conditions) and next(self._bindings(rest, given, relaxed=False), None):
-                return True
-        return False
+    # ---- Operators
+
+    def _operator(self, atom: Fn, operation: Operation, time: int, holds: bool) -> Step:
+        because: list[Step] = []
+        if operation.name in WINDOWS:
+            because = [self._deciding(operation, time)]
+        elif operation.name in PEAKS:
+            because = self._peak(operation, time)
+        elif operation.name == "bout":
+            return self._bout(atom, operation, time, holds)
+        elif operation.name == "points":
+            lines = dict(self._clauses.scorecard(operation.part("card", time)))
+            return Step(Literal(atom), holds, inf if holds else FAILS, tuple(map(self._part, lines)))
+        elif operation.name == "during" and holds and (origin := self._origin(operation.arguments["fluent"], time + 1)):
+            return Step(Literal(atom), True, FAILS, (Step(Literal(origin), True, FAILS),))
+        if not because or all(step.holds for step in because) != holds:  # as when each step has another object
+            return Step(Literal(atom), holds, FAILS)
+        return Step(Literal(atom), holds, _together(because), tuple(because))
+
+    def _part(self, written: Fn) -> Step:
+        return replace(
+            self.explain(atom_of(cast(Fn, self._clauses.rules.resolve(written)), {})), written=Literal(written)
+        )
+
+    def _holds(self, written: Fn) -> list[Fn]:
+        return self._atoms.like(atom_of(cast(Fn, self._clauses.rules.resolve(written)), {}))
+
+    def _deciding(self, operation: Operation, time: int) -> Step:
+        """With the steps of a window ranked from best to worst, the last of as many as it needs."""
+        times, scene = [time + offset for offset in operation.offsets], range(self._atoms.scene.clock.count)
+        parts = {own: operation.part("condition", own) if own in scene else Fn("time", (own,)) for own in times}
+        true = {own: part for own, part in parts.items() if self._holds(part)}
+        if (lacking := operation.steps_needed - len(true)) <= 0:
+            return sorted(map(self._part, true.values()), key=_margin, reverse=True)[operation.steps_needed - 1]
+        failing = (self._part(part) for own, part in parts.items() if own not in true)
+        return sorted(failing, key=_margin)[:lacking][-1]
+
+    def _peak(self, operation: Operation, time: int) -> list[Step]:
+        """Its condition, its value, and how that compares with the strongest rival's."""
+        because = [self._part(operation.part(role, time)) for role in ("condition", "quantity")]
+        if not all(step.holds for step in because):
+            return because
+        sign, ranked = 1 if operation.name == "peak" else -1, []
+        for own in (time + offset for offset in operation.offsets):
+            if self._holds(operation.part("condition", own)):
+                values = (
+                    atom for atom in self._holds(operation.part("quantity", own)) if isinstance(atom.args[-1], int)
+                )
+                ranked += [(sign * cast(int, atom.args[-1]), -own, atom) for atom in values]
+        ranked.sort(key=lambda found: found[:2], reverse=True)
+        mine, rival = (next((own for own in ranked if (own[1] == -time) == side), None) for side in (True, False))
+        if not (mine and rival):
+            return because
+        relation = (">" if sign > 0 else "<") + "=" * (rival[1] < mine[1])  # the earlier wins a tie
+        claim, holds = Compare(sign * mine[0], relation, sign * rival[0]), mine[:2] > rival[:2]
+        written = Compare(quantity_of(mine[2], self._clauses), relation, quantity_of(rival[2], self._clauses))
+        return [*because, Step(claim, holds, inf if holds else FAILS, written=written)]
+
+    def _bout(self, atom: Fn, operation: Operation, time: int, holds: bool) -> Step:
+        """What started it. Or else what ended it, or how nearly it starts. With no reason, it is too short."""
+        at_any_time = Fn(atom.name, (*atom.args[:-1], SOME_TIME))
+        if holds:
+            start = self._part(operation.part("condition", self._atoms.stretch(at_any_time, time).start))
+            return Step(Literal(atom), True, start.margin, (start,))
+        start, end = (self._part(operation.part(role, time)) for role in ("condition", "ending"))
+        was_on = self._atoms.like(Fn(atom.name, (*atom.args[:-1], time - 1)))
+        if end.holds and (was_on or start.holds):
+            return Step(Literal(atom), False, min(end.margin, FAILS), (end,))
+        return Step(Literal(atom), False, FAILS) if start.holds else Step(Literal(atom), False, start.margin, (start,))
+
+    # ---- Values for a clause's variables
 
     def _bindings(
         self, pending: list[_Condition], binding: Binding, relaxed: bool, lacking: Body = ()
@@ -191,12 +276,33 @@ class Prover:
             return
         chosen, options = choice
         rest = [condition for condition in open_ if condition is not chosen]
-        for more, sums in options:
-            yield from self._bindings([*_equalities(sums), *rest], {**binding, **more}, relaxed, lacking)
+        if relaxed and isinstance(chosen.item, Literal):
+            options = [own for own in options if self._is_allowed(rest, {**binding, **own[0]})]
+        tried = 0
+        nearest_first = self._by_nearness(chosen.item, options, binding)
+        for more, sums in nearest_first or options:
+            found = self._bindings([*_equalities(sums), *rest], {**binding, **more}, relaxed, lacking)
+            if first := next(found, None):
+                yield from (first, *islice(found, _MOST_INSTANCES))
+                if nearest_first and (tried := tried + 1) >= (_MOST_TIMES if relaxed else 1):
+                    return
         if relaxed and not options and chosen.written is not _IMPLIED:
             unknown = chosen.needs - binding.keys()
             independent = [condition for condition in rest if condition.needs.isdisjoint(unknown)]
             yield from self._bindings(independent, binding, relaxed, (*lacking, chosen.written))
+
+    def _is_allowed(self, conditions: list[_Condition], binding: Binding) -> bool:
+        ready = (own for own in conditions if own.tells_apart and own.needs <= binding.keys())
+        return all(self._is_met(own.item, binding) for own in ready)
+
+    def _by_nearness(self, item: Item, options: list[Option], binding: Binding) -> list[Option]:
+        """If the options are many times, those in order of their distance from the time that is being explained."""
+        times = self._clauses.times_in((item,)) - binding.keys() if len(options) > _MOST_TIMES else ()
+        now = self._path[0].args[-1] if self._path[0].args else 0
+        known = [(more.get(var), place) for var in islice(times, 1) for place, (more, _) in enumerate(options)]
+        if not (isinstance(now, int) and all(isinstance(time, int) for time, _ in known)):
+            return []
+        return [options[place] for _, place in sorted((abs(cast(int, time) - now), place) for time, place in known)]
 
     def _is_met(self, item: Item, binding: Binding) -> bool:
         if isinstance(item, Compare):
@@ -205,16 +311,18 @@ class Prover:
         is_undefined = any(isinstance(arg, Op) for arg in atom.args)
         return not is_undefined and bool(self._atoms.like(atom)) != item.negated
 
-    def _next(
-        self, conditions: list[_Condition], binding: Binding
-    ) -> tuple[_Condition, list[tuple[Binding, list[tuple[Term, Term]]]]] | None:
+    def _next(self, conditions: list[_Condition], binding: Binding) -> tuple[_Condition, list[Option]] | None:
         """The condition that best gives values next, and each way in which it does."""
         ranges, atoms = [], []
         for condition in conditions:
             item = condition.item
             if isinstance(item, Literal) and not item.negated:
-                is_aggregate = item.atom.name in self._clauses.aggregates
-                atoms.append(((is_aggregate, len(condition.needs - binding.keys())), condition, item.atom))
+                is_last = self._clauses.aggregate(item.atom) is not None
+                places = self._clauses.time_places(item.atom)
+                is_timeless = bool(places) and not any(
+                    is_ground(value_of(item.atom.args[at], binding)) for at in places
+                )
+                atoms.append(((is_last, is_timeless, len(condition.needs - binding.keys())), condition, item.atom))
             elif isinstance(item, Compare) and item.operator == "=":
                 left, right = value_of(item.left, binding), value_of(item.right, binding)
                 for term, value in ((left, right), (right, left)):
@@ -243,6 +351,11 @@ def _equalities(sums: list[tuple[Term, Term]]) -> list[_Condition]:
 
 def _is_negation(item: Item) -> bool:
     return isinstance(item, Literal) and item.negated
+
+
+def _together(steps: Sequence[Step]) -> float:
+    """The margin of conditions that all have to hold."""
+    return sum(step.margin for step in steps if not step.holds) or min(map(_margin, steps), default=inf)
 
 
 def _margin(step: Step) -> float:

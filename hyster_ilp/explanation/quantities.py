@@ -1,28 +1,28 @@
 """What the numbers in a rule stand for, and their values in the user's units."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from hyster_ilp.explanation.clauses import Body, Clauses, Item, positive_atoms, substituted
+from hyster_ilp.explanation.clauses import ORDERINGS, Body, Clauses, Item, positive_atoms
 from hyster_ilp.logic.assumptions import POSITION, Assumptions
-from hyster_ilp.logic.terms import Compare, Fn, Literal, Op, Signature, Term, Var, subterms, variables
-from hyster_ilp.logic.vocabulary import built_in
+from hyster_ilp.logic.bodies import Aggregate
+from hyster_ilp.logic.terms import MIRRORED, Compare, Fn, Literal, Op, Term, Var, substituted, subterms, variables
+from hyster_ilp.logic.vocabulary import NUMBER
 from hyster_ilp.scene.scene import Scene
-from hyster_ilp.space import MEASURES
+from hyster_ilp.space import Measure
 
-ALWAYS = Fn("always")  # the time of an attribute that does not change
-ORDERINGS = ("<", "<=", ">", ">=")
-MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
-OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
-# Rules 6 to 9 each bound a quantity of some objects: its name, how many objects, and the comparison.
-_PHYSICS = {
-    Signature("disp_greater", 4): ("squared speed", 1, ">"),
-    Signature("disp_smaller", 4): ("squared speed", 1, "<="),
-    Signature("euc_distance", 4): ("squared distance", 2, "<="),
-    Signature("velocity_change", 3): ("change in squared speed", 1, ">="),
+FAILS = 1.2  # the margin of a condition that no threshold decides: more than any `shortfall`
+UNTIMED = Fn("untimed")  # the time of an attribute that does not change
+# Quantities about a stand-in, which is their first subject. An aggregate's second is what it adds up or chooses among.
+AGGREGATE, POINTS = "value of an aggregate", "points of a scorecard"
+_PAPER_QUANTITIES = {  # what to call that which each of Rules 6 to 9 bounds
+    "disp_greater": "squared speed",
+    "disp_smaller": "squared speed",
+    "euc_distance": "squared distance",
+    "velocity_change": "change in squared speed",
 }
 _OF_POSITIONS = {  # the unit, and the power of the positions' scale
     "squared speed": ("length/step", 2),
@@ -30,6 +30,7 @@ _OF_POSITIONS = {  # the unit, and the power of the positions' scale
     "change in squared speed": ("length²/step²", 2),
     **{f"{axis} position": ("length", 1) for axis in "xyz"},
 }
+_POWERS = {"²": 2, "³": 3, "⁴": 4}
 
 
 def quantity(name: str, time: Term, *subjects: Term) -> Fn:
@@ -41,24 +42,51 @@ def quantities_in(*terms: Term) -> list[Fn]:
     return [term for term in subterms(*terms) if isinstance(term, Fn) and term.name[:1] == "#" and term.args]
 
 
-def is_attribute(atom: Fn, clauses: Clauses) -> bool:
-    reserved = atom.signature in built_in()
-    defined = atom.signature in clauses.by_head or atom.signature in clauses.rules.declared
-    return len(atom.args) in (2, 3) and not (reserved or defined or atom.name in clauses.aggregates)
+class PaperRule(NamedTuple):
+    """A call of one of Rules 6 to 9, as `physics.lp` defines it."""
+
+    measuring: Body  # the conditions that give the variables of `value`
+    value: Term
+    meaning: Compare
+
+
+def paper_rule(atom: Fn, clauses: Clauses) -> PaperRule | None:
+    if atom.name not in _PAPER_QUANTITIES or atom.signature not in clauses.built_in:
+        return None
+    (body,), threshold, time = clauses.instances(atom), atom.args[0], clauses.time_places(atom)[0]
+    (test,) = (item for item in body if isinstance(item, Compare) and item.operator in ORDERINGS)
+    value, relation = (test.left, test.operator) if test.right == threshold else (test.right, MIRRORED[test.operator])
+    measuring = tuple(item for item in body if item not in (test, Literal(Fn(NUMBER.name, (threshold,)))))
+    measured = quantity(_PAPER_QUANTITIES[atom.name], atom.args[time], *atom.args[1:time])
+    return PaperRule(measuring, value, Compare(measured, relation, threshold))
 
 
 def values_in(atom: Fn, clauses: Clauses) -> Iterator[tuple[Term, Fn]]:
-    """The arguments in which one of the scene's predicates gives a value, each with its quantity."""
+    """The arguments in which a predicate of the scene, or a stand-in, gives a value, each with its quantity."""
     name, args = atom.name, atom.args
-    if name in MEASURES and len(args) > 2 and not clauses.is_helper(atom):
+    measure = clauses.measures.get(name)
+    if measure and len(args) == measure.objects + measure.parts + 2 and not clauses.is_helper(atom):
         yield args[-1], quantity(name, args[-2], *args[:-2])
     elif atom.signature == (POSITION, 5):
         for axis, value in zip("xyz", args[1:], strict=False):
             yield value, quantity(f"{axis} position", args[4], args[0])
     elif atom.signature == ("displacement", 4):
         yield args[0], quantity("squared speed", args[2], args[1])
-    elif is_attribute(atom, clauses):
-        yield args[-1], quantity(name, args[1] if args[2:] else ALWAYS, args[0])
+    elif clauses.is_attribute(atom):
+        yield args[-1], quantity(name, args[1] if args[2:] else UNTIMED, args[0])
+    elif (operation := clauses.operation(atom)) and operation.name == "points":
+        yield args[-1], quantity(POINTS, operation.time, Fn(name, (*args[:-1], 0)))
+    elif isinstance(total := clauses.aggregate(atom), Aggregate) and not total.bounds:
+        elements = [own for own in total.elements if own.terms and total.function != "#count"]
+        kinds = [substituted(own.terms[0], meanings(cast(Body, own.condition), clauses)) for own in elements]
+        yield args[-1], quantity(AGGREGATE, UNTIMED, Fn(name, (*args[:-1], 0)), *kinds[:1])
+
+
+def quantity_of(atom: Fn, clauses: Clauses) -> Term:
+    """What the last argument stands for, in an atom that ends with a time and a value."""
+    value = Var("#value")
+    found = meanings((Literal(Fn(atom.name, (*atom.args[:-1], value))),), clauses)
+    return found.get(value) or quantity(atom.name, atom.args[-2], *atom.args[:-2])
 
 
 def meanings(body: Body, clauses: Clauses) -> dict[Var, Term]:
@@ -68,11 +96,11 @@ def meanings(body: Body, clauses: Clauses) -> dict[Var, Term]:
     for atom in atoms:
         found |= {value: meaning for value, meaning in values_in(atom, clauses) if isinstance(value, Var)}
     for atom in atoms:
-        if clauses.is_helper(atom) and not clauses.is_recursive(atom) and atom.signature not in _PHYSICS:
+        if clauses.is_helper(atom) and not clauses.is_recursive(atom) and atom.signature not in clauses.built_in:
             options = [meanings(instance, clauses) for instance in clauses.instances(atom)]
             for var in variables(*atom.args):
                 if var in options[0]:
-                    found.setdefault(var, options[0][var] if len(options) == 1 else quantity(atom.name, ALWAYS))
+                    found.setdefault(var, options[0][var] if len(options) == 1 else quantity(atom.name, UNTIMED))
     equalities = [item for item in body if isinstance(item, Compare) and item.operator == "="]
     for item in equalities * 2:
         for side, term in ((item.left, item.right), (item.right, item.left)):
@@ -81,13 +109,11 @@ def meanings(body: Body, clauses: Clauses) -> dict[Var, Term]:
     return found
 
 
-def comparison_in(item: Item, found: dict[Var, Term]) -> Compare | None:
+def comparison_in(item: Item, found: Mapping[Var, Term], clauses: Clauses) -> Compare | None:
     """What the condition says of quantities, with one of them on the left. None if it is not about any."""
     if isinstance(item, Literal):
-        if item.negated or item.atom.signature not in _PHYSICS:
-            return None
-        (name, objects, relation), (bound, *rest) = _PHYSICS[item.atom.signature], item.atom.args
-        return Compare(quantity(name, rest[objects], *rest[:objects]), relation, bound)
+        rule = None if item.negated else paper_rule(item.atom, clauses)
+        return rule.meaning if rule else None
     left, right = substituted(item.left, found), substituted(item.right, found)
     if left == right or not quantities_in(left, right):
         return None
@@ -114,7 +140,7 @@ class Unit:
     def written(self, real: float, digits: int = 3) -> str:
         digits = max(digits, len(str(int(abs(real)))))
         number = np.format_float_positional(real, digits, fractional=False, trim="-")
-        return f"{number}{' ' * (self.symbol not in ('', '°'))}{self.symbol}"
+        return f"{number}{' ' * (self.symbol[:1] not in ('', '°', '/'))}{self.symbol}"
 
 
 @dataclass(frozen=True)
@@ -125,15 +151,20 @@ class Units:
     space: str | None
     frames: float | None  # in a step
     seconds: float | None
+    length: str
+    measures: Mapping[str, Measure] = field(compare=False)
 
     @classmethod
-    def of(cls, assumptions: Assumptions, prepared: Scene | None = None) -> "Units":
-        stated = {item.key: float(item.value) for item in assumptions if item.key.startswith("step")}
-        seconds = stated.get("step_microseconds", 0) / 1e6 or None
+    def of(cls, clauses: Clauses, prepared: Scene | None = None) -> "Units":
+        assumptions = clauses.rules.assumptions
         if prepared is None:
-            return cls(assumptions, assumptions.space, stated.get("step"), seconds)
-        clock = prepared.clock
-        return cls(assumptions, prepared.space, clock.step, clock.step / clock.fps if clock.fps else None)
+            stated = {item.key: float(item.value) for item in assumptions if item.key.startswith("step")}
+            space, frames, unit = assumptions.space, stated.get("step"), assumptions.unit
+            seconds = stated.get("step_microseconds", 0) / 1e6 or None
+        else:
+            space, frames, unit = prepared.space, prepared.clock.step, prepared.unit or assumptions.unit
+            seconds = frames / prepared.clock.fps if prepared.clock.fps else None
+        return cls(assumptions, space, frames, seconds, unit or ("px" if space == "2d" else "units"), clauses.measures)
 
     def duration(self, steps: int) -> str:
         if self.seconds:
@@ -148,8 +179,12 @@ class Units:
             keeps = term.operator in ("+", "-", "abs") and len(units) == 1
             return shared if keeps and not (shared := units.pop()).squared else Unit()
         name = term.name[1:] if isinstance(term, Fn) else ""
-        if name in MEASURES:
-            return self._converted(MEASURES[name].unit, self.assumptions.scale(name, self.space))
+        if name == POINTS:
+            return Unit("points", 1000)
+        if name == AGGREGATE:
+            return next(map(self.of_term, cast(Fn, term).args[2:]), Unit())
+        if name in self.measures:
+            return self._converted(self.measures[name].unit, self.assumptions.scale(name, self.space))
         if name not in _OF_POSITIONS:
             return Unit()
         (unit, power), scale = _OF_POSITIONS[name], self.assumptions.scale(POSITION, self.space)
@@ -159,6 +194,7 @@ class Units:
 
     def _converted(self, unit: str, scale: float) -> Unit:
         per, length = ("s", self.seconds) if self.seconds else ("frame", self.frames) if self.frames else ("step", 1)
-        scale *= length ** (2 if unit.endswith("/step²") else 1 if unit.endswith("/step") else 0)
-        symbol = unit.replace("/step", f"/{per}").replace("length", "px" if self.space == "2d" else "units")
-        return Unit({"degrees": "°", "share": ""}.get(symbol, symbol), scale)
+        if "/step" in unit:
+            scale *= length ** (unit.count("/step") - 1 + _POWERS.get(unit[-1], 1))
+        symbol = unit.replace("length", self.length).replace("/step", f"/{per}").replace("degrees", "°")
+        return Unit("" if symbol == "share" else symbol, scale)

@@ -3,32 +3,50 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import cast
 
-from hyster_ilp.explanation.clauses import Body, Clause, Clauses, Item, is_interval, positive_atoms, terms_of
+from hyster_ilp.explanation.clauses import PEAKS, WINDOWS, Body, Clause, Clauses, Item, Operation, positive_atoms
 from hyster_ilp.explanation.quantities import (
-    OPPOSITE,
-    ORDERINGS,
+    AGGREGATE,
+    POINTS,
     Unit,
     Units,
     comparison_in,
-    is_attribute,
     meanings,
     quantities_in,
+    quantity_of,
     values_in,
 )
 from hyster_ilp.explanation.spans import THE_EVENTS_TIME, Span, span_of, spread
+from hyster_ilp.logic.bodies import Aggregate, changed, terms_in
 from hyster_ilp.logic.ground import value_of
+from hyster_ilp.logic.operators import EARNS
 from hyster_ilp.logic.relations import as_relation
-from hyster_ilp.logic.statements import HAPPENS, HOLDS, INITIALLY, INITIATES, TERMINATES, Statement, lasting_part
-from hyster_ilp.logic.terms import Compare, Fn, Literal, Op, Term, Var, plain_text, variables
+from hyster_ilp.logic.statements import HAPPENS, HOLDS, INITIALLY, INITIATES, TERMINATES
+from hyster_ilp.logic.terms import (
+    OPPOSITE,
+    Compare,
+    Fn,
+    Literal,
+    Op,
+    Term,
+    Var,
+    is_interval,
+    lasting_part,
+    plain_text,
+    substituted,
+    variables,
+)
 from hyster_ilp.scene.scene import Clock
-from hyster_ilp.space import MEASURES
 
 RELATION_WORDS = {"<": "under ", "<=": "at most ", ">": "over ", ">=": "at least ", "=": "", "!=": "not "}
 _BOOKKEEPING = {("time", 1), ("object", 1), ("number", 1)}
 _TIMES, _CONSECUTIVE = ("time", 3), Fn("consecutive")
 _OWN_WORDS = (_TIMES, ("in_region", 3), ("named", 2))  # built in as logic, but not spelled out
 _ROOTS = {"squared speed": "speed", "squared distance": "distance"}
+_AGGREGATES = {"#count": "the number of", "#min": "the least of", "#max": "the greatest of"}  # any other is a sum
+_OF_NOTHING = (Fn("#inf"), Fn("#sup"))
+_THEN = Var("#then")  # a time at which an operator looks
 
 
 @dataclass(frozen=True)
@@ -39,14 +57,23 @@ class Sentence:
 
 
 def sentences(clauses: Clauses, units: Units) -> list[Sentence]:
-    """One for each rule about an event or a fluent. Helper predicates are spelled out where they are used."""
-    rules, found = clauses.rules, []
-    words, places = Words(clauses, units), {rule.where for rule in rules.statements}
-    for clause in clauses.all:
-        if clause.where in places and (text := words.rule(clause)):
-            name = rules.assumptions.label(clause.event.name) if clause.event else ""
-            found.append(Sentence(name, text, clause.where))
+    """One for each rule about an event, a fluent or a scorecard. Helpers are spelled out where they are used."""
+    words, label = Words(clauses, units), clauses.rules.assumptions.label
+    found = []
+    for clause in clauses.stated:
+        if text := words.rule(clause):
+            events = [clause.event.name] if clause.event else clauses.events_scored_by(clause)
+            found += [Sentence(label(event), text, clause.where) for event in events] or [
+                Sentence("", text, clause.where)
+            ]
     return found
+
+
+def deciding_step(window: Operation, negated: bool) -> str:
+    """Which of a window's steps has the last word."""
+    if window.name == "for_share":
+        return f"at the edge of its best {window.number('share') / 10:g}%"
+    return "at its best" if (window.name == "sometime") != negated else "at its worst"
 
 
 @dataclass(frozen=True)
@@ -63,7 +90,7 @@ class Words:
     spans: Mapping[Var, Span] = field(default_factory=dict)
     reckoned: frozenset[Var] = frozenset()  # those of the spans that the innermost body gave
     values: Mapping[Var, Term] = field(default_factory=dict)
-    said: Body = ()  # within a negation, the conditions that come before it
+    said: tuple[Fn, ...] = ()  # the helpers that have been spelled out before
     quantifier: str = "at some time"
 
     def rule(self, clause: Clause) -> str:
@@ -75,7 +102,11 @@ class Words:
             if clause.event and (lasting := self.clauses.lasts_while(clause.event.signature)):
                 if isinstance(event, Fn) and event.name == "end":
                     return ""
-                opening, body = f"{self.event(lasting[0])} lasts while", (Literal(lasting[1]),)
+                opening, body = f"{self.event(clause.event)} lasts while", lasting.body
+        elif head.signature == EARNS:
+            card, _, points, time = head.args
+            spread(self._resolved(time), THE_EVENTS_TIME, spans)
+            opening = f"{self.event(card)} {self.earning(points)} when"
         elif head.signature == INITIALLY:
             opening = f"{self.event(head.args[0])} holds from the start if"
         elif head.signature in (INITIATES, TERMINATES):
@@ -83,18 +114,22 @@ class Words:
             opening = f"{self.event(head.args[0])} makes {self.event(head.args[1])} {effect} if"
         else:
             return ""
-        pair = frozenset(clause.event.args if clause.event else ())
+        pair = frozenset(subject.args if isinstance(subject := clause.event or head.args[0], Fn) else ())
         conditions = replace(self, spans=spans, context=(Literal(head),), pair=pair).conditions(body)
         if not conditions:
             return opening.rpartition(" ")[0] + (" at every step." if spans else ".")
         return f"{opening} {_joined(conditions)}."
 
-    def around(self, statement: Statement) -> "Words":
-        """For a rule on its own. A helper's time is taken to be its last argument, as an event's is."""
+    def around(self, clause: Clause, context: Body) -> "Words":
+        """For conditions within a rule about an event."""
         spans: dict[Var, Span] = {}
-        for time in statement.heads[0].args[-1:]:
-            spread(self._resolved(time), THE_EVENTS_TIME, spans)
-        return replace(self, spans=spans).inside(tuple(statement.conditions))
+        spread(self._resolved(clause.head.args[-1]), THE_EVENTS_TIME, spans)
+        return replace(self, spans=spans).inside(context)
+
+    def earning(self, points: Term) -> str:
+        if not isinstance(number := self._resolved(points), int):
+            return f"earns {self.term(points)} points"
+        return f"{'loses' if number < 0 else 'earns'} {abs(number)} point{'s' * (abs(number) != 1)}"
 
     def inside(self, body: Body) -> "Words":
         context, spans = (*self.context, *body), dict(self.spans)
@@ -109,30 +144,43 @@ class Words:
         return replace(self, context=context, spans=spans, reckoned=frozenset(spans.keys() - self.spans), values=values)
 
     def conditions(self, body: Body) -> list[str]:
-        inner = self.inside(body)
-        texts = list(dict.fromkeys(text for item in body for text in inner.condition(item)))
+        inner, texts = self.inside(body), list[str]()
+        for item in body:
+            texts += [text for text in inner.condition(item) if text not in texts]
+            inner = inner.after((item,))
         return [f"({text})" if texts[1:] and text.startswith("either ") else text for text in texts]
+
+    def after(self, body: Body) -> "Words":
+        """For what follows these conditions, and may refer back to them."""
+        operations = ((atom, self.clauses.operation(atom)) for atom in positive_atoms(body))
+        atoms = (own.part("condition", own.time) if own and own.name in PEAKS else atom for atom, own in operations)
+        helpers = (
+            own for own in atoms if self.clauses.is_definition(own) and own.signature not in self.clauses.built_in
+        )
+        return replace(self, said=(*self.said, *helpers))
 
     def condition(self, item: Item) -> list[str]:
         """Nothing for one that only names a value or orders objects."""
-        if comparison := comparison_in(item, dict(self.values)):
+        if comparison := comparison_in(item, self.values, self.clauses):
             return [self.comparison(comparison)]
         if isinstance(item, Compare):
             return [] if self._goes_unsaid(item) else [self.comparison(item)]
         atom = item.atom
         if is_bookkeeping(Literal(atom)):
             return [self.atom(atom, False)] * item.negated
-        if item.negated and (comparison := comparison_in(Literal(atom), {})):
+        if item.negated and (comparison := comparison_in(Literal(atom), {}, self.clauses)):
             return [self.comparison(replace(comparison, operator=OPPOSITE[comparison.operator]))]
         given = list(values_in(atom, self.clauses))
         if given and not item.negated and all(isinstance(value, Var) for value, _ in given):
             known = ((meaning, self.values.get(value, meaning)) for value, meaning in given if isinstance(value, Var))
             return [self.comparison(Compare(own, "=", first)) for own, first in known if own != first]
-        if not item.negated and (again := self._again(atom)):
-            return [again]
+        if self._is_the_above(atom) and (when := self.when(atom.args[-1])):
+            return [f"the above {'does not hold' if item.negated else 'also holds'}{when}"]
         if not given and self.clauses.is_definition(atom) and atom.signature not in _OWN_WORDS:
             options = list(self.clauses.instances(atom))
-            return self._none_of(atom, options) if item.negated else self._one_of(options)
+            return [text for own in options for text in self._not(own)] if item.negated else self._one_of(options)
+        if (operation := self.clauses.operation(atom)) and operation.name in PEAKS and not item.negated:
+            return [*self.conditions((Literal(operation.part("condition", operation.time)),)), self.peak(operation)]
         return [self.atom(atom, not item.negated)]
 
     def comparison(self, comparison: Compare) -> str:
@@ -147,6 +195,8 @@ class Words:
 
     def value(self, term: Term, unit: Unit) -> str:
         number = self._resolved(term)
+        if number in _OF_NOTHING:
+            return "not known"
         return unit.text(number) if isinstance(number, int) else self.quantity(term)
 
     def quantity(self, term: Term, timed: bool = True) -> str:
@@ -158,23 +208,29 @@ class Words:
         if not isinstance(term, Fn) or not quantities_in(term):
             return "the step" if isinstance(term, Var) and self.spans.get(term) == THE_EVENTS_TIME else self.term(term)
         name, subjects = term.name[1:], term.args[1:]
-        measure = MEASURES.get(name)
-        objects = [self.object(own) for own in subjects[: measure.objects if measure else None]]
-        parts = list(map(self.term, subjects[len(objects) :]))
-        if name == "region_distance":
-            objects += parts
-        else:  # the body parts belong to the objects in turn, or all to the only one
-            objects *= len(parts) if parts and len(objects) == 1 else 1
-            objects[: len(parts)] = [f"{whose}'s {part}" for whose, part in zip(objects, parts, strict=False)]
-        mutual = len(objects) == 2 and (measure is None or measure.symmetric or "distance" in name)
-        whose = f" between {' and '.join(objects)}" if mutual else f" of {' to '.join(objects)}" * bool(objects)
-        noun, when = _ROOTS.get(name, name).replace("_", " "), self._time_of(term) * timed
-        return f"their {noun}{when}" if mutual and self.pair == set(subjects) else f"the {noun}{whose}{when}"
+        when, measure = self._time_of(term) * timed, self.clauses.measures.get(name)
+        if name == AGGREGATE:
+            return self._aggregate(cast(Aggregate, self.clauses.aggregate(cast(Fn, subjects[0]))))
+        if name == POINTS:
+            operation = cast(Operation, self.clauses.operation(cast(Fn, subjects[0])))
+            score = f"the score of {self.event(operation.arguments['card'])}"
+            return (
+                f"{score} averaged {self.window(operation)}" if operation.offsets[1:] else score + self._step(operation)
+            )
+        objects, noun = list(map(self.object, subjects)), _ROOTS.get(name, name).replace("_", " ")
+        whose = f" between {' and '.join(objects)}" if objects[1:] else "".join(f" of {own}" for own in objects)
+        phrase = (
+            measure.phrase(objects[: measure.objects], objects[measure.objects :]) if measure else f"the {noun}{whose}"
+        )
+        is_theirs = len(subjects) == 2 and self.pair == set(subjects) and phrase == f"the {noun}{whose}"
+        return (f"their {noun}" if is_theirs else phrase) + when
 
     def atom(self, atom: Fn, true: bool) -> str:
         """That it is so, or that it is not."""
         name, args, no = atom.name, atom.args, "" if true else "not "
         if atom.signature == ("on_camera", 2):
+            if not true and self.clock and variables(args[0]):
+                return f"no other object is in view{self.when(args[1])}"
             return f"{self.object(args[0])} is {no}in view{self.when(args[1])}"
         if atom.signature == ("in_region", 3):
             return f"{self.object(args[0])} is {no}in the region {self.term(args[1])}{self.when(args[2])}"
@@ -194,10 +250,14 @@ class Words:
             return f"{self.relation(atom)} {verb}{self.term(asked.relation)}{self.when(asked.time)}"
         if atom.signature == _TIMES:
             return f"{self.quantity(args[1])} is {no}{self.term(args[0])} {self.quantity(args[2])}"
-        if name in self.clauses.aggregates:
-            return f"{'' if true else 'it is not so that '}{self.clauses.aggregates[name]}"
+        if (operation := self.clauses.operation(atom)) and operation.name != "points":
+            return self._operator(operation, true)
+        if (written := self.clauses.aggregate(atom)) and not any(values_in(atom, self.clauses)):
+            return f"{'' if true else 'it is not so that '}{changed(written, lambda term: Fn(self.term(term)))}"
         for value, meaning in values_in(atom, self.clauses):
-            if variables(value) or (not true and not is_attribute(atom, self.clauses) and name not in MEASURES):
+            if variables(value) or (
+                not true and not self.clauses.is_attribute(atom) and name not in self.clauses.measures
+            ):
                 return f"{self.quantity(meaning)} is {no}known"
             return self.comparison(Compare(meaning, "=" if true else "!=", value))
         return f"{self.term(atom)} {'holds' if true else 'does not hold'}"
@@ -236,19 +296,94 @@ class Words:
 
     def term(self, term: Term) -> str:
         if isinstance(term, Var):
-            return "X" if term.anonymous else term.name.partition("#")[0]
+            return "X" if term.anonymous else term.name.partition("#")[0].lstrip("_")
         if isinstance(term, Fn) and term.args:
             return f"{term.name}({','.join(map(self.term, term.args))})"
         if isinstance(term, Op):
             return term.operator.join(map(self.term, term.args)) if term.args[1:] else str(term)
         return plain_text(term)
 
+    # ---- Operators and aggregates
+
+    def _operator(self, operation: Operation, true: bool) -> str:
+        name, no, when = operation.name, "" if true else "not ", self.when(operation.time)
+        if name in WINDOWS:
+            return self._throughout(operation, true)
+        if name in PEAKS:
+            both = _joined([self._then(operation, "condition"), self.peak(operation)])
+            return both if true else f"it is not so that ({both})"
+        if name == "during":
+            return f"{self.event(operation.arguments['fluent'])} is {no}under way{when}"
+        if name == "bout":
+            return f"{'a' if true else 'no'} bout is under way{when} that {self.bout(operation)}"
+        event, found = operation.arguments["event"], operation.arguments["result"]
+        kind = (
+            self.event(Fn(part.name if (part := lasting_part(event)) else event.name)) if isinstance(event, Fn) else ""
+        )
+        kind = f"{event.name} of {kind}" if isinstance(event, Fn) and part else kind
+        at = "" if isinstance(found, Var) and found.anonymous else self.when(found)
+        which = "next {} after" if name == "next_event" else "last {} before"
+        return f"the {which.format(kind)} {when.removeprefix(' at').strip() or 'this'} is {no}{self.event(event)}{at}"
+
+    def _then(self, operation: Operation, role: str) -> str:
+        """One of its conditions, with the time left unsaid."""
+        part = operation.part(role, _THEN)
+        if self._is_the_above(part):
+            return "the above holds"
+        texts = replace(self, spans={**self.spans, _THEN: THE_EVENTS_TIME}).conditions((Literal(part),))
+        inner = self.clauses.operation(part)
+        is_plain = len(texts) == 1 and not texts[0].startswith("either ") and not (inner and inner.name != "during")
+        return texts[0] if is_plain else f"({_joined(texts)})" if texts else "there is a sample"
+
+    def _throughout(self, operation: Operation, true: bool) -> str:
+        condition, name = self._then(operation, "condition"), operation.name
+        if not operation.offsets[1:]:
+            return f"{'' if true else 'it is not so that '}{condition}{self._step(operation)}"
+        if name == "for_share":
+            how = f"for {'at least' if true else 'less than'} {operation.number('share') / 10:g}% of the time"
+        elif name == "sometime":
+            how = "at some time" if true else "at no time"
+        else:
+            how, condition = "all the time", condition if true else f"it is not so that {condition}"
+        return f"{condition} {how} {self.window(operation)}"
+
+    def peak(self, operation: Operation) -> str:
+        measured = self.quantity(quantity_of(operation.part("quantity", operation.time), self.clauses))
+        return f"{measured} is the {'greatest' if operation.name == 'peak' else 'least'} of such moments {self.window(operation)}"
+
+    def bout(self, operation: Operation) -> str:
+        least, gap = operation.number("least"), operation.number("gap")
+        parts = [f"starts when {self._then(operation, 'condition')}", f"ends when {self._then(operation, 'ending')}"]
+        parts += [f"bridges gaps of up to {self.units.duration(gap)}"] * (gap > 0)
+        return _joined(parts + [f"lasts at least {self.units.duration(least)}"] * (least > 1))
+
+    def window(self, operation: Operation) -> str:
+        offsets, time = Span(0, operation.offsets.start, operation.offsets.stop - 1), operation.time
+        if (span := span_of(self._resolved(time), self.spans)) and span.low == span.high:
+            return self._stretch(span.plus(offsets))
+        return f"{self._stretch(THE_EVENTS_TIME.plus(offsets))}, counted{self.when(time)}"
+
+    def _step(self, operation: Operation) -> str:
+        """For a window of one step."""
+        offset = operation.offsets.start
+        return self.when(Op("+", (operation.time, offset)) if offset else operation.time)
+
+    def _aggregate(self, total: Aggregate) -> str:
+        kinds = []
+        for element in total.elements:
+            body = cast(Body, element.condition)
+            inner, terms = self.inside(body), element.terms[: None if total.function == "#count" else 1]
+            what = ",".join(inner.quantity(substituted(term, inner.values)) for term in terms)
+            conditions = _joined(self.conditions(body))
+            kinds.append(what + f" for which {conditions}" * bool(conditions))
+        return f"{_AGGREGATES.get(total.function, 'the sum of')} ({'; and '.join(kinds)})"
+
     # ---- Helper predicates
 
     def _one_of(self, options: Sequence[Body]) -> list[str]:
         if len(options) == 1:
             return self.conditions(options[0])
-        cores = [_core(option) for option in options]
+        cores = [self._core(option) for option in options]
         if len(cores) == 2 and all(len(core) == 1 for core in cores):
             one, other = (positive_atoms(core) for core in cores)
             if one and other and one[0].name == other[0].name and one[0].args[1::-1] == other[0].args[:2]:
@@ -257,21 +392,17 @@ class Words:
         alternatives = [_joined(self.conditions(option)) for option in options]
         return ["either " + "; or ".join(alternatives)] if all(alternatives) else []
 
-    def _none_of(self, atom: Fn, options: Sequence[Body]) -> list[str]:
-        if self.clauses.repeats(atom, self.context) and (text := self._no_repeat(atom, options)):
-            return [text]
-        negation = Literal(atom, negated=True)
-        said = self.context[: self.context.index(negation)] if negation in self.context else ()
-        return [text for option in options for text in replace(self, said=said)._not(option)]
+    def _is_the_above(self, atom: Fn) -> bool:
+        """Whether it is the only helper that has been spelled out so far, at whatever time."""
+        return bool(atom.args) and {(own.name, own.args[:-1]) for own in self.said} == {(atom.name, atom.args[:-1])}
 
-    def _again(self, atom: Fn) -> str:
-        """For the only helper that has been spelled out so far, at another time."""
-        helpers = [own for own in positive_atoms(self.said) if self.clauses.is_definition(own)]
-        same = [(own.name, own.args[:-1]) for own in helpers] == [(atom.name, atom.args[:-1])]
-        return f"the above also holds{when}" if same and atom.args and (when := self.when(atom.args[-1])) else ""
+    def _core(self, body: Body) -> Body:
+        """Without the conditions that only give times their ranges, or tell objects apart."""
+        values = meanings(body, self.clauses)
+        return tuple(item for item in body if not is_bookkeeping(item) or comparison_in(item, values, self.clauses))
 
     def _not(self, body: Body) -> Iterator[str]:
-        inner, core = self.inside(body), _core(body)
+        inner, core = self.inside(body), self._core(body)
         last = core[-1] if core else None
         if isinstance(last, Literal) and last.negated and all(_is_view(item) for item in core[:-1]):
             yield from replace(inner, quantifier="all the time").condition(Literal(last.atom))
@@ -287,7 +418,7 @@ class Words:
 
     def _others(self, body: Body) -> list[Var]:
         """The objects that only this body mentions."""
-        known = variables(*(term for item in self.context for term in terms_of(item)))
+        known = variables(*terms_in(*self.context))
         subjects = [own for value in quantities_in(*meanings(body, self.clauses).values()) for own in value.args[1:]]
         subjects += [atom.args[0] for atom in positive_atoms(body) if atom.name in ("on_camera", "object")]
         subjects += [own for atom in positive_atoms(body) if (asked := as_relation(atom)) for own in asked.objects]
@@ -295,6 +426,8 @@ class Words:
 
     def among(self, atom: Fn) -> str:
         """What a negated helper ranges over, as the opening of a remark on the case that decides it."""
+        if (operation := self.clauses.operation(atom)) and operation.name in WINDOWS:
+            return f"{deciding_step(operation, negated=True)} {self.window(operation)}, "
         for body in self.clauses.instances(atom):
             inner = self.inside(body)
             terms = (self._resolved(term) for item in body if isinstance(item, Literal) for term in item.atom.args)
@@ -305,35 +438,6 @@ class Words:
                 return "at its worst over all other objects, "
         return ""
 
-    def _no_repeat(self, atom: Fn, options: Sequence[Body]) -> str:
-        """The ways of keeping one time of several: the first, the first in a while, or the best."""
-        signs = {own.signature: own for own in positive_atoms(self.context) if self.clauses.is_helper(own)}
-        spans, rivalries = [], set()
-        for body in [(Literal(atom),)] if atom.signature in signs else options:
-            inner = self.inside(body)
-            others = [own for own in positive_atoms(body) if own.signature in signs and own != signs[own.signature]]
-            if len(others) != 1 or others[0].args[:-1] != signs[others[0].signature].args[:-1]:
-                return ""
-            if not (span := span_of(self._resolved(others[0].args[-1]), inner.spans)):
-                return ""
-            spans.append(span)
-            for item in _core(body):
-                if comparison := comparison_in(item, dict(inner.values)):
-                    rival, own = comparison.left, comparison.right
-                    if not (isinstance(rival, Fn) and isinstance(own, Fn) and rival.name == own.name):
-                        return ""
-                    is_less = (comparison.operator in ORDERINGS[:2]) == (rival.args[0] == others[0].args[-1])
-                    rivalries.add(f"a {'smaller' if is_less else 'greater'} {own.name[1:].replace('_', ' ')}")
-                elif not any(own.signature in signs or own.name in MEASURES for own in positive_atoms((item,))):
-                    return ""
-        span = Span(spans[0].nows, min(own.low for own in spans), max(own.high for own in spans))
-        if len(rivalries) > 1:
-            return ""
-        when = f"at any time {self._stretch(span)}" if span.low < span.high else self._single(span)
-        if rivalries:
-            return f"no other such moment {self._stretch(span)} has {rivalries.pop()}"
-        return f"this {'was' if span.high < (0 if span.nows else self.now or 0) else 'is'} not so {when}"
-
     # ---- Small words
 
     def _goes_unsaid(self, comparison: Compare) -> bool:
@@ -341,14 +445,14 @@ class Words:
         own = variables(comparison.left, comparison.right)
         if comparison.operator == "=" or not own:
             return not own or any(var in self.reckoned or var in self.values for var in own)
-        counts = [atom for atom in positive_atoms(self.context) if atom.name in self.clauses.aggregates]
-        return is_bookkeeping(comparison) and not any(var in self.spans or var in variables(*counts) for var in own)
+        timed = self.clauses.times_in(self.context).union(self.spans)
+        return is_bookkeeping(comparison) and timed.isdisjoint(own)
 
     def _resolved(self, term: Term) -> Term:
         return value_of(self.clauses.rules.resolve(term), {})
 
     def _time_of(self, quantity: Fn) -> str:
-        measure = MEASURES.get(quantity.name[1:])
+        measure = self.clauses.measures.get(quantity.name[1:])
         return "" if measure and measure.steady else self.when(quantity.args[0])
 
     def _happening(self, event: Term, happens: str, starts: str, ends: str) -> str:
@@ -372,9 +476,6 @@ class Words:
         cause, effect = heads[0].args
         same = isinstance(cause, Fn) and isinstance(effect, Fn) and cause.args == effect.args
         return Fn(causes.pop(), fluent.args) if same else None
-
-    def _single(self, span: Span) -> str:
-        return self._offset(span.low) if span.nows else f"at {self._moment(span.low)}"
 
     def _moment(self, time: int) -> str:
         if self.clock:
@@ -405,12 +506,6 @@ def is_bookkeeping(item: Item) -> bool:
     both_variables = isinstance(item.left, Var) and isinstance(item.right, Var)
     is_sum = any(isinstance(side, Op) and side.operator in ("+", "-", "..") for side in (item.left, item.right))
     return both_variables or (item.operator == "=" and is_sum)
-
-
-def _core(body: Body) -> Body:
-    compared = {side for item in body if isinstance(item, Compare) for side in (item.left, item.right)}
-    measured = {atom.args[-1] for atom in positive_atoms(body) if atom.name in MEASURES} & compared
-    return tuple(item for item in body if not is_bookkeeping(item) or measured.intersection(terms_of(item)))
 
 
 def _is_next(atom: Fn) -> bool:

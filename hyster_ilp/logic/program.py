@@ -1,10 +1,10 @@
 """A program: statements, constants and assumptions that run together. Users know it as a rule set."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from hyster_ilp.logic.assumptions import Assumptions, provenance
 from hyster_ilp.logic.ground import value_of
@@ -30,6 +30,8 @@ class Program:
     assumptions: Assumptions
     declared: frozenset[Signature] = frozenset()
     paths: tuple[Path, ...] = ()
+    # Sentences are made by a layer above this one, which the Python API loads and which sets this.
+    html_writer: ClassVar["Callable[[Program], str] | None"] = None
 
     def __str__(self) -> str:
         return self.logic()
@@ -37,10 +39,9 @@ class Program:
     def __repr__(self) -> str:
         return f"<RuleSet for {', '.join(self.events)}>"
 
-    def _repr_html_(self) -> str:
-        from hyster_ilp.explanation.display import rules_as_html
-
-        return rules_as_html(self)
+    def _repr_html_(self) -> str | None:
+        """For notebooks, which take None to mean that there is only the text."""
+        return Program.html_writer(self) if Program.html_writer else None
 
     @cached_property
     def instants(self) -> set[Signature]:

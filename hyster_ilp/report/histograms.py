@@ -1,6 +1,6 @@
 """A threshold's two distributions as bars, ready to draw."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -35,7 +35,8 @@ class Histogram:
 
 
 def histogram(distribution: Distribution, words: Words) -> Histogram:
-    gauge, threshold = distribution.gauge, distribution.gauge.threshold
+    threshold = distribution.threshold
+    words = replace(words, quantifier=threshold.which).around(distribution.way.clause, threshold.context)
     unit = words.units.of_term(threshold.meaning.left)
     sides = [distribution.labelled, distribution.unlabelled]
     cut = float(unit.real(threshold.value))
@@ -50,10 +51,10 @@ def histogram(distribution: Distribution, words: Words) -> Histogram:
     # The cut is at an edge between two bars, and integers that are on it fall on the side that the rule gives them.
     below = int((stretched(cut) - extent.min()) / width) + 1
     low = stretched(cut) - below * width
-    passes_above = gauge.relation in (">", ">=")
+    passes_above = threshold.relation in (">", ">=")
 
     def side(values: Floats) -> Side:
-        passes = gauge.passes(values)
+        passes = threshold.passes(values)
         bins = np.floor((stretched(unit.real(values)) - low) / width).astype(int)
         bins = np.where(passes == passes_above, np.clip(bins, below, BINS - 1), np.clip(bins, 0, below - 1))
         counts = np.bincount(bins, minlength=BINS)
@@ -66,9 +67,9 @@ def histogram(distribution: Distribution, words: Words) -> Histogram:
         marks = {float(f"{real:.3g}") for real in np.sinh(low + width * np.linspace(2, BINS - 2, _TICKS)) * reach}
     places = [(float((stretched(mark) - low) / width / BINS), f"{mark + 0:g}") for mark in sorted(marks)]
     quantity = words.quantity(threshold.meaning.left).removeprefix("the ")
-    bound = f"{RELATION_WORDS[gauge.relation]}{unit.text(threshold.value)}"
+    bound = f"{RELATION_WORDS[threshold.relation]}{unit.text(threshold.value)}"
     return Histogram(
-        f"{'To end: ' * (distribution.part == 'end')}{quantity}: {bound}",
+        f"{'To end: ' * threshold.ends}{quantity}: {bound}",
         f"{threshold.name} = {threshold.value}" if threshold.name else "",
         unit.symbol,
         below / BINS,

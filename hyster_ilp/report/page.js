@@ -5,8 +5,8 @@ const $ = (id) => document.getElementById(id);
 const STEPS_IN_VIEW = 800;
 const USUAL_FPS = 25;
 
-const itemOf = ([set, kind, scene, event, object, other, start, end]) => ({ set, kind, scene, event, object, other, start, end });
-const keyOf = (item) => JSON.stringify([item.set, item.scene, item.event, item.object, item.other, item.start, item.end]);
+const itemOf = ([set, kind, scene, event, objects, start, end]) => ({ set, kind, scene, event, objects, start, end });
+const keyOf = (item) => JSON.stringify([item.set, item.scene, item.event, item.objects, item.start, item.end]);
 const mistakes = data.mistakes.map(itemOf);
 const explanations = new Map(data.explanations.map((row) => [row[1] + keyOf(itemOf(row)), row.at(-1)]));
 const state = { scene: null, sources: [], time: 0, view: null, chosen: null, playing: null };

@@ -1,20 +1,21 @@
 """The report: what goes on the page, what is left out to keep it small, and the HTML."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice, zip_longest
 
 from hyster_ilp.base.errors import counted
 from hyster_ilp.base.files import shipped
 from hyster_ilp.base.progress import reporting
-from hyster_ilp.engine.scene_facts import SceneFacts
+from hyster_ilp.engine.model import Model
+from hyster_ilp.engine.topics import HAPPENINGS, topic_of
 from hyster_ilp.explanation.explanations import Explainer, Explanation, signatures_of
 from hyster_ilp.explanation.quantities import Units
 from hyster_ilp.explanation.sentences import Words, sentences
-from hyster_ilp.explanation.vicinity import rules_for
 from hyster_ilp.logic.program import Program
-from hyster_ilp.logic.statements import HOLDS
+from hyster_ilp.logic.statements import HOLDS, Statement
+from hyster_ilp.logic.terms import Fn, Signature
 from hyster_ilp.report.distributions import MOST_CELLS, Moments
 from hyster_ilp.report.histograms import Histogram, histogram
 from hyster_ilp.report.totals import totals
@@ -42,6 +43,7 @@ class Findings:
     events: Events
     labels: Events
     scores: Mapping[str, Score]
+    matchings: Mapping[str, Matching]  # for the events that have scores
     tolerance: float
 
     @property
@@ -51,8 +53,7 @@ class Findings:
     @cached_property
     def mistakes(self) -> dict[str, list[Mistake]]:
         """By event, the longest first."""
-        matchings = (Matching(event, self.tolerance, self.rules.is_symmetric(event)) for event in self.scores)
-        found = {own.event: own.mistakes(self.events, self.labels, self.scenes) for own in matchings}
+        found = {event: own.mistakes(self.events, self.labels, self.scenes) for event, own in self.matchings.items()}
         return {event: sorted(own, key=lambda mistake: -mistake.samples) for event, own in found.items()}
 
     def explain(self, kind: str, event: Event) -> Explanation:
@@ -66,29 +67,27 @@ class Findings:
         """Where the event has no labels, its detections take their place."""
         whole = [Event(scene.name, LABELLED, "", "", scene.clock.first, scene.clock.last) for scene in self.scenes]
         marks = self.labels if event in self.scores else [*whole, *self.events]
-        facts = self._coded_facts if event in self.scores else self._facts
-        words = Words(self.explainer.clauses, self.units)
+        model, clauses = self._coded_model if event in self.scores else self._model, self.explainer.clauses
         for signature in signatures_of(self.rules, event):
-            moments = Moments(self.rules, signature, facts, marks, self.tolerance)
-            for own in moments.distributions():
-                yield histogram(own, words.around(own.gauge.threshold.statement))
+            unscored = Matching(event, self.tolerance, self.rules.is_symmetric(event), signature in self.rules.lasting)
+            for own in Moments(clauses, signature, model, marks, self.matchings.get(event, unscored)).distributions():
+                yield histogram(own, Words(clauses, self.units))
 
     @cached_property
     def units(self) -> Units:
         """A scene's own, if all scenes agree."""
-        own = {Units.of(self.rules.assumptions, scene) for scene in self.scenes}
-        return own.pop() if len(own) == 1 else Units.of(self.rules.assumptions)
+        own = {Units.of(self.explainer.clauses, scene) for scene in self.scenes}
+        return own.pop() if len(own) == 1 else Units.of(self.explainer.clauses)
 
     @cached_property
-    def _facts(self) -> SceneFacts:
-        return SceneFacts(self.scenes, self.rules.assumptions, self.rules.symbols)
+    def _model(self) -> Model:
+        return self.explainer.model(self.scenes)
 
     @cached_property
-    def _coded_facts(self) -> SceneFacts:
+    def _coded_model(self) -> Model:
         names = {label.scene for label in self.labels}
         coded = [scene for scene in self.scenes if scene.name in names]
-        is_all = len(coded) == len(self.scenes)
-        return self._facts if is_all else SceneFacts(coded, self.rules.assumptions, self.rules.symbols)
+        return self._model if len(coded) == len(self.scenes) else self.explainer.model(coded)
 
 
 @dataclass(frozen=True)
@@ -122,8 +121,8 @@ def page(found: Sequence[Findings], title: str) -> Page:
         "events": events,
         "labelled": [event for event in events if any(event in own.scores for own in found)],
         "scenes": list(scenes.values()),
-        "mistakes": [[place, kind, *event] for place, kind, event in listed],
-        "explanations": [[place, kind, *event, reasons] for (place, kind, event), reasons in explained.items()],
+        "mistakes": [[place, kind, *_row(event)] for place, kind, event in listed],
+        "explanations": [[place, kind, *_row(event), reasons] for (place, kind, event), reasons in explained.items()],
     }
     environment = Environment(
         loader=FileSystemLoader(shipped("report")), autoescape=True, undefined=StrictUndefined, trim_blocks=True
@@ -144,6 +143,11 @@ def page(found: Sequence[Findings], title: str) -> Page:
         data=data,
     )
     return Page(html, left_out)
+
+
+def _row(event: Event) -> list[object]:
+    """As the page's `itemOf` reads it."""
+    return [event.scene, event.event, event.objects, event.start, event.end]
 
 
 def _in_turn(lists: Iterator[list[Item]]) -> list[Item]:
@@ -170,7 +174,7 @@ def _scenes(
         stride = packed_size(scene) // max(share - event_bytes, _LEAST_BYTES_FOR_A_SCENE) + 1
         if (room := room - packed_size(scene) // stride - event_bytes) < 0 and chosen:
             break
-        timelines = [[[events.index(event.event), *event[2:]] for event in source] for source in own]
+        timelines = [[[events.index(event.event), *_row(event)[2:]] for event in source] for source in own]
         chosen[name] = packed(scene, stride) | {"timelines": timelines}
         strides.append(stride)
         crowded += own != rows[name]
@@ -196,7 +200,12 @@ def _explained(
         if event.scene in order and (place, event) not in alarms
     ]
     others.sort(key=lambda item: (order[item[2].scene], item[2].start))
-    chosen = sorted(islice(chain(listed, others), MOST_EXPLAINED), key=lambda item: (item[0], item[2]))
+    chosen = sorted(
+        islice(chain(listed, others), MOST_EXPLAINED), key=lambda item: (item[0], order[item[2].scene], item[2])
+    )
+    for place, own in enumerate(found):
+        names = {event.scene for whose, _, event in chosen if whose == place}
+        own.explainer.focus_on([scene for scene in own.scenes if scene.name in names])
     if len(chosen) < len(listed) + len(others):
         left_out.append(
             f"{min(len(listed), MOST_EXPLAINED):,} mistakes and {max(len(chosen) - len(listed), 0):,} other detections "
@@ -217,9 +226,22 @@ def _card(findings: Findings, event: str) -> dict[str, object] | None:
         return None
     return {
         "sentences": [own.text for own in sentences(findings.explainer.clauses, findings.units) if own.event == event],
-        "logic": "\n".join(rules_for(rules, signature).logic() for signature in signatures_of(rules, event)),
+        "logic": "\n".join(_rules_for(rules, signature).logic() for signature in signatures_of(rules, event)),
         "histograms": list(findings.histograms(event)),
     }
+
+
+def _rules_for(rules: Program, event: Signature) -> Program:
+    """The clauses for the event, with the helpers and other events that they use, but no effects."""
+
+    def topics(atoms: Sequence[Fn]) -> set[object]:
+        return {(found[0].kind in HAPPENINGS, found[0][1:]) for found in map(topic_of, atoms) if found}
+
+    wanted, kept = set[object]([(True, event)]), list[Statement]()
+    while len(more := [rule for rule in rules.statements if topics(rule.heads) & wanted]) > len(kept):
+        kept = more
+        wanted = wanted.union(*(topics(rule.atoms) for rule in kept))
+    return replace(rules, statements=tuple(kept))
 
 
 def _effects(findings: Findings) -> list[str]:

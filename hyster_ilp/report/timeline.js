@@ -3,8 +3,8 @@
 const [LEFT, RIGHT, ROW] = [170, 704, 15];
 const MOST_LANES = 10;
 
-const objectsOf = (item) => [item.object, item.other].filter(Boolean);
-const nameOf = (item) => item.event + (item.object ? `(${objectsOf(item).join(",")})` : "");
+const objectsOf = (item) => [...item.objects];
+const nameOf = (item) => item.event + (item.objects.length ? `(${objectsOf(item).join(",")})` : "");
 const framesOf = (item) => (item.end > item.start ? `frames ${item.start}–${item.end}` : `frame ${item.start}`);
 const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 const isSame = (one, other) => nameOf(one) === nameOf(other) && one.start === other.start;
@@ -82,7 +82,7 @@ function causes(events) {
 
 function drawGraph(svg, view, detected, chosen, choose) {
   svg.replaceChildren();
-  const shown = detected.filter((item) => item.start >= view.first && item.start <= view.last && item.object);
+  const shown = detected.filter((item) => item.start >= view.first && item.start <= view.last && item.objects.length);
   const involved = [...new Set(shown.flatMap(objectsOf))];
   const wanted = [...new Set([...(chosen ? objectsOf(chosen) : []), ...involved])].slice(0, MOST_LANES);
   const lanes = involved.filter((name) => wanted.includes(name)).sort((a, b) => a.localeCompare(b, "en", { numeric: true }));

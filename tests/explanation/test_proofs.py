@@ -13,7 +13,7 @@ from hyster_ilp.api.loading import load_rules
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.engine.plain import PlainProgram
-from hyster_ilp.engine.solver import NotOneAnswerSet, solve
+from hyster_ilp.engine.solver import NotOneAnswerSet, shown_terms
 from hyster_ilp.logic.completion import completed
 from hyster_ilp.logic.terms import Compare
 from hyster_ilp.scene.events import Event
@@ -47,6 +47,7 @@ def steps_of(step):
 def check_proofs(scene, rules):
     """clingo decides whether each step is an instance of a rule as it was written, and each leaf is what it claims."""
     detection = Detection([scene], rules, EXACT)
+    rules = detection.explainer.clauses.program
     program, checks = PlainProgram(rules), []
     text = program.text(detection.scenes[0], show="")
     facts, written = set(text.splitlines()), completed(rules)
@@ -61,7 +62,7 @@ def check_proofs(scene, rules):
                 values = [f"{var} = {value}" for var, value in step.binding.items() if var.name.isalnum()]
                 own = [rule for rule in written if rule.where == step.clause.where and rule.normal]
                 parts = (rules.resolved_text(rule).removesuffix(".").partition(":-") for rule in own)
-                if all(rule.normal for rule in written if rule.where == step.clause.where):
+                if all(rule.normal and not rule.operators for rule in written if rule.where == step.clause.where):
                     checks.append(
                         [
                             f"{body or '#true'}; {'; '.join([*values, f'{head} = {step.claim}'])}"
@@ -71,9 +72,9 @@ def check_proofs(scene, rules):
                     )
             elif step.holds and not step.because and not isinstance(step.claim, Compare) and not step.claim.negated:
                 name = step.claim.atom.name
-                assert f"{step.claim}." in facts or name in ("happens", "initially") or name.startswith("_aggregates")
+                assert f"{step.claim}." in facts or name in ("happens", "initially") or name.startswith("_")
     rules_to_check = (f"checked({number}) :- {body}." for number, bodies in enumerate(checks) for body in bodies)
-    passed = {atom.arguments[0].number for atom in solve("\n".join([text, *rules_to_check, "#show checked/1."]))}
+    passed = {atom.args[0] for atom in shown_terms("\n".join([text, *rules_to_check, "#show checked/1."]))}
     assert [check for number, check in enumerate(checks) if number not in passed] == []
     return detection
 
@@ -81,9 +82,7 @@ def check_proofs(scene, rules):
 def truth_of(step):
     if isinstance(step.claim, Compare):
         return f"{'' if step.holds else 'not '}{step.claim}"
-    if step.claim.atom.name.startswith("_aggregates"):
-        return "#true"
-    atom = re.sub(r"\?\d+|\b[A-Z]\w*(#\d+)?(?=[,)+-])", "_", str(step.claim.atom))
+    atom = re.sub(r"\?\d+|\b_?[A-Z]\w*(#\d+)?(?=[,)+-])", "_", str(step.claim.atom))
     return atom if step.holds != step.claim.negated else f"not {atom}"
 
 
