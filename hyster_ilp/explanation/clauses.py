@@ -146,6 +146,9 @@ class Clauses:
         given = dict(zip(variables(head), call.args, strict=False))
         return changed(item, lambda term: substituted(term, given))
 
+    def is_aggregate(self, atom: Fn) -> bool:
+        return atom.name in self._aggregates
+
     def is_helper(self, atom: Fn) -> bool:
         return atom.signature in self.by_head and atom.signature not in SHARED
 

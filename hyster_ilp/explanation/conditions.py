@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from hyster_ilp.explanation.answers import SOME_TIME, Answers
-from hyster_ilp.explanation.clauses import ORDERINGS, PEAKS, WINDOWS, Operation, bound
+from hyster_ilp.explanation.clauses import ORDERINGS, PEAKS, WINDOWS, Operation, bound, positive_atoms
 from hyster_ilp.explanation.proofs import ProvableRules, Step
 from hyster_ilp.explanation.quantities import FAILS, comparison_in, paper_rule, quantities_in, values_in
 from hyster_ilp.explanation.sentences import RELATION_WORDS, Words, deciding_step, is_bookkeeping
@@ -58,11 +58,16 @@ class Lines:
         context = tuple(bound(item, step.binding) for item in step.clause.body)
         words = replace(self.words, context=context)
         clauses = self.program.clauses
+        aggregates = filter(clauses.is_aggregate, positive_atoms(step.clause.body))
+        totals = dict(pair for atom in aggregates for pair in values_in(atom, clauses))
         for place, own in enumerate(step.because):
             if own.written is None:
                 continue
             if comparison := comparison_in(own.written, values, clauses):
                 yield self._compared(own, bound(comparison, given), False)
+            elif isinstance(own.claim, Compare) and (total := totals.get(cast(Compare, own.written).left)):
+                meaning = cast(Compare, bound(Compare(total, "=", own.claim.right), given))
+                yield Condition(True, words.comparison(meaning)) if own.holds else self._compared(own, meaning, False)
             elif isinstance(own.claim, Compare):
                 if own.holds and is_bookkeeping(own.written):
                     continue
@@ -115,7 +120,10 @@ class Lines:
             remark = ": one starts here, but is too short" if is_short else self._since(step)
             yield Condition(step.holds, words.atom(atom, step.holds) + remark)
         elif name in WINDOWS:
-            yield from self._part(because[0], f"{deciding_step(operation, False)} {words.window(operation)}, ")
+            opening = f"{deciding_step(operation, False)} {words.window(operation)}, " if operation.offsets[1:] else ""
+            lines = list(self._part(because[0], opening))
+            has_news = not step.holds or any(line.value is not None for line in lines)
+            yield from lines if has_news else [Condition(True, words.atom(atom, True))]
         elif name in PEAKS:
             yield from (line for own in because[:2] for line in self._part(own))
             for rival in because[2:]:
@@ -193,8 +201,7 @@ class Lines:
 
     def _timed(self, step: Step) -> Condition:
         """A comparison of one of the rule's times."""
-        claim, written, clock = step.claim, step.written, self.answers.scene.clock
-        assert isinstance(claim, Compare) and isinstance(written, Compare)
+        claim, written, clock = cast(Compare, step.claim), cast(Compare, step.written), self.answers.scene.clock
         if not (isinstance(claim.left, int) and isinstance(claim.right, int)):
             return self._compared(step, written, False)
         limit = f"{_IN_TIME[claim.operator]}frame {clock.frame(claim.right)}"
@@ -261,7 +268,8 @@ class Lines:
         text += f"{RELATION_WORDS[relation]}{unit.text(limit, digits)}" + f" ({source})" * bool(source)
         needed = value + _JUST_PAST[relation] if is_fixed and not holds else None
         if not holds:
-            text += f": off by {unit.written(abs(real - threshold))}" + f"; {needed} would pass" * bool(name)
+            text += f": off by {unit.written(abs(real - threshold))}" * (value != limit)
+            text += f"; {needed} would pass" * bool(name)
         return Condition(holds, text, real, threshold, name, needed)
 
     def _since(self, step: Step) -> str:

@@ -161,7 +161,9 @@ class Explainer:
         answers, signature = self._answers_in(event.scene), self._signature(event)
         prover, objects = Prover(self._program, answers), tuple(map(object_term, event.objects))
         orders = list(permutations(objects)) if self.rules.assumptions.is_symmetric(signature.name) else [objects]
-        goals = [(self._goal(Fn(signature.name, own), part, time), time) for time in times for own in orders]
+        clock, middle = answers.scene.clock, (event.start + event.end) / 2
+        central = sorted(times, key=lambda time: abs(clock.frame(time) - middle))  # the first wins a tie
+        goals = [(self._goal(Fn(signature.name, own), part, time), time) for time in central for own in orders]
         if lasting := self._lasts_while(signature) if part == "during" else None:
             steps = ((prover.explain_by(lasting, goal), time) for goal, time in goals)
         else:
@@ -169,10 +171,11 @@ class Explainer:
             steps = ((prover.explain(goal), time) for goal, time in true or goals)
         step, time = min(steps, key=lambda found: (not found[0].holds, found[0].margin))
 
-        clock = answers.scene.clock
         words = Words(self.clauses, Units.of(self.clauses, answers.scene), clock, time, names, frozenset(objects))
         verb = _VERBS[part if signature in self.rules.lasting else "instant"][not step.holds]
         conditions = list(dict.fromkeys(Lines(self._program, words, answers).of(step, {})))
+        if not step.holds and not step.clause:
+            conditions.append(Condition(False, "no rule is about these objects at this time"))
         if len(conditions) > _MOST_LINES:
             conditions.sort(key=lambda condition: condition.holds)
             rest = conditions[_MOST_LINES:]

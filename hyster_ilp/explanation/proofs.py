@@ -8,7 +8,17 @@ from math import inf
 from typing import cast
 
 from hyster_ilp.explanation.answers import SOME_TIME, Answers
-from hyster_ilp.explanation.clauses import ORDERINGS, PEAKS, WINDOWS, Body, Clause, Clauses, Item, Operation
+from hyster_ilp.explanation.clauses import (
+    ORDERINGS,
+    PEAKS,
+    WINDOWS,
+    Body,
+    Clause,
+    Clauses,
+    Item,
+    Operation,
+    positive_atoms,
+)
 from hyster_ilp.explanation.quantities import FAILS, comparison_in, meanings, quantity_of, shortfall
 from hyster_ilp.logic.assumptions import POSITION
 from hyster_ilp.logic.bodies import changed, terms_in
@@ -314,16 +324,19 @@ class Prover:
     def _next(self, conditions: list[_Condition], binding: Binding) -> tuple[_Condition, list[Option]] | None:
         """The condition that best gives values next, and each way in which it does."""
         ranges, atoms = [], []
+        literals = positive_atoms(tuple(condition.item for condition in conditions))
+        # An aggregate gives its own value, so that one which falls short can say what that is.
+        totals = {atom.args[-1:] for atom in literals if self._clauses.is_aggregate(atom)}
         for condition in conditions:
             item = condition.item
             if isinstance(item, Literal) and not item.negated:
-                is_last = self._clauses.aggregate(item.atom) is not None
+                is_last = self._clauses.is_aggregate(item.atom)
                 places = self._clauses.time_places(item.atom)
                 is_timeless = bool(places) and not any(
                     is_ground(value_of(item.atom.args[at], binding)) for at in places
                 )
                 atoms.append(((is_last, is_timeless, len(condition.needs - binding.keys())), condition, item.atom))
-            elif isinstance(item, Compare) and item.operator == "=":
+            elif isinstance(item, Compare) and item.operator == "=" and (item.left,) not in totals:
                 left, right = value_of(item.left, binding), value_of(item.right, binding)
                 for term, value in ((left, right), (right, left)):
                     if is_ground(value) and (more := solved(term, value)):

@@ -102,9 +102,11 @@ def meanings(body: Body, clauses: Clauses) -> dict[Var, Term]:
                 if var in options[0]:
                     found.setdefault(var, options[0][var] if len(options) == 1 else quantity(atom.name, UNTIMED))
     equalities = [item for item in body if isinstance(item, Compare) and item.operator == "="]
+    found_otherwise = variables(*atoms)
     for item in equalities * 2:
         for side, term in ((item.left, item.right), (item.right, item.left)):
-            if isinstance(side, Var) and side not in found and quantities_in(meaning := substituted(term, found)):
+            is_new = side not in found and side not in found_otherwise
+            if isinstance(side, Var) and is_new and quantities_in(meaning := substituted(term, found)):
                 found[side] = meaning
     return found
 

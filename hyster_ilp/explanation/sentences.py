@@ -45,7 +45,10 @@ _TIMES, _CONSECUTIVE = ("time", 3), Fn("consecutive")
 _OWN_WORDS = (_TIMES, ("in_region", 3), ("named", 2))  # built in as logic, but not spelled out
 _ROOTS = {"squared speed": "speed", "squared distance": "distance"}
 _AGGREGATES = {"#count": "the number of", "#min": "the least of", "#max": "the greatest of"}  # any other is a sum
-_OF_NOTHING = (Fn("#inf"), Fn("#sup"))
+_OF_NOTHING: dict[Term, str] = {
+    Fn("#inf"): "minus infinity",
+    Fn("#sup"): "infinity",
+}
 _THEN = Var("#then")  # a time at which an operator looks
 
 
@@ -196,7 +199,7 @@ class Words:
     def value(self, term: Term, unit: Unit) -> str:
         number = self._resolved(term)
         if number in _OF_NOTHING:
-            return "not known"
+            return _OF_NOTHING[number]
         return unit.text(number) if isinstance(number, int) else self.quantity(term)
 
     def quantity(self, term: Term, timed: bool = True) -> str:
@@ -222,7 +225,7 @@ class Words:
         phrase = (
             measure.phrase(objects[: measure.objects], objects[measure.objects :]) if measure else f"the {noun}{whose}"
         )
-        is_theirs = len(subjects) == 2 and self.pair == set(subjects) and phrase == f"the {noun}{whose}"
+        is_theirs = len(self.pair) == 2 and self.pair == set(subjects) and phrase == f"the {noun}{whose}"
         return (f"their {noun}" if is_theirs else phrase) + when
 
     def atom(self, atom: Fn, true: bool) -> str:
@@ -296,7 +299,7 @@ class Words:
 
     def term(self, term: Term) -> str:
         if isinstance(term, Var):
-            return "X" if term.anonymous else term.name.partition("#")[0].lstrip("_")
+            return "Other" if term.anonymous else term.name.partition("#")[0].lstrip("_")
         if isinstance(term, Fn) and term.args:
             return f"{term.name}({','.join(map(self.term, term.args))})"
         if isinstance(term, Op):
@@ -349,7 +352,8 @@ class Words:
 
     def peak(self, operation: Operation) -> str:
         measured = self.quantity(quantity_of(operation.part("quantity", operation.time), self.clauses))
-        return f"{measured} is the {'greatest' if operation.name == 'peak' else 'least'} of such moments {self.window(operation)}"
+        extreme = "greatest" if operation.name == "peak" else "least"
+        return f"{measured} is the {extreme} of such moments {self.window(operation)}"
 
     def bout(self, operation: Operation) -> str:
         least, gap = operation.number("least"), operation.number("gap")

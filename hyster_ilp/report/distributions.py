@@ -15,8 +15,8 @@ from hyster_ilp.explanation.margins import Threshold, rows_of
 from hyster_ilp.explanation.thresholds import NOW, Thresholds, Way
 from hyster_ilp.logic.terms import Signature
 from hyster_ilp.scene.events import Events, coded_stretches
+from hyster_ilp.scene.stretches import within
 from hyster_ilp.scoring.matching import Matching
-from hyster_ilp.scoring.stretches import within
 
 MOST_CELLS = 50_000  # on each side; past that, they are sampled
 

@@ -17,14 +17,23 @@ from hyster_ilp.engine.solver import NotOneAnswerSet, shown_terms
 from hyster_ilp.logic.completion import completed
 from hyster_ilp.logic.terms import Compare
 from hyster_ilp.scene.events import Event
-from tests.engine.test_equivalence import DEFINITIONS, EFFECTS, HELPERS, clauses
+from tests.engine.programs import (
+    AGGREGATES,
+    DEFINITIONS,
+    EFFECTS,
+    HELPERS,
+    OF_FLUENTS,
+    OF_THE_SCENE,
+    OPERATORS,
+    clauses,
+)
 from tests.helpers import random_scene, rules_of, scene_of
 from tests.space.strategies import scene_from
 
 EXACT = Settings(tolerance=0)
 UNSPLIT = [
     "happens(crowd,T) :- time(T), #count { A : on_camera(A,T) } >= 2.",
-    "happens(crowd,T) :- time(T), N = #count { A : on_camera(A,T) }, M = 2*N, M > 3, not on_camera(f,T).",
+    "happens(crowd,T) :- time(T), N = #count { A : on_camera(A,T) }, M = 2*N, M > 3, not on_camera(b,T+99).",
     "happens(lead(A),T) :- speed(A,T,S), S >= R : speed(_,T,R).",
     "happens(e(A),T) :- on_camera(A,T), not happens(e(A),T-1).",
     "happens(e(A,kitchen),T) :- on_camera(A,T).",
@@ -88,7 +97,7 @@ def truth_of(step):
 
 @given(
     st.integers(0, 10**6),
-    st.lists(clauses(), min_size=1, max_size=4),
+    st.lists(clauses(OF_THE_SCENE, AGGREGATES, OPERATORS, OF_FLUENTS), min_size=1, max_size=4),
     st.sets(st.sampled_from(EFFECTS), max_size=8),
 )
 def test_every_step_is_an_instance_of_a_rule_and_every_leaf_a_fact(seed, rule_texts, effects):
@@ -97,11 +106,16 @@ def test_every_step_is_an_instance_of_a_rule_and_every_leaf_a_fact(seed, rule_te
         detection = check_proofs(random_scene(seed, objects=4, steps=20), rules)
     except NotOneAnswerSet:
         assume(False)
-    # And anywhere else, the facts around a moment give the verdict that the whole scene does.
+    # And anywhere else, the verdict is that of detection.
     random, scene = np.random.default_rng(seed), detection.scenes[0]
     for name, arity in sorted(rules.instants):
-        first, other, *_ = *random.permutation(scene.objects)[:arity].tolist(), "", ""
-        event = Event(scene.name, name, first, other, frame := int(random.integers(20)), frame)
+        event = Event.of(
+            scene.name,
+            name,
+            random.permutation(scene.objects)[:arity].tolist(),
+            frame := int(random.integers(20)),
+            frame,
+        )
         explanation = detection.explainer.at(event)
         assert explanation.detected == (event in detection.events)
         assert explanation.detected == all(condition.holds for condition in explanation.conditions), explanation
@@ -185,7 +199,7 @@ def test_a_miss_that_a_better_moment_would_beat_says_so():
     assert str(detection.why_not("e")).splitlines() == [
         "e(a,b) does not happen at frame 7  [layer1.lp:1]",
         "  NO  their distance is 0.6 units, but must be under 0.5 units (near = 500): off by 0.1 units; 601 would pass",
-        "  ok  this was not so at any time from frame 4 to frame 6",
+        "  ok  it is not so that (the above also holds at some time from frame 4 to frame 6)",
     ]
 
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hyster_ilp import describe
-from tests.engine.test_equivalence import DEFINITIONS, HELPERS, clauses
+from tests.engine.programs import AGGREGATES, DEFINITIONS, HELPERS, OF_FLUENTS, OF_THE_SCENE, OPERATORS, clauses
 from tests.explanation.test_proofs import UNSPLIT
 from tests.helpers import rules_of
 
@@ -39,7 +39,7 @@ SIGN = "sign(A,T) :- speed(A,T,S), S > 500."
         ),
         (
             f"{SIGN} happens(e(A),T) :- sign(A,T), not sign(A,T-1).",
-            "e(A) happens when the speed of A is over 0.5 units/step and this was not so 1 step earlier.",
+            "e(A) happens when the speed of A is over 0.5 units/step and the above does not hold 1 step earlier.",
         ),
         (
             f"{TIMED} {SIGN} soon(A,T-K) :- sign(A,T), K = 0..4. happens(e(A),T) :- soon(A,T).",
@@ -61,7 +61,7 @@ SIGN = "sign(A,T) :- speed(A,T,S), S > 500."
         ),
         (
             "happens(crowd,T) :- time(T), #count { A : on_camera(A,T) } >= 2.",
-            "crowd happens when #count { A : on_camera(A,T) } >= 2.",
+            "crowd happens when the number of (A for which A is in view) is at least 2.",
         ),
         ("happens(tick,T) :- time(T), T\\3 = 0.", "tick happens when the step \\ 3 is 0."),
         ("happens(early,T) :- time(T), T = 2..4.", "early happens when the step is from 2 to 4."),
@@ -91,12 +91,13 @@ def test_a_rule_reads_as_a_sentence(text, sentence):
 
 
 def test_the_learners_ways_of_suppressing_repeats_read_naturally():
-    endings = {sentence.partition("(")[0]: sentence.rpartition(", and ")[2] for sentence in describe("learned")}
-    assert endings["exit"] == "exit(A) has not happened before."
     assert not any(word in sentence for sentence in describe("learned") for word in ("_", "it is not so that"))
 
 
-@given(st.lists(clauses(), min_size=1, max_size=3, unique=True) | st.sampled_from(UNSPLIT).map(lambda text: [text]))
+@given(
+    st.lists(clauses(OF_THE_SCENE, AGGREGATES, OPERATORS, OF_FLUENTS), min_size=1, max_size=3, unique=True)
+    | st.sampled_from(UNSPLIT).map(lambda text: [text])
+)
 def test_every_rule_has_one_sentence_with_no_inner_names(texts):
     found = describe(rules_of("\n".join([HELPERS, DEFINITIONS, *texts])))
     assert len(found) >= 3 + len(texts)

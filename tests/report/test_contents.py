@@ -8,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hyster_ilp
+from hyster_ilp.engine.model import Model
 from hyster_ilp.engine.scene_facts import SceneFacts
+from hyster_ilp.explanation.clauses import Clauses
 from hyster_ilp.logic.terms import Signature
 from hyster_ilp.report import page
 from hyster_ilp.report.distributions import Moments
@@ -19,6 +21,13 @@ from tests.helpers import rules_of, scene_of
 
 def data_of(path):
     return json.loads(re.search(r'type="application/json">(.*?)</script>', path.read_text(encoding="utf-8"))[1])
+
+
+def distributions(rules, event, scenes, labels, tolerance=0):
+    clauses = Clauses(rules, scenes)
+    model = Model(clauses.program, SceneFacts(scenes, rules.assumptions, rules.symbols))
+    matching = Matching(event.name, tolerance, rules.is_symmetric(event.name))
+    return list(Moments(clauses, event, model, labels, matching).distributions())
 
 
 def events(longest):
@@ -42,21 +51,19 @@ def test_a_threshold_has_the_values_at_labels_and_elsewhere():
     )
     scene = scene_of({"a": [0.9, 0.3, 0.4, 0.1, 0.7, 0.8], "b": [0] * 6})
     labels = [Event("s", "e", "a", "", 1, 1), Event("s", "labelled", "", "", 0, 4)]
-    moments = Moments(rules, Signature("e", 1), SceneFacts([scene], rules.assumptions, rules.symbols), labels, 0)
-    place, distance = moments.distributions()
+    place, distance = distributions(rules, Signature("e", 1), [scene], labels)
     assert (place.labelled.tolist(), sorted(place.unlabelled)) == ([300], [0] * 5 + [100, 400, 700, 900])
     # Throughout two steps, it is the greater distance that decides.
-    assert (distance.gauge.threshold.name, distance.gauge.relation) == ("near", "<")
+    assert (distance.threshold.name, distance.threshold.relation) == ("near", "<")
     assert (distance.labelled.tolist(), sorted(distance.unlabelled)) == ([400], [400, 700, 800, 900])
 
 
 def test_a_threshold_that_comes_again_under_a_negation_is_drawn_as_it_first_comes(simulation):
     rules = hyster_ilp.load_rules("refined")
-    facts = SceneFacts(simulation.scenes, rules.assumptions, rules.symbols)
-    found = list(Moments(rules, Signature("collision", 2), facts, simulation.labels, 5).distributions())
-    relations = {own.gauge.threshold.name: own.gauge.relation for own in found}
+    found = distributions(rules, Signature("collision", 2), simulation.scenes, simulation.labels, 5)
+    relations = {own.threshold.name: own.threshold.relation for own in found}
     assert relations == {"contact": "<=", "near": "<=", "close": "<=", "jolt": ">="}
-    assert all(own.gauge.passes(own.labelled).mean() > 0.7 for own in found)
+    assert all(own.threshold.passes(own.labelled).mean() > 0.7 for own in found)
 
 
 def test_each_mistake_is_explained_as_what_it_is(simulation, tmp_path):
@@ -92,5 +99,5 @@ def test_a_long_scene_is_thinned(tmp_path):
 def test_explanations_cost_nothing_unless_they_are_asked_for(simulated):
     command = [sys.executable, "-X", "importtime", "-m", "hyster_ilp", "detect", simulated / "tracks"]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "reasoning.detection" in imported
-    assert not re.search(r"reasoning\.(proofs|clauses|sentences)|jinja2|sklearn", imported)
+    assert "engine.detection" in imported
+    assert not re.search(r"explanation\.(proofs|clauses|sentences)|jinja2|sklearn", imported)

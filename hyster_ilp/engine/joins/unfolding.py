@@ -8,6 +8,7 @@ from typing import Protocol
 from hyster_ilp.engine.joins.conditions import Aggregation, Conjunction, Lookup, Negation, Stored
 from hyster_ilp.engine.topics import CannotCompile, Kind, Topic, topic_of
 from hyster_ilp.logic.bodies import Aggregate, Item, Verbatim, changed, terms_in
+from hyster_ilp.logic.inlining import body_for
 from hyster_ilp.logic.operators import Use, use_of
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.relations import RelationAtom, as_relation
@@ -181,17 +182,7 @@ class Unfolder:
         clause, serial = self._rules.resolved(clause), next(self._serial)
         head = clause.heads[0].args
         body = [item for item in self._with_local_names(clause.body, head) if not isinstance(item, Stored)]
-        names: dict[Var, Term] = {var: Var(f"{var.name}#{serial}") for var in variables(*head, *terms_in(*body))}
-        passed, unmatched = set(), []
-        for formal, actual in zip(head, call.args, strict=True):
-            if isinstance(formal, Var) and formal not in passed:
-                passed.add(formal)
-                # The body may mention it twice, so there it is no longer anonymous.
-                names[formal] = names[formal] if isinstance(actual, Var) and actual.anonymous else actual
-            else:
-                unmatched.append((formal, actual))
-        equalities = [Compare(actual, "=", substituted(formal, names)) for formal, actual in unmatched]
-        return [*equalities, *(changed(item, lambda term: substituted(term, names)) for item in body)]
+        return [*body_for(clause.heads[0], body, call, serial)]
 
     def _relations(self, asked: RelationAtom) -> Iterator[Conjunction]:
         is_open = isinstance(asked.relation, Var)
