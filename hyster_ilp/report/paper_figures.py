@@ -28,9 +28,8 @@ def plot_rule_17(folder: Path, rules: Program, prepared: Sequence[Scene], labels
     """The files that were written: none, if the collision rule is not of that form or there are no labels for it."""
     clauses, facts = Clauses(rules, prepared), SceneFacts(prepared, rules.assumptions, rules.symbols)
     model, units = Model(clauses.program, facts), Units.of(clauses, prepared[0])
-    moments = Moments(
-        clauses, Signature("collision", 2), model, labels, Matching("collision", 0, rules.is_symmetric("collision"))
-    )
+    nearest_sample = Matching("collision", prepared[0].clock.step / 2, rules.is_symmetric("collision"))
+    moments = Moments(clauses, Signature("collision", 2), model, labels, nearest_sample)
     thresholds = moments.thresholds
     for way in thresholds.ways:
         near, jolts = (

@@ -71,10 +71,10 @@ def test_each_mistake_is_explained_as_what_it_is(simulation, tmp_path):
     labels = [label for label in simulation.labels if label.scene in {scene.name for scene in scenes}]
     hyster_ilp.write_report(tmp_path / "r.html", scenes, {"old": "hyster0", "new": "hyster2"}, labels)
     data = data_of(tmp_path / "r.html")
-    explained = {tuple(row[:-1]): row[-1] for row in data["explanations"]}
+    explained = {str(row[:-1]): row[-1] for row in data["explanations"]}
     assert {row[1] for row in data["mistakes"]} == {MISS, FALSE_ALARM}
     for row in data["mistakes"]:
-        (reason,) = explained[tuple(row)]
+        (reason,) = explained[str(row)]
         assert all(holds for holds, _ in reason[3]) == (row[1] == FALSE_ALARM)
 
 
