@@ -45,7 +45,8 @@ def run_all(
 class Executor(Generic[Piece, Result]):
     """Workers start when they are first needed, and each keeps its own copy of `work` until the end."""
 
-    def __init__(self, work: Callable[[Piece], Result], jobs: Jobs) -> None:
+    def __init__(self, work: Callable[[Piece], Result], jobs: Jobs, most_by_default: int = MOST_BY_DEFAULT) -> None:
+        self._most_by_default = most_by_default
         self._work, self._jobs = work, 1 if in_worker.get() else jobs
         self._workers: _Workers | None = None
         self._warned: set[object] = set()
@@ -81,7 +82,7 @@ class Executor(Generic[Piece, Result]):
             from hyster_ilp.base.cluster import DaskWorkers
 
             return DaskWorkers(Task(self._work), self._jobs.scheduler)
-        wanted = min(self._jobs or min(int(left * pace / _WORTH_A_PROCESS), MOST_BY_DEFAULT, cores()), left)
+        wanted = min(self._jobs or min(int(left * pace / _WORTH_A_PROCESS), self._most_by_default, cores()), left)
         if wanted < 2:
             return None
 

@@ -183,7 +183,7 @@ class Batch:
                         yield piece
 
         expected = self._source.expected if chosen is None else len(chosen)
-        with Executor(self._worker, self._jobs) as executor:
+        with Executor(self._worker, self._jobs, self._source.feeds) as executor:
             try:
                 for parts in executor.map(wanted(), self._worker.job.what, expected):
                     index, piece = under_way.popleft()

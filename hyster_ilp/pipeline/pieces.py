@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from hyster_ilp.base.errors import HysterError
+from hyster_ilp.base.executor import MOST_BY_DEFAULT
 from hyster_ilp.base.ledger import note_input
 from hyster_ilp.io.format import Contents
 from hyster_ilp.pipeline.journal import stamp
@@ -19,6 +20,7 @@ FILES_IN_A_PIECE = 50  # enough to spread the cost of a clingo call, and few eno
 _BYTES_IN_A_PIECE = 8_000_000
 # A larger table is read here, a portion at a time. Up to this size a worker reads it whole, which shares out more.
 _BYTES_READ_WHOLE = 24_000_000
+_FED_BY_ONE_READER = 2  # workers: reading such a table is a third of the work, so more would only wait and take memory
 
 Finished = Callable[[Sequence[str], int], int]  # how many of the paths, from an index on, make a piece that is done
 
@@ -36,6 +38,7 @@ class Piece:
 
 class SceneSource(Protocol):
     expected: int  # about how many pieces there are
+    feeds: int  # the most workers that it keeps busy, and so that it gets by default
 
     def pieces(self, finished: Finished) -> Iterator[Piece]:
         """The same ones each time."""
@@ -57,6 +60,7 @@ class InMemory:
     scenes: list[Scene]
     labels: Events = field(default_factory=list)
     expected: int = 1
+    feeds: int = 1
 
     def pieces(self, finished: Finished) -> Iterator[Piece]:
         yield Piece([], [Loaded("", Contents(self.scenes, self.labels))])
@@ -92,6 +96,7 @@ class Files:
         }
         self._groups = self._cut(self.paths)
         self._is_planned = False
+        self.feeds = _FED_BY_ONE_READER if self._large else MOST_BY_DEFAULT
         self.expected = len(self._groups) + sum(size // _BYTES_IN_A_PIECE for size in self._large.values())
 
     @property

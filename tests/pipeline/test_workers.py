@@ -97,7 +97,7 @@ def test_workers_know_the_users_measures_and_pass_on_warnings(simulation, worker
     rules.write_text(
         f"happens(elsewhere(A),0) :- process(A,0,P), P != {os.getpid()}.\nhappens(e,T) :- time(T), 1/T > 5."
     )
-    with pytest.warns(hyster_ilp.HysterWarning, match="r.lp:2: divides by zero") as caught:
+    with pytest.warns(hyster_ilp.HysterWarning, match="r.lp:2: an operation is undefined") as caught:
         found = hyster_ilp.detect(simulation.scenes, rules, settings=load_settings(workers))
     assert len(caught) == 1
     assert {event.scene for event in found} == {scene.name for scene in simulation.scenes}
