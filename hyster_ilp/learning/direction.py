@@ -22,6 +22,7 @@ _HARDLY_ANY, _NEARLY_ALL = 0.05, 0.95  # of the labels, which leaves room for a 
 _ORDER_CAN_BE_TOLD = 5 / 6
 _AS_GOOD = 0.97  # of the F1: a smaller difference is luck
 _FEWEST_TO_HOLD_OUT = 20  # labels. With fewer, a held-out score is mostly luck
+_ENOUGH_FOR_ONE_HALF = 400  # labels, past which holding out the other half too would tell no more
 _QUICK = SearchSettings(max_clauses=1, max_conditions=3, beam=2)
 
 
@@ -76,7 +77,7 @@ def _share_in_name_order(task: Task) -> float:
 def _quick_f1(problem: Problem) -> float:
     """Of one short clause, on labels that it was not learned from, where there are enough of them."""
     objective = problem.objective(_QUICK)
-    if len(problem.task.positives) >= _FEWEST_TO_HOLD_OUT:
+    if (labels := len(problem.task.positives)) >= _FEWEST_TO_HOLD_OUT:
         with suppress(CutShort):
-            return cross_validate(problem, objective, folds=2).f1
+            return cross_validate(problem, objective, 2, [0] if labels >= _ENOUGH_FOR_ONE_HALF else [0, 1]).f1
     return objective.score(problem.parts.search(objective)).f1

@@ -16,11 +16,11 @@ class CutShort(Exception):
     """Not every fold could be scored. The message says why, as the end of a sentence."""
 
 
-def cross_validate(problem: Problem, whole: Objective, folds: int, held_out: Iterable[int] | None = None) -> Score:
-    """Within the settings and the deadline of `whole`. `held_out` counts the folds, for a caller to show progress."""
+def cross_validate(problem: Problem, whole: Objective, folds: int, held_out: Iterable[int]) -> Score:
+    """Within the settings and the deadline of `whole`. `held_out` are the numbers of the folds to score."""
     examples, scores = problem.examples, []
     fold = folds_of(examples.scene, examples.time, examples.label, folds)
-    for held in range(folds) if held_out is None else held_out:
+    for held in held_out:
         if not (examples.label[fold != held] >= 0).any():
             raise CutShort(f"the labels are too few for {folds} folds")
         if not whole.out_of_time:

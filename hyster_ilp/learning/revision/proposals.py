@@ -28,7 +28,7 @@ from hyster_ilp.logic.statements import HAPPENS, HOLDS, Statement
 from hyster_ilp.logic.terms import Compare, Fn, Literal, Term, Var, lasting_part, substituted, variables
 
 _CONDITIONS_TO_TRY = 4  # for each clause, since each costs a run of the rules
-_FACTORS = (1 / 4, 1 / 2, 0.8, 1.25, 2, 4)  # for a threshold; a later edit can move it again
+_FACTORS = (1 / 4, 1 / 2, 2 / 3, 0.8, 1.25, 1.5, 2, 4)  # for a threshold; a later edit can move it again
 _SMALL = 10  # below this a number is likely a count, and its neighbours are tried too
 _LARGEST_TO_SCALE = 2**29  # four times this is past clingo's integers
 _NOW = Var("#now")

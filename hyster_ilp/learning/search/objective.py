@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from copy import copy
 from dataclasses import replace
 
@@ -15,7 +15,7 @@ from hyster_ilp.learning.hypothesis import Hypothesis
 from hyster_ilp.learning.search.cost import Cost
 from hyster_ilp.learning.search.coverage import Candidates, Coverage
 from hyster_ilp.learning.search.settings import SearchSettings
-from hyster_ilp.learning.search.theory import Theory
+from hyster_ilp.learning.search.theory import Conjunction, Test, Theory
 from hyster_ilp.learning.table.binning import LEVELS
 from hyster_ilp.learning.table.examples import Examples, count_labels
 from hyster_ilp.learning.table.features import Features
@@ -37,6 +37,9 @@ class Objective:
         self.cost = Cost(examples, tables, settings.miss_weight)
         self.deadline = time.monotonic() + settings.time_limit
         self._smoothing = _smoothing_matrix(_SMOOTHING_LEVELS / math.sqrt(self.cost.observations))
+        # Searches from different starts soon meet, and polishing ends with a round that changes nothing.
+        self._tallies: dict[Hashable, tuple[int, float]] = {}
+        self._best_tests: dict[Hashable, Test] = {}
 
     @property
     def out_of_time(self) -> bool:
@@ -49,13 +52,14 @@ class Objective:
     def sharp(self) -> "Objective":
         """The same, with each bound judged by its own counts alone."""
         sharp = copy(self)
-        sharp._smoothing = None
+        sharp._smoothing, sharp._best_tests = None, {}
         return sharp
 
     def wary(self) -> "Objective":
         """The same, with a miss costing less, which favours clauses that are exact over those that are broad."""
         wary = copy(self)
         wary.cost = Cost(self.examples, self.tables, self.settings.miss_weight * _WARY)
+        wary._best_tests = {}
         return wary
 
     # ---- Of one theory
@@ -66,9 +70,11 @@ class Objective:
         return unsuppressed(self.examples, fired, self.decoder.suppression(theory.decoding))
 
     def errors(self, theory: Theory) -> float:
-        events = self.events(theory)
-        hits = count_labels(self.examples.label[events])
-        return float(self.cost.of_errors(hits, self.examples.weights(events, theory.decoding.reach).sum()))
+        if (key := (_unordered(theory.clauses), theory.decoding)) not in self._tallies:
+            events = self.events(theory)
+            weight = float(self.examples.weights(events, theory.decoding.reach).sum())
+            self._tallies[key] = count_labels(self.examples.label[events]), weight
+        return float(self.cost.of_errors(*self._tallies[key]))
 
     def costed(self, theory: Theory) -> Theory:
         price = self.cost.of_clauses(theory.clauses) + self.cost.in_errors(self.decoder.price(theory.decoding))
@@ -86,6 +92,17 @@ class Objective:
         return Hypothesis(tuple(map(self.coverage.conditions, theory.clauses)), self.decoder.repeats(theory.decoding))
 
     # ---- Of every test that could be added to a clause, by column and level
+
+    def best_test(
+        self, clause: Conjunction, beside: tuple[Conjunction, ...], decoding: Decoding, column: int | None
+    ) -> Test:
+        """On one column, or on any."""
+        if (key := (_unordered([clause]), _unordered(beside), decoding, column)) not in self._best_tests:
+            candidates = self.coverage.candidates(clause, beside, column)
+            errors = self.errors_with(candidates, decoding)
+            best = int((errors.min(axis=1) + self.prices(candidates)).argmin())
+            self._best_tests[key] = Test(int(candidates.columns[best]), middle_of_best(errors[best]))
+        return self._best_tests[key]
 
     def counts(self, candidates: Candidates, examples: Examples, suppression: Suppression) -> tuple[Floats, Floats]:
         """The labels hit, and the events in all."""
@@ -108,6 +125,10 @@ class Objective:
 
     def _top_levels(self, candidates: Candidates) -> Ints:
         return self.tables[candidates.table].top_levels[candidates.columns]
+
+
+def _unordered(clauses: Sequence[Conjunction]) -> Hashable:
+    return frozenset((clause.table, frozenset(clause.tests)) for clause in clauses)
 
 
 def _smoothing_matrix(spread: float) -> Floats | None:

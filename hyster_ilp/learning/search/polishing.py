@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from hyster_ilp.learning.search.objective import Objective, middle_of_best
-from hyster_ilp.learning.search.theory import Conjunction, Test, Theory, cost_of
+from hyster_ilp.learning.search.objective import Objective
+from hyster_ilp.learning.search.theory import Conjunction, Theory, cost_of
 
 # The levels to be counted, past which a test's bound is moved but other columns are not tried in its place. What lasts
 # has no repeats to suppress, so its counts are cheaper.
@@ -41,10 +41,7 @@ def with_best_test(
     objective: Objective, theory: Theory, index: int, clause: Conjunction, column: int | None = None
 ) -> Theory:
     """The theory with this clause at the index, and the best test added to it: on one column, or on any."""
-    candidates = objective.coverage.candidates(clause, theory.with_clause(index, None).clauses, column)
-    errors = objective.errors_with(candidates, theory.decoding)
-    best = int((errors.min(axis=1) + objective.prices(candidates)).argmin())
-    test = Test(int(candidates.columns[best]), middle_of_best(errors[best]))
+    test = objective.best_test(clause, theory.with_clause(index, None).clauses, theory.decoding, column)
     return objective.costed(theory.with_clause(index, clause.plus(test)))
 
 
