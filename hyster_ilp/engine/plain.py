@@ -16,7 +16,7 @@ from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.relations import as_relation, with_centres_apart
 from hyster_ilp.logic.rule_file import background_file, background_text
 from hyster_ilp.logic.statements import Statement
-from hyster_ilp.logic.terms import Fn, Literal, Signature, Term, Var, is_ground, substituted, variables
+from hyster_ilp.logic.terms import Fn, Term, Var, is_ground, substituted, variables
 from hyster_ilp.logic.vocabulary import SHARED, layout_of
 from hyster_ilp.scene.scene import Scene
 
@@ -25,16 +25,12 @@ _TIME = Fn("time", (Var("T"),))
 
 
 class PlainProgram:
-    def __init__(
-        self, rules: Program, stratum: Sequence[Statement] | None = None, also: Iterable[Signature] = ()
-    ) -> None:
+    def __init__(self, rules: Program, stratum: Sequence[Statement] | None = None) -> None:
         """By default it has all the rules. A stratum has its own effects of events that last."""
         self._rules = rules
         statements = completed(rules) if stratum is None else with_definitions(rules, stratum)
         self._logic = WatchedLogic(rules, statements)
-        self._patterns = fact_patterns(
-            rules, [*statements, Statement(Fn("_"), tuple(Literal(Fn(n, (Var("X"),) * a)) for n, a in also))]
-        )
+        self._patterns = fact_patterns(rules, statements)
         used = SHARED.union(rules.declared, [_TIME.signature], *(rule.uses for rule in statements))
         self._background = "\n".join(
             [

@@ -4,7 +4,6 @@ What does not depend on a threshold is measured once, and a trial computes again
 """
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import cache
 
 import numpy as np
 
@@ -68,9 +67,8 @@ class Replay:
 class _Rerun(Model):
     def __init__(self, rules: Program, facts: SceneFacts, engine: Engine) -> None:
         super().__init__(rules, facts, engine.window, engine.fast)
-        self.measured = cache(self._measured)
-        self._depends_on = cache(self._thresholds_below)
-        self._inputs = cache(lambda plan: (sorted(parameters_of(*plan.steps)), list(topics_of(*plan.steps))))
+        self._measured: dict[Plan, tuple[Table, Plan | None]] = {}
+        self._thresholds: dict[Topic, set[str]] = {}
         self._latest: dict[Plan, tuple[list[object], Runs]] = {}
         self._by_scene: dict[Hashable, _SceneMemory] = {}
 
@@ -81,12 +79,14 @@ class _Rerun(Model):
         for topic in stale:
             del self.results[topic]
 
-    def _thresholds_below(self, topic: Topic) -> set[str]:
-        return set().union(*(stage.parameters for stage in self.program.needed_for([topic])))
+    def _depends_on(self, topic: Topic) -> set[str]:
+        if topic not in self._thresholds:
+            self._thresholds[topic] = set().union(*(stage.parameters for stage in self.program.needed_for([topic])))
+        return self._thresholds[topic]
 
     def remembered(self, plan: Plan, compute: Callable[[], Runs]) -> Runs:
-        names, topics = self._inputs(plan)
-        inputs: list[object] = [*(self.parameters[name] for name in names), *(self[topic].digest for topic in topics)]
+        inputs: list[object] = [self.parameters[name] for name in plan.parameters]
+        inputs += [self[topic].digest for topic in plan.topics]
         if plan not in self._latest or self._latest[plan][0] != inputs:
             self._latest[plan] = inputs, compute()
         return self._latest[plan][1]
@@ -95,8 +95,13 @@ class _Rerun(Model):
         table, rest = self.measured(plan, where)
         return (rest, table) if rest else None
 
-    def _measured(self, plan: Plan, where: str) -> tuple[Table, Plan | None]:
+    def measured(self, plan: Plan, where: str) -> tuple[Table, Plan | None]:
         """The table before the first step that varies, and the rest of the plan if that table is whole."""
+        if plan not in self._measured:
+            self._measured[plan] = self._measure(plan, where)
+        return self._measured[plan]
+
+    def _measure(self, plan: Plan, where: str) -> tuple[Table, Plan | None]:
         fixed, rest = plan.cut(self._varies)
         pieces, rows = [], 0
         for piece in evaluate(fixed, all_scenes(self), self, where):

@@ -25,7 +25,6 @@ class SceneFacts:
     def __init__(self, scenes: Sequence[Scene], assumptions: Assumptions, symbols: Iterable[str] = ()) -> None:
         """`symbols` are the names that the rules mention."""
         self.samples = Samples(scenes)
-        self.parameters: Mapping[str, int] = {}
         self._assumptions = assumptions
         self._rule_symbols = set(symbols)
         self._attributes: dict[str, Floats] = {}
@@ -36,12 +35,6 @@ class SceneFacts:
         for scene in self.samples.scenes:
             texts.update(*scene.attributes.values(), *scene.states.values())
         return Codes({term.name for term in map(as_term, texts) if isinstance(term, Fn)} | self._rule_symbols)
-
-    def code(self, term: int | Fn) -> int:
-        return self.codes.code(term)
-
-    def term(self, code: int) -> int | Fn:
-        return self.codes.term(code)
 
     @cached_property
     def measures(self) -> Mapping[str, Measure]:

@@ -42,10 +42,6 @@ def shown_terms(program: str, scene: str = "") -> list[Term]:
     return read_ground(shown_text(program, scene))
 
 
-def solve(program: str) -> Sequence[clingo.Symbol]:
-    return clingo.parse_term(f"shown({shown_text(program)})").arguments
-
-
 def shown_text(program: str, scene: str = "", watcher: Watcher | None = None) -> str:
     """With commas between its terms. With weak constraints, the one answer set is the one optimal answer set."""
     calls = _Calls(watcher) if watcher else None

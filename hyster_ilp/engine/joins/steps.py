@@ -95,6 +95,14 @@ class Plan:
         return any(not (step.lows and step.highs) for step in matches)
 
     @cached_property
+    def parameters(self) -> list[str]:
+        return list(parameters_of(*self.steps))
+
+    @cached_property
+    def topics(self) -> list[Topic]:
+        return list(topics_of(*self.steps))
+
+    @cached_property
     def cannot_do_without(self) -> list[Topic]:
         """If one of these has no results, the plan has none."""
         return [step.stored.topic for step in self.steps if isinstance(step, Match)]

@@ -11,7 +11,6 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Ints, changes, ranges
 from hyster_ilp.engine.joins.database import Database
-from hyster_ilp.engine.joins.steps import topics_of
 from hyster_ilp.engine.runs import NEVER, Runs, merged, no_runs, union
 from hyster_ilp.engine.stages.derived import initial_state
 from hyster_ilp.engine.stages.gates import Gate
@@ -33,7 +32,6 @@ class Feedback(Stage):
         self.topics, self._gates, self._windows = topics, gates, windows
         self.clauses = [gate.clause for gate in gates]
         self._states = [topic for topic in topics if topic.kind == Kind.STATE]
-        self._reads = {gate: topics_of(*gate.clause.plan.steps) for gate in gates}
         self._order = self._ordered()
 
     def _ordered(self) -> list[Topic | Gate]:
@@ -96,7 +94,9 @@ class Feedback(Stage):
                 windows = (topic for topic, window in self._windows.items() if target in window.reads)
                 grown = {topic.possible for topic in (target, *windows)}
                 database.results.update(dict.fromkeys(grown, known))
-                waiting += [own for own in self._gates if self._reads[own] & grown and own not in waiting]
+                waiting += [
+                    own for own in self._gates if grown.intersection(own.clause.plan.topics) and own not in waiting
+                ]
         raise CannotCompile("its events have ever more arguments")
 
     def _followed(self, wiring: "_Wiring", opened: Mapping[Gate, Runs]) -> dict[Topic, Runs]:

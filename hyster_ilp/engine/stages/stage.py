@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from hyster_ilp.engine.joins.database import Database
-from hyster_ilp.engine.joins.steps import parameters_of, topics_of
 from hyster_ilp.engine.runs import Runs
 from hyster_ilp.engine.stages.clause import Clause
 from hyster_ilp.engine.topics import Topic
@@ -19,9 +18,9 @@ class Stage(ABC):
 
     @property
     def reads(self) -> set[Topic]:
-        return topics_of(*(step for clause in self.clauses for step in clause.plan.steps))
+        return {topic for clause in self.clauses for topic in clause.plan.topics}
 
     @property
     def parameters(self) -> set[str]:
         """The constants being tuned that its own rules mention."""
-        return parameters_of(*(step for clause in self.clauses for step in clause.plan.steps))
+        return {name for clause in self.clauses for name in clause.plan.parameters}
