@@ -20,6 +20,7 @@ class DaskWorkers:
             from distributed import Client
         except ImportError:
             raise HysterError('executor=dask needs Dask: pip install "hyster-ilp[dask]"') from None
+        task.pack()  # here, since Dask would wrap a refusal in errors of its own
         self._address, self._submitted, self.size = address, 0, 1
         with self._errors():
             self._client = Client(address, timeout=PATIENCE, set_as_default=False)
