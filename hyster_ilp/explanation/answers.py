@@ -18,7 +18,7 @@ from hyster_ilp.logic.statements import HAPPENS, HOLDS, INITIALLY
 from hyster_ilp.logic.terms import Fn, Literal, Term, Var, is_ground, lasting_part, substituted, variables
 from hyster_ilp.logic.vocabulary import EVENT_CALCULUS
 
-SOME_TIME = Var("?time")
+SOME_TIME = Var("#time")
 _STEPS_AT_ONCE = 128  # a query costs about as much for these as for one, and a proof soon asks about the neighbours
 _MOST_KEPT = 100_000  # answers, so that explaining a long recording takes little memory
 _WITH_A_SUBJECT = (HAPPENS, HOLDS, INITIALLY, EARNS)

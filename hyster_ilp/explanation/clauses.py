@@ -13,7 +13,7 @@ from typing import cast
 from hyster_ilp.logic import bodies
 from hyster_ilp.logic.bodies import Aggregate, Element, Option, Part, Verbatim, changed, terms_in
 from hyster_ilp.logic.completion import closings, numbers
-from hyster_ilp.logic.ground import Binding, value_of
+from hyster_ilp.logic.ground import Binding, atom_of, value_of
 from hyster_ilp.logic.inlining import body_for
 from hyster_ilp.logic.operators import EARNS, LINE, ROLES, TIME, VALUE, Use, body_of, use_of
 from hyster_ilp.logic.parsing import is_safe
@@ -78,7 +78,7 @@ class Operation:
         return cast(int, self.arguments[role])
 
     def part(self, role: str, time: Term) -> Fn:
-        return cast(Fn, value_of(self.parts[role], {TIME: time}))
+        return atom_of(self.parts[role], {TIME: time})
 
     @property
     def offsets(self) -> range:
@@ -136,7 +136,14 @@ class Clauses:
         head, use, parts = self._operators[call.name]
         given = dict(zip(variables(head), call.args, strict=True))
         arguments = {role: value_of(self.rules.resolve(term), given) for role, term in use.arguments.items()}
-        return Operation(use.name, arguments, {role: cast(Fn, substituted(own, given)) for role, own in parts.items()})
+        return Operation(
+            use.name,
+            arguments,
+            {
+                role: atom_of(Fn(own.name, tuple(map(self.rules.resolve, own.args))), given)
+                for role, own in parts.items()
+            },
+        )
 
     def aggregate(self, call: Fn) -> Aggregate | Verbatim | None:
         """What the atom stands for, in its terms. An aggregate with no bounds has its value for a last argument."""
@@ -221,7 +228,11 @@ class Clauses:
     def instances(self, call: Fn) -> Iterator[Body]:
         """Each body that defines the call, in its terms."""
         for clause in self.by_head.get(call.signature, ()):
-            yield cast(Body, tuple(body_for(clause.head, clause.body, call, next(self._serial))))
+            serial = next(self._serial)
+            others = {var: Var(f"Other#{serial}#{var.name}") for var in variables(call) if var.anonymous}
+            yield cast(
+                Body, tuple(body_for(clause.head, clause.body, atom_of(call, others) if others else call, serial))
+            )
 
     def scorecard(self, earning: Fn) -> Iterator[tuple[Fn, Body]]:
         """For an `earns` atom with a card and a time, each line of that card: its own `earns` atom, and its body."""
@@ -231,7 +242,7 @@ class Clauses:
             if isinstance(own, Fn) and isinstance(card, Fn) and own.signature == card.signature:
                 head, call = Fn("", (*own.args, when)), Fn("", (*card.args, time))
                 body = cast(Body, tuple(body_for(head, clause.body, call, next(self._serial))))
-                yield Fn(EARNS.name, (card, line, points, time)), body
+                yield Fn(EARNS.name, (card, *map(self.rules.resolve, (line, points)), time)), body
 
     def events_scored_by(self, line: Clause) -> list[str]:
         """If the clause is a line of a scorecard, the names of the events that use that."""

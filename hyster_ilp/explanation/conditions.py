@@ -8,21 +8,13 @@ from hyster_ilp.explanation.answers import SOME_TIME, Answers
 from hyster_ilp.explanation.clauses import ORDERINGS, PEAKS, WINDOWS, Operation, bound, positive_atoms
 from hyster_ilp.explanation.proofs import ProvableRules, Step
 from hyster_ilp.explanation.quantities import FAILS, comparison_in, paper_rule, quantities_in, values_in
-from hyster_ilp.explanation.sentences import RELATION_WORDS, Words, deciding_step, is_bookkeeping
+from hyster_ilp.explanation.sentences import RELATION_WORDS, TIME_WORDS, Words, deciding_step, is_bookkeeping
 from hyster_ilp.logic.ground import Binding, is_true, object_term
 from hyster_ilp.logic.relations import as_relation
 from hyster_ilp.logic.statements import HAPPENS, HOLDS
 from hyster_ilp.logic.terms import MIRRORED, OPPOSITE, Compare, Fn, Literal, Term, Var, substituted, variables
 
 _FEW_OBJECTS = 6  # in a scene with more, it is no news that some are out of view
-_IN_TIME = {
-    "<": "before ",
-    "<=": "no later than ",
-    ">": "after ",
-    ">=": "no earlier than ",
-    "=": "",
-    "!=": "other than ",
-}
 _JUST_PAST = {"<": 1, "<=": 0, ">=": 0, ">": -1}
 
 
@@ -83,6 +75,7 @@ class Lines:
         gives_values = isinstance(step.written, Literal) and any(
             isinstance(value, Var) for value, _ in values_in(step.written.atom, clauses)
         )
+        names_the_event = clauses.is_attribute(atom) and isinstance(atom.args[-1], Fn) and atom.args[-1] in words.pair
         if operation := clauses.operation(atom):
             yield from self._operator(step, atom, operation, words)
         elif is_bookkeeping(step.claim):
@@ -90,7 +83,7 @@ class Lines:
                 yield Condition(
                     False, words.atom(atom, False) if atom.args[1:] == () else "the scene has no next sample"
                 )
-        elif gives_values:
+        elif gives_values and not (step.holds and names_the_event):
             if not step.holds:
                 yield Condition(False, words.atom(atom, False) + self._untracked(atom))
         elif not step.holds and (asked := as_relation(atom)) and (actual := self._actual_relation(atom)):
@@ -204,7 +197,7 @@ class Lines:
         claim, written, clock = cast(Compare, step.claim), cast(Compare, step.written), self.answers.scene.clock
         if not (isinstance(claim.left, int) and isinstance(claim.right, int)):
             return self._compared(step, written, False)
-        limit = f"{_IN_TIME[claim.operator]}frame {clock.frame(claim.right)}"
+        limit = f"{TIME_WORDS[claim.operator]}frame {clock.frame(claim.right)}"
         text = f"{self.words.term(written.left)} is frame {clock.frame(claim.left)}"
         return Condition(step.holds, f"{text}, {'as it' if step.holds else 'but'} must be {limit}")
 
@@ -255,9 +248,9 @@ class Lines:
         holds, unit = is_true(value, relation, limit), words.units.of_term(meaning.left)
         subject = words.quantity(meaning.left)
         if not (isinstance(value, int) and isinstance(limit, int) and relation in ORDERINGS):
-            wanted = f"{RELATION_WORDS[relation]}{words.value(limit, unit)}"
+            wanted = f"{RELATION_WORDS[relation]}{words.found(limit, unit)}"
             return Condition(
-                holds, f"{subject} is {words.value(value, unit)}, {'as it' if holds else 'but'} must be {wanted}"
+                holds, f"{subject} is {words.found(value, unit)}, {'as it' if holds else 'but'} must be {wanted}"
             )
 
         digits = next((own for own in range(3, 10) if unit.text(value, own) != unit.text(limit, own)), 3)

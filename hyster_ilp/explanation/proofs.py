@@ -171,6 +171,7 @@ class Prover:
             ):
                 judged = [own for own in conditions if own.needs <= binding.keys() or own.written in lacking]
                 steps = [self._condition(own, binding, clause) for own in judged]
+                steps = [_as_lacking(step, binding) if step and step.written in lacking else step for step in steps]
                 if len(because := tuple(filter(None, steps))) == len(steps):
                     holds = all(step.holds for step in because)
                     yield Step(Literal(atom), holds, _together(because), because, clause, binding)
@@ -217,19 +218,14 @@ class Prover:
             return Step(Literal(atom), holds, FAILS)
         return Step(Literal(atom), holds, _together(because), tuple(because))
 
-    def _part(self, written: Fn) -> Step:
-        return replace(
-            self.explain(atom_of(cast(Fn, self._clauses.rules.resolve(written)), {})), written=Literal(written)
-        )
-
-    def _holds(self, written: Fn) -> list[Fn]:
-        return self._atoms.like(atom_of(cast(Fn, self._clauses.rules.resolve(written)), {}))
+    def _part(self, atom: Fn) -> Step:
+        return replace(self.explain(atom), written=Literal(atom))
 
     def _deciding(self, operation: Operation, time: int) -> Step:
         """With the steps of a window ranked from best to worst, the last of as many as it needs."""
         times, scene = [time + offset for offset in operation.offsets], range(self._atoms.scene.clock.count)
         parts = {own: operation.part("condition", own) if own in scene else Fn("time", (own,)) for own in times}
-        true = {own: part for own, part in parts.items() if self._holds(part)}
+        true = {own: part for own, part in parts.items() if self._atoms.like(part)}
         if (lacking := operation.steps_needed - len(true)) <= 0:
             return sorted(map(self._part, true.values()), key=_margin, reverse=True)[operation.steps_needed - 1]
         failing = (self._part(part) for own, part in parts.items() if own not in true)
@@ -242,9 +238,9 @@ class Prover:
             return because
         sign, ranked = 1 if operation.name == "peak" else -1, []
         for own in (time + offset for offset in operation.offsets):
-            if self._holds(operation.part("condition", own)):
+            if self._atoms.like(operation.part("condition", own)):
                 values = (
-                    atom for atom in self._holds(operation.part("quantity", own)) if isinstance(atom.args[-1], int)
+                    atom for atom in self._atoms.like(operation.part("quantity", own)) if isinstance(atom.args[-1], int)
                 )
                 ranked += [(sign * cast(int, atom.args[-1]), -own, atom) for atom in values]
         ranked.sort(key=lambda found: found[:2], reverse=True)
@@ -364,6 +360,13 @@ def _equalities(sums: list[tuple[Term, Term]]) -> list[_Condition]:
 
 def _is_negation(item: Item) -> bool:
     return isinstance(item, Literal) and item.negated
+
+
+def _as_lacking(step: Step, binding: Binding) -> Step:
+    """An atom that gave no values fails, even if it holds for some that the rule excludes, as `A != B` does."""
+    if not (step.holds and isinstance(step.written, Literal)):
+        return step
+    return Step(Literal(atom_of(step.written.atom, binding)), False, FAILS, written=step.written)
 
 
 def _together(steps: Sequence[Step]) -> float:

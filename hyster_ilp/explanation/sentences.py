@@ -40,6 +40,7 @@ from hyster_ilp.logic.terms import (
 from hyster_ilp.scene.scene import Clock
 
 RELATION_WORDS = {"<": "under ", "<=": "at most ", ">": "over ", ">=": "at least ", "=": "", "!=": "not "}
+TIME_WORDS = {"<": "before ", "<=": "no later than ", ">": "after ", ">=": "no earlier than ", "=": "", "!=": "not "}
 _BOOKKEEPING = {("time", 1), ("object", 1), ("number", 1)}
 _TIMES, _CONSECUTIVE = ("time", 3), Fn("consecutive")
 _OWN_WORDS = (_TIMES, ("in_region", 3), ("named", 2))  # built in as logic, but not spelled out
@@ -175,8 +176,12 @@ class Words:
             return [self.comparison(replace(comparison, operator=OPPOSITE[comparison.operator]))]
         given = list(values_in(atom, self.clauses))
         if given and not item.negated and all(isinstance(value, Var) for value, _ in given):
-            known = ((meaning, self.values.get(value, meaning)) for value, meaning in given if isinstance(value, Var))
-            return [self.comparison(Compare(own, "=", first)) for own, first in known if own != first]
+            # A value is said where it is compared, unless it is one of the event's arguments or is found twice.
+            known = (
+                (own, value if value in self.pair else self.values.get(cast(Var, value), own)) for value, own in given
+            )
+            pairs = (pair for pair in known if self.quantity(pair[0]) != self.quantity(pair[1]))
+            return [self.comparison(Compare(own, "=", other)) for own, other in pairs]
         if self._is_the_above(atom) and (when := self.when(atom.args[-1])):
             return [f"the above {'does not hold' if item.negated else 'also holds'}{when}"]
         if not given and self.clauses.is_definition(atom) and atom.signature not in _OWN_WORDS:
@@ -188,6 +193,10 @@ class Words:
 
     def comparison(self, comparison: Compare) -> str:
         left, right = comparison.left, comparison.right
+        if self.clauses.times_in(self.context).difference(self.spans).intersection((left, right)) and not is_interval(
+            right
+        ):
+            return f"{self._time(left)} is {TIME_WORDS[comparison.operator]}{self._time(right)}"
         if is_interval(right) and isinstance(right, Op):
             bound = " to ".join(self.value(end, self.units.of_term(left)) for end in right.args)
             return f"{self.quantity(left)} is from {bound}"
@@ -197,10 +206,12 @@ class Words:
         return f"{self.quantity(left)} {predicate}"
 
     def value(self, term: Term, unit: Unit) -> str:
-        number = self._resolved(term)
-        if number in _OF_NOTHING:
-            return _OF_NOTHING[number]
-        return unit.text(number) if isinstance(number, int) else self.quantity(term)
+        """Of a term as the rule has it."""
+        return self.found(number if isinstance(number := self._resolved(term), int) else term, unit)
+
+    def found(self, value: Term, unit: Unit) -> str:
+        """Of a value from the scene, which is never the name of a constant."""
+        return unit.text(value) if isinstance(value, int) else _OF_NOTHING.get(value) or self.quantity(value)
 
     def quantity(self, term: Term, timed: bool = True) -> str:
         if isinstance(term, Op):
@@ -262,6 +273,8 @@ class Words:
                 not true and not self.clauses.is_attribute(atom) and name not in self.clauses.measures
             ):
                 return f"{self.quantity(meaning)} is {no}known"
+            if self.clock and isinstance(value, Fn):
+                return f"{self.quantity(meaning)} is {no}{self.term(value)}"
             return self.comparison(Compare(meaning, "=" if true else "!=", value))
         return f"{self.term(atom)} {'holds' if true else 'does not hold'}"
 
@@ -326,7 +339,7 @@ class Words:
         kind = f"{event.name} of {kind}" if isinstance(event, Fn) and part else kind
         at = "" if isinstance(found, Var) and found.anonymous else self.when(found)
         which = "next {} after" if name == "next_event" else "last {} before"
-        return f"the {which.format(kind)} {when.removeprefix(' at').strip() or 'this'} is {no}{self.event(event)}{at}"
+        return f"the {which.format(kind)} {self._time(operation.time)} is {no}{self.event(event)}{at}"
 
     def _then(self, operation: Operation, role: str) -> str:
         """One of its conditions, with the time left unsaid."""
@@ -480,6 +493,11 @@ class Words:
         cause, effect = heads[0].args
         same = isinstance(cause, Fn) and isinstance(effect, Fn) and cause.args == effect.args
         return Fn(causes.pop(), fluent.args) if same else None
+
+    def _time(self, time: Term) -> str:
+        if isinstance(time, int):
+            return self._moment(time)
+        return self.when(time).removeprefix(" at").strip() or "this moment"
 
     def _moment(self, time: int) -> str:
         if self.clock:

@@ -122,7 +122,7 @@ def test_every_step_is_an_instance_of_a_rule_and_every_leaf_a_fact(seed, rule_te
 
 
 @pytest.mark.parametrize("text", UNSPLIT)
-def test_rules_that_do_not_split_have_proofs_too(text):
+def test_rules_of_any_form_have_proofs_too(text):
     assert check_proofs(random_scene(1), rules_of(text)).events
 
 
@@ -146,6 +146,12 @@ THRESHOLDED = [
     "happens(e(A,B),T) :- distance(A,B,T,_), not lapse(A,B,T).",
     "crowded(A,B,T) :- on_camera(B,T), distance(A,C,T,D), C != B, D < 2*near."
     "happens(e(A,B),T) :- speed(A,T,S), S >= fast, on_camera(B,T), A != B, not crowded(A,B,T).",
+    "happens(e(A,B),T) :- on_camera(A,T), on_camera(B,T), always(below(distance(A,B),near),-2,0,T).",
+    "happens(e(A),T) :- on_camera(A,T), for_share(at_least(speed(A),fast),600,-2,2,T).",
+    "happens(e(A),T) :- on_camera(A,T), for_share(sometime(above(speed(A),fast),0,1),600,-2,2,T).",
+    "happens(e(A),T) :- on_camera(A,T), not sometime(at_most(distance(A,_),near),-1,1,T).",
+    "happens(e(A),T) :- on_camera(A,T), #count { B : distance(A,B,T,D), D < near } = 0.",
+    "happens(e(A),T) :- on_camera(A,T), #max { D : distance(A,_,T,D) } > near.",
 ]
 
 
@@ -203,6 +209,104 @@ def test_a_miss_that_a_better_moment_would_beat_says_so():
     ]
 
 
+def lines_of(explanation):
+    return [str(line) for line in explanation.conditions]
+
+
+HILL = {"a": [0.1, 0.2, 0.6, 0.9, 0.7, 0.2, 0.6, 0.1], "b": [0] * 8}
+CARD = "earns(card(A),1,3,T) :- x(A,T,X), X > high. earns(card(A),2,-1,T) :- on_camera(A,T)."
+
+
+@pytest.mark.parametrize(
+    ("condition", "frame", "line"),
+    [
+        (
+            "always(above(x(A),high),-1,1,T)",
+            4,
+            "NO  at its worst from frame 3 to frame 5, the x of a at frame 5 is 0.2 units, but must be over 0.5 units "
+            "(high = 500): off by 0.3 units; 199 would pass",
+        ),
+        (
+            "peak(x(A),above(x(A),high),1,T)",
+            2,
+            "NO  to be the peak from frame 1 to frame 3, the x of a is 0.6 units, but must be at least 0.9 units "
+            "(the x of a at frame 3): off by 0.3 units",
+        ),
+        (
+            "bout(above(x(A),high),below(x(A),300),1,0,T)",
+            4,
+            "ok  to start a bout, the x of a at frame 2 is 0.6 units, over 0.5 units (high = 500)",
+        ),
+        (
+            "bout(above(x(A),high),below(x(A),300),1,0,T)",
+            5,
+            "NO  for the bout not to end, the x of a is 0.2 units, but must be at least 0.3 units: off by 0.1 units",
+        ),
+        (
+            "points(card(A),-1,0,T,P), P >= cut",
+            2,
+            "NO  the score of card(a) averaged from frame 1 to frame 2 is 0.5 points, but must be at least 2 points "
+            "(cut = 2000): off by 1.5 points; 500 would pass",
+        ),
+        (
+            "#count { B : on_camera(B,T) } >= 3",
+            2,
+            "NO  the number of (B for which B is in view) is 2, but must be at least 3: off by 1",
+        ),
+        ("next_event(top(A),T,U), U < T+2", 0, "NO  U is frame 3, but must be before frame 2"),
+    ],
+)
+def test_an_operator_shows_the_value_that_decides(condition, frame, line):
+    rules = rules_of(
+        f"#const high = 500. #const cut = 2000. {CARD} happens(top(A),T) :- x(A,T,900)."
+        f"happens(e(A),T) :- on_camera(A,T), {condition}."
+    )
+    found = Detection([scene_of(HILL)], rules).explainer.at(Event("s", "e", "a", "", frame, frame))
+    assert lines_of(found)[-1] == line
+
+
+def test_lost_tracking_is_named_and_no_object_stands_for_two():
+    rules = rules_of(
+        "happens(e(A),T) :- on_camera(A,T), on_camera(C,T), A != C, sometime(below(distance(A,C),9),-1,1,T)."
+    )
+    scene = scene_of({"a": [0] * 9, "b": [1, 1, *[None] * 5, 1, 1]})
+    assert lines_of(Detection([scene], rules).explainer.at(Event("s", "e", "a", "", 4, 4))) == [
+        "ok  a is in view",
+        "NO  no other object is in view: b is not tracked in frames 2 to 6",
+    ]
+
+
+def test_an_event_of_three_objects_has_a_proof_and_a_near_miss():
+    rules = rules_of("happens(relay(A,B,C),T) :- distance(A,B,T,D), D < 500, distance(B,C,T,E), E < 200, A != C.")
+    detection = Detection([scene_of({"a": [0, 9, 9, 9, 0], "b": [0.45] * 5, "c": [0.6, 5, 5, 5, 0.66]})], rules, EXACT)
+    (proof,) = detection.proofs()
+    assert proof.reasons[0].heading == "relay(a,b,c) happens at frame 0"
+    for objects in ("", "c", "abc"):
+        miss = detection.why_not("relay", objects)
+        assert (miss.event.objects, miss.event.start, miss.conditions[1].needed) == (("a", "b", "c"), 4, 211)
+
+
+def test_an_argument_need_not_be_an_object_and_a_value_is_not_a_constant():
+    rules = rules_of("#const red = 7. #const blue = 8. happens(rush(X),T) :- speed(A,T,S), S > 150, color(A,T,X).")
+    detection = Detection([random_scene(3, objects=4, steps=20)], rules, EXACT)
+    proof = next(detection.proofs())
+    assert describe(rules)[0].endswith("and the color of A is X.")
+    assert proof.conditions[-1].text.endswith(f" is {proof.event.object}")
+    assert detection.why_not("rush", [proof.event.object]).conditions[0].threshold == 0.15
+
+
+def test_a_measure_of_the_rules_own_has_its_words_and_its_scale():
+    rules = rules_of(
+        'assumes(measure(slower),"lesser(speed(A),speed(B))"). assumes(scale(slower),"0.1").'
+        "happens(e(A,B),T) :- slower(A,B,T,V), V > 50, A < B."
+    )
+    miss = Detection([scene_of({"a": [0, 300], "b": [0, 900]})], rules).why_not("e")
+    assert lines_of(miss) == [
+        "NO  the lesser of the speed of a and the speed of b is 300 units/frame, but must be over 500 units/frame: "
+        "off by 200 units/frame"
+    ]
+
+
 FILM = """
 detection(id(1), frame(0), class(person), rectangle(point(10,0),5,5)). gazepoint(frame(0), point(11,1)).
 detection(id(2), frame(0), class(person), rectangle(point(0,0),5,5)).
@@ -248,7 +352,7 @@ def test_proofs_are_about_the_cleaned_and_resampled_tracks(step):
     assert len(check_proofs(random_scene(2, steps=60), rules).events) > 3
 
 
-def test_a_long_scene_is_run_only_around_the_event(monkeypatch):
+def test_a_long_scene_needs_no_facts(monkeypatch):
     monkeypatch.setattr("hyster_ilp.engine.plain.MAX_FACTS", 0)
     far = [5.0] * 20_000
     scene = scene_of({"a": [0] * 40_003, "b": [*far, 0.1, 0.2, 0.3, *far]}, fps=10)

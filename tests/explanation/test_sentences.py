@@ -83,6 +83,33 @@ SIGN = "sign(A,T) :- speed(A,T,S), S > 500."
             "e(A) happens when the speed of A is over 0.5 units/step and it is not so that (the turn of A is over 9° "
             "and the above also holds 1 step later).",
         ),
+        (
+            f"{TIMED} happens(e(A),T) :- always(sometime(at_least(speed(A),500),-1,1),ms(-500),0,T).",
+            "e(A) happens when (the speed of A is at least 5 px/s at some time within 0.1 s) all the time in the last "
+            "0.5 s.",
+        ),
+        (
+            f"{TIMED} happens(e(A),T) :- for_share(has(pose(A),sit),750,0,3,T).",
+            "e(A) happens when the pose of A is sit for at least 75% of the time in the next 0.3 s.",
+        ),
+        (
+            f"{TIMED} {SIGN} happens(e(A),T) :- sign(A,T), not sometime(sign(A),-8,-1,T).",
+            "e(A) happens when the speed of A is over 5 px/s and the above holds at no time in the last 0.8 s.",
+        ),
+        (
+            f"{TIMED} happens(e(A,B),T) :- trough(distance(A,B),below(distance(A,B),9000),5,T).",
+            "e(A,B) happens when their distance is under 9 px and their distance is the least of such moments within "
+            "0.5 s.",
+        ),
+        (
+            f"{TIMED} happens(e(A),T) :- bout(above(speed(A),500),below(speed(A),300),5,2,T).",
+            "e(A) happens when a bout is under way that starts when the speed of A is over 5 px/s, ends when the "
+            "speed of A is under 3 px/s, bridges gaps of up to 0.2 s, and lasts at least 0.5 s.",
+        ),
+        (
+            "happens(e(A),T) :- head_angle(A,T,V), V > 30000.",
+            "e(A) happens when the head angle of A is over 30.",
+        ),
         ("happens(bell,3).", "bell happens at 3 steps after the start."),
     ],
 )
@@ -90,7 +117,28 @@ def test_a_rule_reads_as_a_sentence(text, sentence):
     assert describe(rules_of(text)) == [sentence]
 
 
-def test_the_learners_ways_of_suppressing_repeats_read_naturally():
+def test_a_scorecard_and_a_sequence_read_as_sentences():
+    rules = rules_of(
+        f"{TIMED} earns(pace(A),1,3,T) :- speed(A,T,S), S > 500. earns(pace(A),2,-1,T) :- turn(A,T,G), G > 90."
+        "happens(run(A),T) :- sometime(at_least(points(pace(A),-2,2),1500),0,0,T)."
+        "happens(relay(A,B),T) :- happens(run(A),T), next_event(run(B),T,U), U < T+ms(2000)."
+    )
+    assert describe(rules) == [
+        "pace(A) earns 3 points when the speed of A is over 5 px/s.",
+        "pace(A) loses 1 point when the turn of A is over 90°.",
+        "run(A) happens when the score of pace(A) averaged within 0.2 s is at least 1.5 points.",
+        "relay(A,B) happens when run(A) happens, the next run after this moment is run(B) at U, and U is before 2 s "
+        "later.",
+    ]
+
+
+def test_a_notebook_shows_the_sentences_and_the_logic():
+    shown = rules_of("happens(e(A),T) :- speed(A,T,S), S < 500.")._repr_html_()
+    assert "<li>e(A) happens when the speed of A is under 0.5" in shown
+    assert "S &lt; 500" in shown
+
+
+def test_the_shipped_learned_rules_read_plainly():
     assert not any(word in sentence for sentence in describe("learned") for word in ("_", "it is not so that"))
 
 

@@ -122,3 +122,17 @@ def test_no_labels_no_events_or_one_frame_still_give_a_page(show, paths):
     expect(page.locator("#timeline")).to_contain_text("No events")
     page.get_by_role("button", name="Play").click()
     expect(page.locator("#play")).to_have_text("Play")
+
+
+def test_an_event_of_three_objects_is_listed_drawn_and_explained(show):
+    rules = rules_of("happens(relay(A,B,C),T) :- distance(A,B,T,D), D < 500, distance(B,C,T,E), E < 200, A != C.")
+    scene = scene_of({"a": [0, *[9] * 18, 0], "b": [0.4] * 20, "c": [0.5, *[5] * 18, 0.65]})
+    page = show(scene, rules, [Event.of("s", "relay", "abc", 19, 19)])
+    expect(page.locator("#mistakes button")).to_have_count(2)
+    expect(page.locator("figure.threshold")).to_have_count(2)
+    expect(page.locator("#graph circle")).to_have_count(3)
+    page.locator("#timeline rect.label").click()
+    expect(page.locator("#why")).to_contain_text("relay(a,b,c) does not happen at frame 19")
+    expect(page.locator("#why .fails")).to_contain_text("the distance between b and c is 0.25 units")
+    page.locator("#timeline rect.detected").click()
+    expect(page.locator("#why")).to_contain_text("Detected but not labelled: relay(a,b,c) at frame 0")

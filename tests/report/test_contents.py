@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -61,9 +62,41 @@ def test_a_threshold_has_the_values_at_labels_and_elsewhere():
 def test_a_threshold_that_comes_again_under_a_negation_is_drawn_as_it_first_comes(simulation):
     rules = hyster_ilp.load_rules("refined")
     found = distributions(rules, Signature("collision", 2), simulation.scenes, simulation.labels, 5)
-    relations = {own.threshold.name: own.threshold.relation for own in found}
-    assert relations == {"contact": "<=", "near": "<=", "close": "<=", "jolt": ">="}
-    assert all(own.threshold.passes(own.labelled).mean() > 0.7 for own in found)
+    drawn = [(own.threshold.name, own.threshold.meaning.left.name, own.threshold.relation) for own in found]
+    assert sorted(drawn) == [
+        ("close", "#closest_approach", "<="),
+        ("close", "#distance", ">"),
+        ("contact", "#hidden_approach", "<="),
+        ("jolt", "#mutual_push", ">="),
+        ("near", "#imminent_approach", "<="),
+    ]
+    assert all(own.threshold.passes(own.labelled).mean() > 0.7 for own in found if own.threshold.name != "close")
+
+
+@pytest.mark.parametrize(
+    ("condition", "relation", "value"),
+    [
+        ("sometime(below(x(A),near),-1,2,T)", "<", 100),
+        ("always(below(x(A),near),-1,2,T)", "<", 700),
+        ("for_share(below(x(A),near),750,-1,2,T)", "<", 400),
+        ("not sometime(below(x(A),near),-1,2,T)", ">=", 100),
+        ("always(sometime(at_least(x(A),near),0,1),0,1,T)", ">=", 400),
+        ("always(no(above(x(A),near)),-1,0,T)", "<=", 400),
+        ("peak(speed(A),at_most(x(A),near),2,T)", "<=", 400),
+        ("bout(below(x(A),near),on_camera(A),1,0,T)", "<", 400),
+        ("points(card(A),0,1,T,P), P > 0", "<", 400),
+        ("#count { B : distance(A,B,T,D), D < near } = 0", ">=", 400),
+        ("#sum { D,B : distance(A,B,T,D) } < near", "<", 400),
+    ],
+)
+def test_a_threshold_inside_an_operator_has_the_value_that_decides(condition, relation, value):
+    rules = rules_of(
+        f"#const near = 500. earns(card(A),1,2,T) :- x(A,T,X), X < near.happens(e(A),T) :- on_camera(A,T), {condition}."
+    )
+    scene = scene_of({"a": [0.9, 0.3, 0.4, 0.1, 0.7, 0.8], "b": [0] * 6})
+    found = distributions(rules, Signature("e", 1), [scene], [Event("s", "e", "a", "", 2, 2)])
+    (near,) = (own for own in found if own.threshold.name == "near")
+    assert (near.threshold.relation, near.labelled.tolist()) == (relation, [value])
 
 
 def test_each_mistake_is_explained_as_what_it_is(simulation, tmp_path):
