@@ -29,6 +29,7 @@ class ConditionWriter:
         self.constants: dict[str, Constant] = {}
         self.helpers: list[Statement] = []
         self._thresholds: dict[Condition, Fn] = {}
+        self._choices: dict[tuple[str, tuple[Term, ...]], str] = {}
 
     def constant(self, wanted: str, value: Term, comment: str) -> Fn:
         name = self._names.new(wanted)
@@ -109,8 +110,11 @@ class ConditionWriter:
     def _either(self, condition: Condition) -> Fn:
         assert isinstance(condition.bound, Fn)
         atom, options = condition.atom, condition.bound.args
-        wanted = f"{atom.name}_{'_or_'.join(map(plain_text, options))}"
-        return self._helper(wanted, atom, [[Literal(with_terms(atom, {V: option}))] for option in options])
+        if (key := (atom.name, options)) not in self._choices:  # one predicate serves every object
+            wanted = f"{atom.name}_{'_or_'.join(map(plain_text, options))}"
+            bodies = [[Literal(with_terms(atom, {V: option}))] for option in options]
+            self._choices[key] = self._helper(wanted, atom, bodies).name
+        return Fn(self._choices[key], (atom.args[0], T))
 
     def _helper(self, wanted: str, about: Fn, bodies: Sequence[Sequence[Item]]) -> Fn:
         objects = [name for name in variables(about) if name not in (T, V)]
