@@ -66,7 +66,10 @@ class Lines:
                 is_time = isinstance(own.written, Compare) and own.written.left in clauses.times_in(step.clause.body)
                 yield self._timed(own) if is_time else self._compared(own, bound(own.written, constants), False)
             elif own.claim.negated:
-                yield from self._negation(own, own.claim.atom, words.after(context[:place]), constants)
+                said = [one.claim for one in step.because[:place] if not is_bookkeeping(one.written or one.claim)]
+                yield from self._negation(
+                    own, own.claim.atom, words.after(*said) if len(said) == 1 else words, constants
+                )
             else:
                 yield from self._positive(own, own.claim.atom, words, constants)
 
@@ -158,11 +161,20 @@ class Lines:
         if inner and (rule := paper_rule(written, clauses)):
             given = {var: own for var, own in zip(written.args, atom.args, strict=True) if isinstance(var, Var)}
             yield self._compared(inner, bound(rule.meaning, {**given, **constants}), flipped=True)
-        elif not clauses.repeats(atom, words.context) and (decisive := self._decisive(step, constants, False)):
-            opening = words.among(atom) or f"not {atom.name}: " * (not atom.name.startswith("_"))
+            return
+        is_repeat = clauses.repeats(atom, words.context)
+        opening = words.among(atom) or f"not {atom.name}: " * (not atom.name.startswith("_"))
+        if not is_repeat and (decisive := self._decisive(step, constants, False)):
             yield replace(decisive, holds=step.holds, text=opening + decisive.text)
+        elif step.holds and inner and not operation and (lacking := self._lacking(inner)):
+            yield Condition(True, opening + lacking)
         elif text := " and ".join(words.condition(step.claim)):
             yield Condition(step.holds, text if step.holds else f"it needs that {text}")
+
+    def _lacking(self, step: Step) -> str:
+        """What a helper fails for, where no threshold decides that."""
+        lines = self.of(step, {})
+        return "; ".join(line.text for line in lines if not line.holds and line.value is None)
 
     def _actual_relation(self, atom: Fn) -> str:
         """For a `holds_in`, the base relation of its family that does hold. Empty if that is not known."""

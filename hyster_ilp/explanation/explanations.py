@@ -1,7 +1,7 @@
 """Why an event was detected, or why it was not, from proofs around its time."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import permutations
 from math import ceil, floor
@@ -13,7 +13,7 @@ from hyster_ilp.engine.history import History
 from hyster_ilp.engine.model import Model
 from hyster_ilp.engine.scene_facts import SceneFacts
 from hyster_ilp.explanation.answers import Answers
-from hyster_ilp.explanation.clauses import Clauses
+from hyster_ilp.explanation.clauses import Clause, Clauses, positive_atoms
 from hyster_ilp.explanation.conditions import Condition, Lines
 from hyster_ilp.explanation.proofs import ProvableRules, Prover, Step
 from hyster_ilp.explanation.quantities import Units
@@ -21,7 +21,7 @@ from hyster_ilp.explanation.sentences import Words
 from hyster_ilp.logic.ground import object_term
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.statements import HAPPENS
-from hyster_ilp.logic.terms import Fn, Signature
+from hyster_ilp.logic.terms import Fn, Literal, Signature
 from hyster_ilp.scene.events import Event
 from hyster_ilp.scene.scene import Clock, Scene
 
@@ -164,7 +164,7 @@ class Explainer:
         clock, middle = answers.scene.clock, (event.start + event.end) / 2
         central = sorted(times, key=lambda time: abs(clock.frame(time) - middle))  # the first wins a tie
         goals = [(self._goal(Fn(signature.name, own), part, time), time) for time in central for own in orders]
-        if lasting := self._lasts_while(signature) if part == "during" else None:
+        if lasting := self._clause_for(signature, part):
             steps = ((prover.explain_by(lasting, goal), time) for goal, time in goals)
         else:
             true = [(goal, time) for goal, time in goals if answers.like(goal)][:1]
@@ -183,6 +183,14 @@ class Explainer:
         heading = f"{words.event(Fn(signature.name, objects))} {verb} at frame {clock.frame(time)}"
         place = PurePath(step.clause.where if step.clause else "")  # rules that are in no file have no line to cite
         return Reason(heading, clock.frame(time), place.name if place.suffix else "", tuple(conditions), step)
+
+    def _clause_for(self, event: Signature, part: str) -> Clause | None:
+        """For an event that lasts while a condition holds, one that says only that it does, or that it does not."""
+        lasting = self._lasts_while(event) if part != "start" else None
+        if not lasting or part == "during":
+            return lasting
+        (end,) = (own for own in self.clauses.stated if own.event == lasting.event and own.head != lasting.head)
+        return replace(end, body=tuple(Literal(atom, negated=True) for atom in positive_atoms(lasting.body)))
 
     def _goal(self, event: Fn, part: str, time: int) -> Fn:
         if event.signature not in self.rules.lasting:

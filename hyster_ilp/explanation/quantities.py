@@ -142,6 +142,8 @@ class Unit:
     def written(self, real: float, digits: int = 3) -> str:
         digits = max(digits, len(str(int(abs(real)))))
         number = np.format_float_positional(real, digits, fractional=False, trim="-")
+        if (number, self.symbol) == ("1", "points"):
+            return "1 point"
         return f"{number}{' ' * (self.symbol[:1] not in ('', '°', '/'))}{self.symbol}"
 
 

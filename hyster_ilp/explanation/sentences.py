@@ -94,7 +94,8 @@ class Words:
     spans: Mapping[Var, Span] = field(default_factory=dict)
     reckoned: frozenset[Var] = frozenset()  # those of the spans that the innermost body gave
     values: Mapping[Var, Term] = field(default_factory=dict)
-    said: tuple[Fn, ...] = ()  # the helpers that have been spelled out before
+    first: Fn | None = None  # the helper that was spelled out first, if it can be referred to
+    called: str = "the above"  # the words that refer to it
     quantifier: str = "at some time"
 
     def rule(self, clause: Clause) -> str:
@@ -148,20 +149,20 @@ class Words:
         return replace(self, context=context, spans=spans, reckoned=frozenset(spans.keys() - self.spans), values=values)
 
     def conditions(self, body: Body) -> list[str]:
-        inner, texts = self.inside(body), list[str]()
+        inner, texts, opening = self.inside(body), list[str](), list[str]()
         for item in body:
-            texts += [text for text in inner.condition(item) if text not in texts]
-            inner = inner.after((item,))
+            new = [text for text in dict.fromkeys(inner.condition(item)) if text not in texts]
+            if new and not texts and not self.first:
+                inner, opening = inner.after(item), new
+            elif new and not self.first:
+                inner = replace(inner, first=inner.first if len(opening) == 1 else None, called="the first condition")
+            texts += new
         return [f"({text})" if texts[1:] and text.startswith("either ") else text for text in texts]
 
-    def after(self, body: Body) -> "Words":
-        """For what follows these conditions, and may refer back to them."""
-        operations = ((atom, self.clauses.operation(atom)) for atom in positive_atoms(body))
-        atoms = (own.part("condition", own.time) if own and own.name in PEAKS else atom for atom, own in operations)
-        helpers = (
-            own for own in atoms if self.clauses.is_definition(own) and own.signature not in self.clauses.built_in
-        )
-        return replace(self, said=(*self.said, *helpers))
+    def after(self, item: Item) -> "Words":
+        """For what follows the first condition, and may refer back to it."""
+        atoms = (own for own in positive_atoms((item,)) if own.signature not in self.clauses.built_in)
+        return replace(self, first=next(filter(self.clauses.is_definition, atoms), None), called="the above")
 
     def condition(self, item: Item) -> list[str]:
         """Nothing for one that only names a value or orders objects."""
@@ -182,8 +183,8 @@ class Words:
             )
             pairs = (pair for pair in known if self.quantity(pair[0]) != self.quantity(pair[1]))
             return [self.comparison(Compare(own, "=", other)) for own, other in pairs]
-        if self._is_the_above(atom) and (when := self.when(atom.args[-1])):
-            return [f"the above {'does not hold' if item.negated else 'also holds'}{when}"]
+        if self._is_the_first(atom) and (when := self.when(atom.args[-1])):
+            return [f"{self.called} {'does not hold' if item.negated else 'also holds'}{when}"]
         if not given and self.clauses.is_definition(atom) and atom.signature not in _OWN_WORDS:
             options = list(self.clauses.instances(atom))
             return [text for own in options for text in self._not(own)] if item.negated else self._one_of(options)
@@ -344,8 +345,8 @@ class Words:
     def _then(self, operation: Operation, role: str) -> str:
         """One of its conditions, with the time left unsaid."""
         part = operation.part(role, _THEN)
-        if self._is_the_above(part):
-            return "the above holds"
+        if self._is_the_first(part):
+            return f"{self.called} holds"
         texts = replace(self, spans={**self.spans, _THEN: THE_EVENTS_TIME}).conditions((Literal(part),))
         inner = self.clauses.operation(part)
         is_plain = len(texts) == 1 and not texts[0].startswith("either ") and not (inner and inner.name != "during")
@@ -409,9 +410,9 @@ class Words:
         alternatives = [_joined(self.conditions(option)) for option in options]
         return ["either " + "; or ".join(alternatives)] if all(alternatives) else []
 
-    def _is_the_above(self, atom: Fn) -> bool:
-        """Whether it is the only helper that has been spelled out so far, at whatever time."""
-        return bool(atom.args) and {(own.name, own.args[:-1]) for own in self.said} == {(atom.name, atom.args[:-1])}
+    def _is_the_first(self, atom: Fn) -> bool:
+        """Whether it is the helper that was spelled out first, at whatever time."""
+        return bool(atom.args and self.first and (self.first.name, self.first.args[:-1]) == (atom.name, atom.args[:-1]))
 
     def _core(self, body: Body) -> Body:
         """Without the conditions that only give times their ranges, or tell objects apart."""

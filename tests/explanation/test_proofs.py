@@ -174,10 +174,18 @@ def test_a_near_miss_is_confirmed_by_moving_its_thresholds(text, seed):
         assert miss.event not in Detection([scene], rules.with_constants(needed | {name: short}), EXACT).events
 
 
-@settings(max_examples=settings().max_examples // 6)
+@pytest.mark.parametrize(
+    "text",
+    [
+        THRESHOLDED[1],
+        "both(A,B,T) :- distance(A,B,T,D), D < near, speed(A,T,S), S > fast."
+        "happens(e(A,B),T) :- distance(A,B,T,_), for_share(both(A,B),600,-1,1,T).",
+    ],
+)
+@settings(max_examples=settings().max_examples // 12)
 @given(st.integers(0, 10**6))
-def test_the_nearest_miss_is_the_nearest_of_all(seed):
-    scene, rules = random_scene(seed, steps=8), rules_of(CONSTANTS + THRESHOLDED[1])
+def test_the_nearest_miss_is_the_nearest_of_all(text, seed):
+    scene, rules = random_scene(seed, steps=8), rules_of(CONSTANTS + text)
     detection = Detection([scene], rules, EXACT)
     pairs = [(one, other) for one in scene.objects for other in scene.objects if one != other]
     everywhere = (detection.explainer.at(Event("s", "e", *pair, time, time)) for pair in pairs for time in range(8))
@@ -263,6 +271,18 @@ def test_an_operator_shows_the_value_that_decides(condition, frame, line):
     )
     found = Detection([scene_of(HILL)], rules).explainer.at(Event("s", "e", "a", "", frame, frame))
     assert lines_of(found)[-1] == line
+
+
+def test_the_end_of_what_lasts_while_a_condition_holds_shows_what_failed():
+    rules = rules_of(
+        "up(A,T) :- x(A,T,X), X > 500. happens(start(e(A)),T) :- up(A,T), not up(A,T-1)."
+        "happens(end(e(A)),T) :- up(A,T-1), time(T), not up(A,T)."
+    )
+    ends = [lines_of(proof)[-1] for proof in Detection([scene_of({"a": [0.6, 0.2, 0.6, None, 0]})], rules).proofs()]
+    assert ends == [
+        "ok  not up: the x of a is 0.2 units, at most 0.5 units",
+        "ok  not up: the x of a is not known: a is not tracked in frame 3",
+    ]
 
 
 def test_lost_tracking_is_named_and_no_object_stands_for_two():

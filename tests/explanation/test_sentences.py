@@ -110,6 +110,11 @@ SIGN = "sign(A,T) :- speed(A,T,S), S > 500."
             "happens(e(A),T) :- head_angle(A,T,V), V > 30000.",
             "e(A) happens when the head angle of A is over 30.",
         ),
+        (
+            f"{SIGN} happens(e(A),T) :- sign(A,T), color(A,red), not sign(A,T-1).",
+            "e(A) happens when the speed of A is over 0.5 units/step, the color of A is red, and the first condition "
+            "does not hold 1 step earlier.",
+        ),
         ("happens(bell,3).", "bell happens at 3 steps after the start."),
     ],
 )
