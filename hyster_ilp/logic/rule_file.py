@@ -8,6 +8,7 @@ from pathlib import Path
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.files import read_text, shipped
 from hyster_ilp.logic.assumptions import Assumption, read_assumption
+from hyster_ilp.logic.migration import from_version_1
 from hyster_ilp.logic.parsing import Definition, Parsed, parse
 from hyster_ilp.logic.statements import Statement
 from hyster_ilp.logic.terms import Fn, Signature, Term
@@ -53,6 +54,9 @@ class RuleFile:
 def read_rule_file(path: Path) -> RuleFile:
     file = RuleFile(str(path), paths=[path.resolve()])
     _read(file, read_text(path), str(path), path.parent)
+    keys = {assumption.key for assumption in file.assumptions}
+    if "fitted_on" in keys and "typical" not in keys:  # later versions record the typical sizes of what they fit
+        file.statements = from_version_1(file.statements)
     return file
 
 
