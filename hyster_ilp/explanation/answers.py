@@ -11,7 +11,7 @@ from hyster_ilp.engine.model import Model
 from hyster_ilp.engine.plain import PlainProgram
 from hyster_ilp.engine.topics import CannotCompile
 from hyster_ilp.explanation.clauses import Clauses
-from hyster_ilp.logic.ground import matched, read_ground
+from hyster_ilp.logic.ground import matched, object_term, read_ground
 from hyster_ilp.logic.operators import EARNS
 from hyster_ilp.logic.relations import as_relation
 from hyster_ilp.logic.statements import HAPPENS, HOLDS, INITIALLY
@@ -30,6 +30,8 @@ class Answers:
         """For the scene with this number among the model's."""
         self._clauses, self.model, self._number = clauses, model, number
         self.scene = model.facts.samples.scenes[number]
+        first = int(model.facts.samples.first_track[number])
+        self._tracks = {object_term(name): track for track, name in enumerate(self.scene.objects, first)}
         self._known: dict[Fn, list[Fn]] = {}
         self._rows: dict[object, dict[int, list[tuple[int, ...]]]] = {}
         self._times: dict[Fn, Ints] = {}
@@ -86,10 +88,12 @@ class Answers:
     ) -> dict[int, list[tuple[int, ...]]]:
         """The codes of the wanted variables, by how many steps later than in `first` the times are."""
         table = self._table(_STEPS_AT_ONCE if times else 1)
+        objects = [var for var, term in first.items() if term in self._tracks and var not in times]
         for var, term in first.items():
-            table[var] = self.model.facts.codes.code(cast(int | Fn, term)) + table[ROW] * (var in times)
+            value = self._tracks[term] if var in objects else self.model.facts.codes.code(cast(int | Fn, term))
+            table[var] = value + table[ROW] * (var in times)
         rows: dict[int, list[tuple[int, ...]]] = {}
-        for piece in self.model.where([Literal(general)], table, wanted):
+        for piece in self.model.where([Literal(general)], table, wanted, objects):
             for row, *codes in zip(*(piece[name].tolist() for name in (ROW, *wanted)), strict=True):
                 rows.setdefault(row, []).append(tuple(codes))
         return {row: sorted(set(own)) if own[1:] else own for row, own in rows.items()}

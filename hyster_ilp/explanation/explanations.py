@@ -6,6 +6,7 @@ from functools import cache
 from itertools import permutations
 from math import ceil, floor
 from pathlib import PurePath
+from typing import cast
 
 from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.engine.detection import batches
@@ -163,13 +164,15 @@ class Explainer:
         orders = list(permutations(objects)) if self.rules.assumptions.is_symmetric(signature.name) else [objects]
         clock, middle = answers.scene.clock, (event.start + event.end) / 2
         central = sorted(times, key=lambda time: abs(clock.frame(time) - middle))  # the first wins a tie
-        goals = [(self._goal(Fn(signature.name, own), part, time), time) for time in central for own in orders]
+        goals = {self._goal(Fn(signature.name, own), part, time): time for time in central for own in orders}
         if lasting := self._clause_for(signature, part):
-            steps = ((prover.explain_by(lasting, goal), time) for goal, time in goals)
+            step = min(
+                (prover.explain_by(lasting, goal) for goal in goals), key=lambda own: (not own.holds, own.margin)
+            )
         else:
-            true = [(goal, time) for goal, time in goals if answers.like(goal)][:1]
-            steps = ((prover.explain(goal), time) for goal, time in true or goals)
-        step, time = min(steps, key=lambda found: (not found[0].holds, found[0].margin))
+            true = next(filter(answers.like, goals), None)
+            step = prover.explain(true) if true else prover.nearest(list(goals))
+        time = goals[cast(Literal, step.claim).atom]
 
         words = Words(self.clauses, Units.of(self.clauses, answers.scene), clock, time, names, frozenset(objects))
         verb = _VERBS[part if signature in self.rules.lasting else "instant"][not step.holds]

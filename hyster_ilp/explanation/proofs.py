@@ -101,6 +101,15 @@ class Prover:
         """A proof if the atom, which may have variables, is in the answer set. Otherwise the nearest miss."""
         return self._atom(atom) or Step(Literal(atom), True, FAILS)
 
+    def nearest(self, atoms: Sequence[Fn]) -> Step:
+        """The nearest miss among atoms that are all false. The first wins a tie."""
+        best = None
+        for atom in atoms:
+            self._path.append(atom)
+            best = self._nearest_instance(atom, best)
+            self._path.pop()
+        return best or Step(Literal(atoms[0]), False, FAILS)
+
     def explain_by(self, clause: Clause, atom: Fn) -> Step:
         """The same, if the atom had only this clause. It need not be one of the program's."""
         self._path.append(atom)
@@ -156,25 +165,41 @@ class Prover:
         within_itself = self._clauses.is_recursive(atom) and any(own.name == atom.name for own in self._path[:-1])
         if within_itself or len(self._path) > _DEEPEST:
             return leaf
-        instances = self._instances(atom, self._clauses.by_head.get(atom.signature, ()), relaxed=True)
-        return min((step for step in instances if not step.holds), key=_margin, default=leaf)
+        return self._nearest_instance(atom, None) or leaf
+
+    def _nearest_instance(self, atom: Fn, best: Step | None) -> Step | None:
+        """One that is nearer than the best so far, or else that. Each is given up as soon as it cannot be."""
+        for clause in self._clauses.by_head.get(atom.signature, ()):
+            for binding, lacking in self._choices(atom, clause, relaxed=True):
+                step = self._instance(atom, clause, binding, lacking, best.margin if best else inf)
+                best = step if step and not step.holds else best
+        return best
 
     def _instances(self, atom: Fn, clauses: Sequence[Clause], relaxed: bool) -> Iterator[Step]:
-        for clause in clauses:
-            given: dict[Var, Term] = {}
-            sums: list[tuple[Term, Term]] = []
-            if not matched(self._program.head(clause), atom, given, sums):
-                continue
-            conditions = self._program.conditions(clause)
-            for binding, lacking in islice(
-                self._bindings([*_equalities(sums), *conditions], given, relaxed), _MOST_INSTANCES
-            ):
-                judged = [own for own in conditions if own.needs <= binding.keys() or own.written in lacking]
-                steps = [self._condition(own, binding, clause) for own in judged]
-                steps = [_as_lacking(step, binding) if step and step.written in lacking else step for step in steps]
-                if len(because := tuple(filter(None, steps))) == len(steps):
-                    holds = all(step.holds for step in because)
-                    yield Step(Literal(atom), holds, _together(because), because, clause, binding)
+        choices = ((clause, *choice) for clause in clauses for choice in self._choices(atom, clause, relaxed))
+        return filter(None, (self._instance(atom, *choice) for choice in choices))
+
+    def _choices(self, atom: Fn, clause: Clause, relaxed: bool) -> Iterator[tuple[Binding, Body]]:
+        given: dict[Var, Term] = {}
+        sums: list[tuple[Term, Term]] = []
+        if matched(self._program.head(clause), atom, given, sums):
+            pending = [*_equalities(sums), *self._program.conditions(clause)]
+            yield from islice(self._bindings(pending, given, relaxed), _MOST_INSTANCES)
+
+    def _instance(self, atom: Fn, clause: Clause, binding: Binding, lacking: Body, limit: float = inf) -> Step | None:
+        """None if it is circular, or fails by as much as the limit."""
+        judged = [
+            own for own in self._program.conditions(clause) if own.needs <= binding.keys() or own.written in lacking
+        ]
+        steps, missed = {}, 0.0
+        for place, own in sorted(enumerate(judged), key=lambda pair: isinstance(pair[1].item, Literal)):  # cheap first
+            if not (step := self._condition(own, binding, clause)):
+                return None
+            steps[place] = step = _as_lacking(step, binding) if own.written in lacking else step
+            if not step.holds and (missed := missed + step.margin) >= limit:
+                return None
+        because = tuple(steps[place] for place in range(len(judged)))
+        return Step(Literal(atom), all(step.holds for step in because), _together(because), because, clause, binding)
 
     def _condition(self, condition: _Condition, binding: Binding, clause: Clause) -> Step | None:
         item = condition.item
