@@ -26,6 +26,12 @@ from hyster_ilp.tuning.search import TuningSettings
 BACKGROUNDS = ("auto", "clevrer", "none")
 EXECUTORS = ("local", "dask")
 MOST_JOBS = 256
+# Hydra takes longer to start than many commands take to run, so what it makes of the commonest overrides is listed.
+KNOWN_OVERRIDES: dict[str, tuple[str, Any]] = {
+    f"{key}={value}": (key, value)
+    for key, values in {"space": SPACES, "jobs": range(1, MOST_JOBS + 1)}.items()
+    for value in values
+}
 
 
 @dataclass
@@ -102,10 +108,10 @@ def is_override(argument: str) -> bool:
 
 
 def load_settings(overrides: Sequence[str] = ()) -> Settings:
-    if not overrides:
-        return Settings()
+    if all(text in KNOWN_OVERRIDES for text in overrides):
+        return Settings(**dict(KNOWN_OVERRIDES[text] for text in overrides))
 
-    from hyster_ilp.api.overrides import compose  # Hydra takes longer to start than many commands take to run
+    from hyster_ilp.api.overrides import compose
 
     others = any(text.startswith(("learner=", "config=")) for text in overrides)
     settings, _ = compose(

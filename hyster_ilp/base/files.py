@@ -38,15 +38,21 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
+    content = read_bytes(path)
+    text = content.decode() if content.isascii() and b"\0" not in content else _decoded(content, path)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decoded(content: bytes, path: Path) -> str:
     from charset_normalizer import from_bytes
 
     # With nothing to judge the language by, the first encoding that fits wins. A guess would garble short files.
     decoded = from_bytes(
-        read_bytes(path), steps=1, chunk_size=1, threshold=99, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        content, steps=1, chunk_size=1, threshold=99, cp_isolation=_ENCODINGS, preemptive_behaviour=False
     ).best()
     if decoded is None:
         raise HysterError(f"{path}: is not a text file. Save it as UTF-8.")
-    return str(decoded).replace("\r\n", "\n").replace("\r", "\n")
+    return str(decoded)
 
 
 @contextmanager

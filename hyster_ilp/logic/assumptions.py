@@ -22,6 +22,7 @@ __all__ = ["CONFIRMED", "POSITION", "Assumption", "Assumptions", "provenance", "
 POSITION = "position"
 CONFIRMED = "confirmed"  # the unit of a scene that `clean.magnify` has put in the rules' own
 _SAME_STEP = 0.02  # frame rates such as 29.97 and 30 count as one
+_MOST_MAGNIFIED = 1e15  # no two units are further apart, and far more would overflow the measures
 _LONGEST_RANGE = 10_000_000  # of scene numbers in fitted_on
 
 
@@ -146,8 +147,8 @@ class Assumptions:
 
     def _in_own_unit(self, scene: Scene) -> Scene:
         if (factor := self._value("magnify")) is not None:
-            if not 0 < float(factor) < math.inf:
-                raise HysterError(f"clean.magnify must be a number above 0, not {factor}.")
+            if not 1 / _MOST_MAGNIFIED <= float(factor) <= _MOST_MAGNIFIED:
+                raise HysterError(f"clean.magnify must be a number above 0, from 1e-15 to 1e15, not {factor}.")
             return scene if scene.unit == CONFIRMED else magnified(scene, float(factor), CONFIRMED)
         if self.unit in METRES and scene.unit in METRES and self.unit != scene.unit:
             return magnified(scene, METRES[scene.unit] / METRES[self.unit], self.unit)

@@ -93,7 +93,9 @@ def _subjects(statement: Statement) -> set[tuple[Signature, str]]:
 
 def _named_apart(files: Sequence[RuleFile]) -> list[RuleFile]:
     """Rename any constant or helper predicate that would be seen from outside its file."""
-    predicates = {*built_in(), *background_file("operators.lp").defines, *background_file("operators.lp").uses}
+    predicates = built_in()
+    if any(name.startswith("_") for file in files for name, _ in file.defines):  # as the operators' own helpers do
+        predicates |= background_file("operators.lp").defines | background_file("operators.lp").uses
     predicates |= {Signature("_event", 1)}.union(*(file.uses - file.defines for file in files))
     predicates |= {Signature(name, 0) for file in files for name in file.constants}
     words = {word for file in files for rule in file.statements for word in rule.symbols - file.constants.keys()}

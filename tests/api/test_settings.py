@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hyster_ilp.api.schema import types_in
-from hyster_ilp.api.settings import Settings, load_settings
+from hyster_ilp.api.settings import KNOWN_OVERRIDES, Settings, load_settings
 from hyster_ilp.base.errors import HysterError
 
 RAW = ("NoneType", "Optional", "Traceback", "omegaconf", "Config", "object_type", "could not be converted", "Exception")
@@ -103,3 +103,8 @@ def test_a_long_setting_is_no_file_name(hyster, tmp_path):
     (tmp_path / "r.lp").write_text("happens(home(A),T) :- in_region(A,nest,T).")
     outline = ",".join(["0,0", *(f"{1 + step / 1000},{step / 100}" for step in range(100)), "0,1"])
     assert "2 events" in hyster("detect", "t.csv", "--rules", "r.lp", f"clean.regions.nest=[{outline}]").out
+
+
+@pytest.mark.parametrize("text", [*list(KNOWN_OVERRIDES)[:4], list(KNOWN_OVERRIDES)[-1]])
+def test_the_known_overrides_mean_what_hydra_makes_of_them(text):
+    assert load_settings([text]) == load_settings([text, "seed=0"]) != Settings()

@@ -9,7 +9,7 @@ from hyster_ilp.base.errors import HysterError
 from hyster_ilp.engine.detection import Engine
 from hyster_ilp.logic.assumptions import Assumption, Assumptions, unit_of
 from hyster_ilp.logic.rule_file import parse_rule_file
-from tests.helpers import both_ways, rules_of, scene_of
+from tests.helpers import both_ways, random_scene, rules_of, scene_of
 
 NEAR = "happens(meet(A,B),T) :- distance(A,B,T,D), D < 20000, A < B."
 FAST = "happens(run(A),T) :- speed(A,T,V), V >= 2000."
@@ -205,3 +205,9 @@ def test_y_points_as_the_rules_say_where_the_tracks_do_not():
     rules = rules_of('assumes(space,"2d"). happens(e(A,B),T) :- holds_in(cardinal(n,A,B),T).')
     scene = scene_of({"a": [(0, 0)], "b": [(0, 5)]})
     assert both_ways(scene, rules) == both_ways(replace(scene, space="2d"), rules) != []
+
+
+@pytest.mark.parametrize("factor", [1e300, 1e-300, 0])
+def test_a_factor_that_no_two_units_have_is_refused(factor):
+    with pytest.raises(HysterError, match=r"clean\.magnify must be"):
+        detect(random_scene(1), magnifying(rules_of("happens(e(A),T) :- speed(A,T,S), S > 9."), factor))

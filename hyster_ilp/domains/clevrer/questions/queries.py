@@ -1,10 +1,12 @@
 """From the words of a question to the query that `questions.lp` answers."""
 
 import re
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
+from importlib.util import cache_from_source
 from pathlib import Path
 
 from lark import Lark, Token, Transformer, UnexpectedToken, v_args
@@ -129,7 +131,11 @@ class _Compiler(Transformer[Token, Fn]):
 def _parser() -> tuple[Lark, dict[str, str]]:
     """The parser, and the name of each word's terminal."""
     grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
-    parser = Lark(grammar, start=["question", "choice"], parser="lalr", lexer="basic", transformer=_Compiler())
+    # Its tables take longer to build than a question takes to answer, so they are kept beside this file's bytecode.
+    kept = False if sys.dont_write_bytecode else f"{cache_from_source(__file__)}.lark"
+    parser = Lark(
+        grammar, start=["question", "choice"], parser="lalr", lexer="basic", transformer=_Compiler(), cache=kept
+    )
     return parser, {terminal.pattern.value: terminal.name for terminal in parser.terminals}
 
 
