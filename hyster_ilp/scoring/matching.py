@@ -10,7 +10,6 @@ from typing import NamedTuple
 from hyster_ilp.scene.events import LABELLED, Event, Events, is_lasting
 from hyster_ilp.scene.scene import Clock, Scene
 from hyster_ilp.scene.stretches import Stretches, frame_count, shared, united, without
-from hyster_ilp.scene.stretches import within as within
 
 MISS, FALSE_ALARM = "miss", "false alarm"
 _ROUNDING = 1e-9  # frames; a step that is a fraction must not lose the sample that a label ends on
