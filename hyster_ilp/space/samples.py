@@ -1,6 +1,6 @@
 """The tracks of several scenes in flat arrays, so that one NumPy call measures all of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -49,6 +49,7 @@ class Samples:
             self.position[axis] = self.by_slot([_axis(scene, axis) for scene in scenes])
         self._numbers: dict[str, Floats] = {}
         self._paths = {"": Paths(self.position, self.seen, self._starts)}
+        self._derived: tuple[object, Floats] = None, np.empty(0)
         self._lost: dict[str, Bools] = {}
         self._named: dict[str, Ints] = {}
         self.summaries: dict[object, dict[int, float]] = {}
@@ -83,6 +84,12 @@ class Samples:
         if name not in self._numbers:
             self._numbers[name] = self._column(name)
         return self._numbers[name]
+
+    def derived(self, key: object, by_row: Callable[[Scene], Floats]) -> Floats:
+        """Something worked out for each row of each scene, by slot. Only the last that was asked for is kept."""
+        if self._derived[0] != key:
+            self._derived = key, self.by_slot([by_row(scene) for scene in self.scenes])
+        return self._derived[1]
 
     def _column(self, name: str) -> Floats:
         return self.by_slot(

@@ -12,13 +12,14 @@ An expression is evaluated at `cells`, from the outside in: each operator asks i
 
 import hyster_ilp.space.measures.named  # noqa: F401  (it registers the built-in measures)
 from hyster_ilp.space.measures.defined import DefinedMeasure, column_measure, define, numeric_columns
-from hyster_ilp.space.measures.expression import OTHER, A, B, Expression, Malformed, Point, called
+from hyster_ilp.space.measures.expression import ONE, OTHER, A, B, Expression, Malformed, Point, called
 from hyster_ilp.space.measures.parsing import parse
 from hyster_ilp.space.measures.reach import Duration, Reach, rate_of, seconds, steps
 from hyster_ilp.space.measures.registry import MEASURES, Measure, measure
 
 __all__ = [
     "MEASURES",
+    "ONE",
     "OTHER",
     "A",
     "B",

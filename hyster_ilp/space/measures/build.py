@@ -6,7 +6,7 @@
 from hyster_ilp.space.measures.arithmetic import Absolute, Change, Combined, Shifted
 from hyster_ilp.space.measures.expression import Expression, Point
 from hyster_ilp.space.measures.others import Count, Extreme, Rank
-from hyster_ilp.space.measures.primitives import Angle, Bearing, Column, Lost, Measured, Swing
+from hyster_ilp.space.measures.primitives import Angle, Bearing, Column, Lost, Measured, State, Swing
 from hyster_ilp.space.measures.reach import Duration
 from hyster_ilp.space.measures.registry import MEASURES
 from hyster_ilp.space.measures.rolling import Rolling
@@ -32,6 +32,11 @@ def bearing(mover: Point, goal: Point) -> Expression:
 
 def column(owner: Point, name: str) -> Expression:
     return Column((owner,), name)
+
+
+def state(owner: Point, attribute: str, value: str) -> Expression:
+    """A rule file writes this as `is`."""
+    return State((owner,), attribute, value)
 
 
 def lost(point: Point) -> Expression:

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import permutations
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hyster_ilp.base.arrays import Bools, Ints
 from hyster_ilp.space.measures.reach import Duration, rate_of, require_rate
-from hyster_ilp.space.samples import Samples
+from hyster_ilp.space.samples import NOBODY, Samples
+from hyster_ilp.space.track import Track
 
 AT_ONCE = 2**17  # values to work on at a time: few enough for the processor's cache, and enough to hide Python's cost
 _DENSE = 8  # numbers that span no more than so many times their count are told apart without sorting
@@ -31,6 +34,31 @@ class Cells:
     def __getitem__(self, rows: Rows) -> "Cells":
         tracks = {variable: own[rows] for variable, own in self.tracks.items()}
         return Cells(self.samples, self.scene[rows], self.time[rows], tracks)
+
+    @cached_property
+    def followed(self) -> dict[object, Track]:
+        """By point, the tracks that have been looked up at these cells."""
+        return {}
+
+    @cached_property
+    def _choices(self) -> dict[tuple[str, ...], list[tuple["Cells", Bools]]]:
+        return {}
+
+    def with_each(self, variables: tuple[str, ...]) -> list[tuple["Cells", Bools]]:
+        """The cells with each choice of different objects for more variables, and where those are all in view."""
+        if variables not in self._choices:
+            samples = self.samples
+            first, count = samples.first_track.take(self.scene), samples.track_count.take(self.scene)
+            tracks = [np.where(place < count, first + place, NOBODY) for place in range(count.max())]
+            seen = [samples.seen.take(samples.slot(own, self.time)) for own in tracks]
+            self._choices[variables] = [
+                (
+                    replace(self, tracks={**self.tracks, **{v: tracks[p] for v, p in zip(variables, places, strict=True)}}),
+                    np.asarray(np.all([seen[place] for place in places], axis=0)),
+                )
+                for places in permutations(range(len(tracks)), len(variables))
+            ]
+        return self._choices[variables]
 
     def at(self, time: Ints) -> "Cells":
         return replace(self, time=time)

@@ -7,9 +7,9 @@ from hyster_ilp.base.arrays import Floats
 from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.scene.scene import REGION, Scene, body_parts
 from hyster_ilp.space.measures.cells import Cells
-from hyster_ilp.space.measures.expression import OTHER, VARIABLES, A, Expression, Malformed
+from hyster_ilp.space.measures.expression import ONE, OTHER, VARIABLES, A, Expression, Malformed
 from hyster_ilp.space.measures.others import COUNT, Count, OverOthers
-from hyster_ilp.space.measures.primitives import Column, Measured, Primitive
+from hyster_ilp.space.measures.primitives import NAME, Column, Measured, Primitive, State
 from hyster_ilp.space.measures.reach import require_rate
 from hyster_ilp.space.measures.registry import ANGLE, LENGTH, USUAL_SCALE, Measure
 from hyster_ilp.space.track import Track
@@ -52,6 +52,9 @@ class DefinedMeasure(Measure):
         for primitive in primitives:
             if isinstance(primitive, Column):
                 require("numeric column", [primitive.name], (name for scene in scenes for name in scene.numbers))
+            elif isinstance(primitive, State):
+                columns = (name for scene in scenes for name in (NAME, *scene.attributes, *scene.states))
+                require("attribute", [primitive.attribute], columns)
             elif isinstance(primitive, Measured) and primitive.parts:
                 require("keypoint or region", primitive.parts, primitive.measure.names(scenes))
 
@@ -72,6 +75,8 @@ def define(name: str, expression: Expression, where: str = "") -> DefinedMeasure
     variables, reach = expression.variables, expression.reach
     if OTHER.owner in variables:
         raise Malformed("Other has a meaning only inside least(...), greatest(...) or count(...) with no window")
+    if ONE.owner in variables:
+        raise Malformed("One has a meaning only beside Other, inside least(...) or greatest(...) with no window")
     if variables == ("B",):
         raise Malformed("a measure of one object calls it A")
     if max(reach.back, reach.ahead) > FURTHEST_STEPS or max(reach.seconds_back, reach.seconds_ahead) > FURTHEST_SECONDS:

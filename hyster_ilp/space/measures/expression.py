@@ -14,7 +14,7 @@ from hyster_ilp.space.measures.cells import AT_ONCE, Cells
 from hyster_ilp.space.measures.reach import Reach
 from hyster_ilp.space.track import Track
 
-VARIABLES = ("A", "B", "Other")
+VARIABLES = ("A", "B", "Other", "One")
 Names = Mapping[str, str]  # what a sentence calls each variable
 
 
@@ -54,10 +54,13 @@ class Point:
         return cells.samples.named(self.owner).take(cells.scene) if self.is_named else cells.tracks[self.owner]
 
     def followed(self, cells: Cells) -> Track:
-        return Track(cells.samples, self.tracks(cells), cells.time, self.keypoint)
+        """Expressions that are evaluated at the same cells share their look-ups of positions."""
+        if self not in cells.followed:
+            cells.followed[self] = Track(cells.samples, self.tracks(cells), cells.time, self.keypoint)
+        return cells.followed[self]
 
 
-A, B, OTHER = map(Point, VARIABLES)
+A, B, OTHER, ONE = map(Point, VARIABLES)
 
 
 def called(name: str) -> Point:
@@ -82,6 +85,8 @@ class Expression(ABC):
 
     def values(self, cells: Cells) -> Floats:
         """The same for any number of cells, with temporary arrays of a bounded size."""
+        if 0 < len(cells) <= AT_ONCE:
+            return self.compute(cells)
         values = np.empty(len(cells))
         for start in range(0, len(cells), AT_ONCE):
             values[start : start + AT_ONCE] = self.compute(cells[start : start + AT_ONCE])

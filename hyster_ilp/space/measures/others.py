@@ -6,14 +6,16 @@ a value for each pair, and not one for each triple.
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats, Ints, ranges
 from hyster_ilp.space.measures.cells import AT_ONCE, Cells, distinct, pieces
-from hyster_ilp.space.measures.expression import OTHER, Expression, Malformed, Names, Point
+from hyster_ilp.space.measures.expression import ONE, OTHER, Expression, Malformed, Names, Point
 
 COUNT = "objects"  # the unit of a count and of a rank
+_SMALL_CAST = 4  # objects in a scene: so few are quicker taken in turn than looked up at each time
 COMPARISONS = {
     "<": (np.less, "under"),
     "<=": (np.less_equal, "at most"),
@@ -78,16 +80,69 @@ class OverOthers(Expression):
 
 @dataclass(frozen=True)
 class Extreme(OverOthers):
+    """If the operand also mentions `One`, it is over all pairs of different objects."""
+
     statistic: str  # least or greatest
+
+    @property
+    def _free(self) -> tuple[Point, ...]:
+        return (ONE, OTHER) if ONE.owner in self.operand.variables else (OTHER,)
+
+    @property
+    def mentions(self) -> frozenset[Point]:
+        return frozenset(point for point in self.operand.mentions if point.centre not in self._free)
 
     def __str__(self) -> str:
         return f"{self.statistic}({self.operand})"
 
     def phrase(self, names: Names) -> str:
-        return f"the {self.statistic} value of {self._operand_phrase(names)}"
+        if self.mentions:
+            return f"the {self.statistic} value of {self._operand_phrase(names)}"
+        names = {ONE.owner: "one", OTHER.owner: "another" if ONE in self._free else "each"}
+        return f"the {self.statistic}, among those in view, of {self.operand.phrase(names)}"
+
+    def values(self, cells: Cells) -> Floats:
+        return Expression.values(self, cells) if _has_small_cast(cells) else super().values(cells)
+
+    def compute(self, cells: Cells) -> Floats:
+        if _has_small_cast(cells):
+            return self._in_turn(cells)
+        if self._free == (ONE, OTHER):
+            return _OverOnePoint(_OverOnePoint(self.operand, self.statistic, OTHER), self.statistic, ONE).compute(cells)
+        return super().compute(cells)
+
+    def _in_turn(self, cells: Cells) -> Floats:
+        samples, values = cells.samples, np.full(len(cells), np.nan)
+        fixed = [point.tracks(cells) for point in {point.centre for point in self.mentions}]
+        for chosen, counts in cells.with_each(tuple(point.owner for point in self._free)):
+            for tracks, point in product(fixed, self._free):
+                counts = counts & (tracks != point.tracks(chosen))
+            (np.fmin if self.statistic == "least" else np.fmax)(values, self.operand.values(chosen), values, where=counts)
+        for tracks in fixed:
+            values[~samples.seen.take(samples.slot(tracks, cells.time))] = np.nan
+        return values
 
     def _summarise(self, table: Floats, row: Ints, cells: Cells) -> Floats:
         return np.asarray((np.fmin if self.statistic == "least" else np.fmax).reduce(table, axis=1).take(row))
+
+
+@dataclass(frozen=True)
+class _OverOnePoint(Extreme):
+    """An extreme over pairs is two of these, one inside the other."""
+
+    point: Point
+
+    @property
+    def _ranging(self) -> Point:
+        return self.point
+
+    @property
+    def _free(self) -> tuple[Point, ...]:
+        return (self.point,)
+
+
+def _has_small_cast(cells: Cells) -> bool:
+    return bool(cells.samples.track_count.max() <= _SMALL_CAST)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from hyster_ilp.base.errors import suggest
 from hyster_ilp.space.measures.arithmetic import COMBINATIONS, Absolute, Change, Combined, Shifted
 from hyster_ilp.space.measures.expression import VARIABLES, Expression, Malformed, Point, called
 from hyster_ilp.space.measures.others import COMPARISONS, Count, Extreme, Rank
-from hyster_ilp.space.measures.primitives import Angle, Bearing, Column, Lost, Measured, Swing
+from hyster_ilp.space.measures.primitives import Angle, Bearing, Column, Lost, Measured, State, Swing
 from hyster_ilp.space.measures.reach import Duration
 from hyster_ilp.space.measures.registry import MEASURES
 from hyster_ilp.space.measures.rolling import STATISTICS, Rolling
@@ -23,7 +23,7 @@ _OF_POINTS: dict[str, Callable[[tuple[Point, ...]], Expression]] = {
     "lost": Lost,
 }
 _OF_ONE: dict[str, Callable[[Expression], Expression]] = {"change": Change, "absolute": Absolute}
-OPERATORS = (*_OF_POINTS, "column", *_OF_ONE, "at", *COMBINATIONS, *STATISTICS, "count", "rank")
+OPERATORS = (*_OF_POINTS, "column", "is", *_OF_ONE, "at", *COMBINATIONS, *STATISTICS, "count", "rank")
 
 
 def parse(text: str) -> Expression:
@@ -64,7 +64,7 @@ class _Parser:
         if name not in (known := (*OPERATORS, *MEASURES)):
             raise Malformed(f"there is no measure or operator {name}.{suggest(name, known)}")
         self._expect("(")
-        if name in _OF_POINTS or name == "column" or name not in OPERATORS:
+        if name in _OF_POINTS or name in ("column", "is") or name not in OPERATORS:
             expression = self._primitive(name)
         else:
             expression = self._operation(name, self.expression(depth + 1), depth)
@@ -72,7 +72,7 @@ class _Parser:
         return expression
 
     def _primitive(self, name: str) -> Expression:
-        most = math.inf if name in _OF_POINTS else 1 if name == "column" else MEASURES[name].objects
+        most = math.inf if name in _OF_POINTS else 1 if name in ("column", "is") else MEASURES[name].objects
         points, names = [self._point()], []
         while self._skip(","):
             if len(points) < most:
@@ -81,6 +81,10 @@ class _Parser:
                 names.append(self._name())
         if name in _OF_POINTS:
             return _OF_POINTS[name](tuple(points))
+        if name == "is":
+            if len(names) != 2:
+                raise Malformed("is takes an object, an attribute's name and a value")
+            return State(tuple(points), *names)
         if name != "column":
             return Measured(tuple(points), MEASURES[name], tuple(names))
         if len(names) != 1:
@@ -108,7 +112,7 @@ class _Parser:
 
     def _point(self) -> Point:
         if self.next[:1].isupper():
-            point = Point(self._take("|".join(VARIABLES), "A, B, Other, or an object's name in single quotes"))
+            point = Point(self._take("|".join(VARIABLES), "A, B, One, Other, or an object's name in single quotes"))
         else:
             point = called(self._name())
         return point[self._name()] if self._skip(".") else point

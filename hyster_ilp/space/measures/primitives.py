@@ -4,14 +4,18 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hyster_ilp.base.arrays import Floats
 from hyster_ilp.base.errors import counted
+from hyster_ilp.scene.scene import Scene
 from hyster_ilp.space.measures.cells import Cells
 from hyster_ilp.space.measures.expression import Expression, Malformed, Names, Point, quoted
 from hyster_ilp.space.measures.reach import Reach
 from hyster_ilp.space.measures.registry import ANGLE, SHARE, Measure
 from hyster_ilp.space.measures.vectors import angle_between
+
+NAME = "name"  # the attribute that is an object's own name, unless the tracks have such a column
 
 
 @dataclass(frozen=True)
@@ -170,6 +174,40 @@ class Column(Primitive):
         values = self.points[0].followed(cells).number(self.name)
         values[np.isinf(values)] = np.nan
         return values
+
+
+@dataclass(frozen=True)
+class State(Primitive):
+    """1 where an attribute of the tracks has this value, and 0 where it has another."""
+
+    attribute: str
+    value: str
+    unit = SHARE
+
+    def __post_init__(self) -> None:
+        self._require("is", 1)
+        if self.points[0].keypoint:
+            raise Malformed("an attribute belongs to a whole object, and not to a keypoint")
+
+    def __str__(self) -> str:
+        return self._written("is", self.attribute, self.value)
+
+    def phrase(self, names: Names) -> str:
+        return f"the share of the time that the {self.attribute} of {self.points[0].phrase(names)} is {self.value}"
+
+    def compute(self, cells: Cells) -> Floats:
+        samples = cells.samples
+        by_slot = samples.derived((self.attribute, self.value), self._by_row)
+        return by_slot.take(samples.slot(self.points[0].tracks(cells), cells.time))
+
+    def _by_row(self, scene: Scene) -> Floats:
+        if self.attribute in scene.states:
+            return self._compared(scene.states[self.attribute])
+        unknown = scene.objects if self.attribute == NAME else [""] * len(scene.objects)
+        return self._compared(np.array(scene.attributes.get(self.attribute, unknown), dtype=object))[scene.owner]
+
+    def _compared(self, values: NDArray[np.object_]) -> Floats:
+        return np.where(values == "", np.nan, values == self.value)
 
 
 @dataclass(frozen=True)

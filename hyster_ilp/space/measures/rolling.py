@@ -15,7 +15,7 @@ import numpy as np
 from hyster_ilp.base.arrays import Floats, Ints
 from hyster_ilp.space.measures.cells import AT_ONCE, Cells, distinct, pieces
 from hyster_ilp.space.measures.expression import Expression, Malformed, Names
-from hyster_ilp.space.measures.primitives import Lost
+from hyster_ilp.space.measures.primitives import Lost, State
 from hyster_ilp.space.measures.reach import Duration, Reach
 from hyster_ilp.space.measures.series import keep_series, stretches
 
@@ -127,7 +127,7 @@ class Rolling(Expression):
         return f"{self.statistic}({self.operand}, {self.window}{f', {self.last}' if self.last else ''})"
 
     def phrase(self, names: Names) -> str:
-        if self.statistic == "mean" and isinstance(self.operand, Lost):
+        if self.statistic == "mean" and isinstance(self.operand, Lost | State):
             return f"{self.operand.phrase(names)}, {self._window_phrase}"
         return f"{STATISTICS[self.statistic][1]} {self._window_phrase} of {self.operand.phrase(names)}"
 

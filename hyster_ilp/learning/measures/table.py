@@ -1,0 +1,168 @@
+"""Constructed measures as columns of a byte for each row. Each is made once, when it is first asked for."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hyster_ilp.base.arrays import Floats, Ints
+from hyster_ilp.learning.measures.grid import Grid
+from hyster_ilp.learning.measures.vocabulary import Vocabulary, is_steady
+from hyster_ilp.learning.measures.windows import Window, after, around, before
+from hyster_ilp.space.measures import Duration, Expression
+from hyster_ilp.space.measures.cells import AT_ONCE
+from hyster_ilp.space.measures.primitives import Lost, State
+
+LEVELS = 64  # level 0 is no value, and a value that reaches n of the bounds has the level n + 1
+_QUANTILES = (1 - np.cos(np.linspace(0, np.pi, LEVELS // 2 - 1))) / 2  # closer together in the tails
+_ROWS_SAMPLED = 1500  # for quantiles
+_MOST_DIGITS = 5  # of a bound
+_THEMES_AT_ONCE = 48  # share their look-ups of positions, which take memory
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    theme: Expression
+    base: Expression  # a measure of one moment
+    expression: Expression  # that, or a statistic of it over a window
+    bounds: Floats
+    levels: NDArray[np.uint8]
+
+
+class Table:
+    def __init__(self, grid: Grid, vocabulary: Vocabulary, lengths: Sequence[Duration], rate: float, ahead: float) -> None:
+        """No column looks more than `ahead` steps ahead."""
+        self.grid, self.vocabulary, self._lengths, self._rate, self._ahead = grid, vocabulary, lengths, rate, ahead
+        self._first: dict[Expression, list[Column]] = {}
+        self._further: dict[Expression, list[Column]] = {}
+        self._values: dict[Expression, NDArray[np.float32]] = {}
+
+    def first_columns(self, themes: Sequence[Expression]) -> list[Column]:
+        """A few for each theme, which are enough to tell whether it helps."""
+        new = [theme for theme in themes if theme not in self._first]
+        for start in range(0, len(new), _THEMES_AT_ONCE):
+            batch = {theme: self._bases(theme) for theme in new[start : start + _THEMES_AT_ONCE]}
+            self._measure([base for bases in batch.values() for base in bases])
+            for theme, bases in batch.items():
+                self._first[theme] = [own for base in bases for own in self._columns(theme, base, first=True)]
+        return [column for theme in themes for column in self._first[theme]]
+
+    def further_columns(self, column: Column) -> list[Column]:
+        """The other windows and statistics of what this column measures."""
+        if column.base not in self._further:
+            self._further[column.base] = self._columns(column.theme, column.base, first=False)
+        return self._further[column.base]
+
+    def _bases(self, theme: Expression) -> list[Expression]:
+        return [own for own in self.vocabulary.measures(theme) if own.reach.in_steps(self._rate)[1] <= self._ahead]
+
+    def _measure(self, bases: Sequence[Expression]) -> None:
+        cells = self.grid.cells
+        self._values |= {base: np.empty(len(cells), dtype=np.float32) for base in bases}
+        for start in range(0, len(cells), AT_ONCE):
+            piece = cells[start : start + AT_ONCE]
+            with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
+                for base in bases:
+                    self._values[base][start : start + AT_ONCE] = base.values(piece)
+
+    def _summaries(self, theme: Expression, base: Expression, first: bool) -> list[tuple[str, Window | None]]:
+        """Each statistic with its window. The measure itself has none."""
+        if is_steady(base):
+            return [("", None)] if first else []
+        ahead = self._ahead - base.reach.in_steps(self._rate)[1] if self._ahead < math.inf else math.inf
+        windows = [around(length, self._rate, ahead) for length in self._lengths]
+        few: list[tuple[str, Window | None]] = [("", None)] if self.grid.spacing == 1 else []
+        few += [("mean", window) for window in dict.fromkeys((windows[0], windows[-1]))]
+        if first:
+            return few
+        statistics = ("mean",) if isinstance(theme, Lost | State) else ("mean", "spread", "least", "greatest")
+        middle = self._lengths[(len(windows) - 1) // 2]
+        sides = [before(middle), *([after(middle)] if middle.steps(self._rate) < ahead else [])]
+        every = [("", None), *((name, window) for name in statistics for window in windows), *(("mean", own) for own in sides)]
+        return [summary for summary in dict.fromkeys(every) if summary not in few]
+
+    def _columns(self, theme: Expression, base: Expression, first: bool) -> list[Column]:
+        series, columns = _Series(self._values[base], self.grid.sample), []
+        for statistic, window in self._summaries(theme, base, first):
+            if window is None:
+                expression, values = base, self._values[base].take(self.grid.sample)
+            else:
+                offsets = (int(own / self.grid.spacing) for own in window.in_steps(self._rate))
+                expression, values = window.of(statistic, base), series.summary(statistic, *offsets)
+            if len(bounds := bounds_for(values.take(rows) for rows in self._rows_for_bounds)):
+                levels = (np.searchsorted(bounds.astype(values.dtype), values, side="right") + 1) * ~np.isnan(values)
+                columns.append(Column(theme, base, expression, bounds, levels.astype(np.uint8)))
+        return columns
+
+    @cached_property
+    def _rows_for_bounds(self) -> list[Ints]:
+        """Half the bounds are for all rows, and half for labelled ones, in which each event has an equal say."""
+
+        def spaced(rows: Ints, count: int) -> Ints:
+            return rows[np.linspace(0, len(rows) - 1, count).astype(int)] if len(rows) else rows
+
+        events = self.grid.labelled.values()
+        labelled = [spaced(np.flatnonzero(own), _ROWS_SAMPLED // len(events) + 1) for own in events]
+        return [spaced(np.flatnonzero(self.grid.weight), _ROWS_SAMPLED), np.concatenate(labelled)]
+
+
+class _Series:
+    """Statistics over windows of the samples, at the rows. The grid's margins keep a window within its piece."""
+
+    def __init__(self, values: NDArray[np.float32], rows: Ints) -> None:
+        self._values, self._rows = values, rows
+
+    @cached_property
+    def _known(self) -> NDArray[np.bool_]:
+        return np.isfinite(self._values)
+
+    @cached_property
+    def _deviations(self) -> tuple[float, Floats]:
+        """From one of the values, or sums of squares would lose their digits."""
+        origin = float(self._values[self._known.argmax()])
+        return origin, np.where(self._known, self._values - np.float64(origin), 0)
+
+    @cached_property
+    def _totals(self) -> tuple[Ints, Floats]:
+        return np.cumsum(self._known), np.cumsum(self._deviations[1])
+
+    @cached_property
+    def _squares(self) -> Floats:
+        return np.cumsum(self._deviations[1] ** 2)
+
+    def summary(self, statistic: str, first: int, last: int) -> NDArray[np.float32]:
+        if statistic in ("least", "greatest"):
+            combine, combined, width = np.fmin if statistic == "least" else np.fmax, self._values, 1
+            while width <= last - first:  # the window doubles each time
+                step = min(width, last - first + 1 - width)
+                combined, width = combine(combined[:-step], combined[step:]), width + step
+            return combined.take(self._rows + first, mode="clip")
+        start, stop = self._rows + (first - 1), self._rows + last
+
+        def total(running: NDArray[np.number]) -> Floats:
+            return np.asarray(running.take(stop, mode="clip") - running.take(start, mode="clip"))
+
+        count, sums = map(total, self._totals)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            mean = sums / count
+            if statistic == "mean":
+                return np.asarray(mean + self._deviations[0], dtype=np.float32)
+            return np.sqrt(np.maximum(total(self._squares) / count - mean**2, 0), dtype=np.float32)
+
+
+def bounds_for(samples: Iterable[NDArray[np.floating]]) -> Floats:
+    """The roundest number between each two neighbouring quantiles of two samples of values."""
+    known = [np.sort(own[np.isfinite(own)]) for own in samples]
+    picked = [own[np.rint(_QUANTILES * (len(own) - 1)).astype(int)] for own in known if len(own)]
+    quantiles = np.unique(np.concatenate([[], *picked]))
+    low, high = quantiles[:-1], quantiles[1:]
+    if not len(low):
+        return low
+    power = np.floor(np.log10(np.maximum(np.abs(low), np.abs(high))))
+    grain = 10.0 ** (power - np.arange(_MOST_DIGITS)[:, None])
+    rounded = np.rint((low + high) / 2 / grain) * grain
+    is_between = (low < rounded) & (rounded < high)
+    return np.asarray(rounded[is_between.argmax(axis=0), np.arange(len(low))][is_between.any(axis=0)])

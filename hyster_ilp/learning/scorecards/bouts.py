@@ -1,0 +1,139 @@
+"""From a scorecard's averaged points to bouts, as the operators `points` and `bout` make them, on the grid's rows."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from hyster_ilp.base.arrays import Bools, Floats, Ints, ranges
+from hyster_ilp.learning.measures.grid import Grid
+from hyster_ilp.learning.scorecards.search import Averaging, Singles
+
+# People count bouts as well as time. Finding e times too many or too few costs this much F1, beyond a free margin.
+_PRICE_OF_MISCOUNTING, _FREE_MISCOUNT = 0.06, math.log(1.15)
+_WORTH_STATING = 0.001  # of F1, for a second cut, a least length or a gap
+_SHARES_OF_A_BOUT = (0, 0.12, 0.25, 0.5, 1)  # to try as least lengths and gaps
+_CUTS_TRIED = (0.6, 0.7, 0.8, 0.9, 1, 1.1, 1.2, 1.35, 1.5, 1.75)  # as many rows pass, against the best single cut
+_ROUNDS = 2
+
+
+class Cuts(NamedTuple):
+    start: float  # a bout starts when the points reach this
+    stay: float  # and ends when they fall below this
+    least: int = 0  # rows
+    gap: int = 0
+
+
+class Timeline:
+    """Some of the grid's rows, and what an event's bouts are judged against there."""
+
+    def __init__(self, grid: Grid, event: str, rows: Ints, blocked: Bools) -> None:
+        """`blocked` has the grid's rows that are taken by an event which excludes this one."""
+        self.rows, self.stride, self._place = rows, grid.stride, grid.place[rows]
+        self.labelled, self.weight, self._free = grid.labelled[event][rows], grid.weight[rows], ~blocked[rows]
+        self._time = grid.time[rows]
+        self._steps = grid.cells.samples.steps[grid.scene[rows]]
+        self._follows = np.diff(self._place, prepend=-2) == 1
+        self.labels = float(self.weight @ self.labelled)
+        self.bouts = max(float(self.weight @ self._opens(self.labelled & (self.weight > 0))), 1)
+        counted = self.weight * self._free
+        self._totals = [
+            np.concatenate([[0], np.cumsum(own)])
+            for own in (counted * self.labelled, counted, counted * self._opens(counted > 0))
+        ]
+        self._would_open = counted * ~self._opens(counted > 0)
+
+    def _opens(self, inside: Bools) -> Bools:
+        return inside & ~(np.roll(inside, 1) & self._follows)
+
+    def averaging(self, first: int, last: int) -> Averaging:
+        """Over the steps from T+first to T+last that are in the scene. Nothing is earned out of view."""
+        back, ahead = round(-first / self.stride), round(last / self.stride)
+        if not back and not ahead:
+            return lambda values: values
+        start = np.searchsorted(self._place, self._place - back)
+        stop = np.searchsorted(self._place, self._place + ahead, side="right")
+        count = np.minimum(back, self._time // self.stride) + 1
+        count += np.minimum(ahead, (self._steps - 1 - self._time) // self.stride)
+        share = (1 / count).astype(np.float32)
+
+        def average(values: Singles) -> Singles:
+            running = np.zeros(len(values) + 1, dtype=np.float32)
+            np.cumsum(values, out=running[1:])
+            return (running.take(stop) - running.take(start)) * share
+
+        return average
+
+    def detected(self, points: Singles, cuts: Cuts) -> Bools:
+        first, last = self._tidied(*self._runs(points, cuts), cuts)
+        found = np.zeros(len(points), dtype=bool)
+        found[ranges(first, last - first + 1)[1]] = True
+        return found & self._free
+
+    def best_cuts(self, points: Singles, miss_weight: float, longest_wait: float) -> Cuts:
+        """The least length and the gap together delay a bout by at most `longest_wait` rows."""
+        runs: dict[tuple[float, float], tuple[Ints, Ints]] = {}
+
+        def worth(cuts: Cuts) -> float:
+            if cuts[:2] not in runs:
+                runs[cuts[:2]] = self._runs(points, cuts)
+            first, last = self._tidied(*runs[cuts[:2]], cuts)
+            hits, found, bouts = (total[last + 1].sum() - total[first].sum() for total in self._totals)
+            miscount = abs(math.log(max(bouts + self._would_open[first].sum(), 1) / self.bouts))
+            stated = (cuts.start != cuts.stay) + (cuts.least > 0) + (cuts.gap > 0)
+            f_score = (1 + miss_weight) * hits / (miss_weight * self.labels + found)
+            return float(f_score - _PRICE_OF_MISCOUNTING * max(miscount - _FREE_MISCOUNT, 0) - _WORTH_STATING * stated)
+
+        def best(options: Iterable[Cuts]) -> Cuts:
+            return max((own for own in options if own.stay <= own.start and own.least + own.gap <= longest_wait), key=worth)
+
+        single, levels = self._levels(points, miss_weight)
+        lengths = sorted({round(share * self._usual_bout) for share in _SHARES_OF_A_BOUT})
+        cuts = Cuts(single, single)
+        for _ in range(_ROUNDS):
+            cuts = best(cuts._replace(least=least, gap=gap) for least in lengths for gap in lengths)
+            cuts = best([cuts, *(cuts._replace(start=level, stay=level) for level in levels)])
+            cuts = best([cuts, *(cuts._replace(stay=level) for level in levels)])
+            cuts = best([cuts, *(cuts._replace(start=level) for level in levels)])
+        return cuts
+
+    @property
+    def _usual_bout(self) -> float:
+        bout = np.cumsum(self._opens(self.labelled))[self.labelled]
+        return float(np.median(np.bincount(bout)[1:]))
+
+    def _levels(self, points: Singles, miss_weight: float) -> tuple[float, list[float]]:
+        """The best single cut, and others around it. Each is an odd number of twentieths, which few averages equal."""
+        tenths, counted = np.rint(points * 10).astype(np.intp), self.weight * self._free
+        hits, found = (np.cumsum(np.bincount(tenths, own, 2)[:0:-1])[::-1] for own in (counted * self.labelled, counted))
+        f_score = hits / (miss_weight * self.labels + found)
+        best = np.flatnonzero(f_score >= f_score.max() - 1e-12)
+        best = best[len(best) // 2]  # of equally good cuts, the one with the widest margin
+        others = {int(np.abs(found - share * found[best]).argmin()) for share in _CUTS_TRIED}
+        return (best + 0.5) / 10, [(index + 0.5) / 10 for index in sorted({int(best), *others})]
+
+    def _runs(self, points: Singles, cuts: Cuts) -> tuple[Ints, Ints]:
+        on = points >= cuts.stay
+        first = np.flatnonzero(self._opens(on))
+        last = np.flatnonzero(on & ~np.roll(on & self._follows, -1))
+        if cuts.start > cuts.stay:
+            high = np.append(np.flatnonzero(points >= cuts.start), len(points))
+            first = high[np.searchsorted(high, first)]
+        return first[first <= last], last[first <= last]
+
+    def _tidied(self, first: Ints, last: Ints, cuts: Cuts) -> tuple[Ints, Ints]:
+        if not len(first):
+            return first, last
+        is_apart = self._place[first[1:]] - self._place[last[:-1]] > cuts.gap + 1
+        first, last = first[np.append(True, is_apart)], last[np.append(is_apart, True)]
+        is_long = self._place[last] - self._place[first] + 1 >= cuts.least
+        return first[is_long], last[is_long]
+
+
+def by_scene(grid: Grid, event: str, found: Bools, rows: Ints) -> Floats:
+    """For each scene, the hits, false alarms and misses in these rows, in steps."""
+    labelled, found, weight = grid.labelled[event][rows], found[rows], grid.weight[rows] * grid.stride
+    unseen = labelled * (1 / grid.share_in_view[event] - 1)
+    kinds = (found & labelled, found & ~labelled, (labelled & ~found) + unseen)
+    return np.column_stack([np.bincount(grid.scene[rows], weight * own, len(grid.cells.samples.scenes)) for own in kinds])

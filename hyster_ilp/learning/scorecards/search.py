@@ -1,0 +1,185 @@
+"""The search for a scorecard's lines: greedy logistic regression on tests of binned columns.
+
+What is fitted is each test's *average over the card's window*, since that is what the card adds up. All weights are
+positive, so a line is a sign of the event, and a card says nothing where nothing is known.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hyster_ilp.base.arrays import Bools, Floats, Ints
+from hyster_ilp.learning.measures.table import LEVELS, Column
+
+Singles = NDArray[np.float32]
+Averaging = Callable[[Singles], Singles]  # along the last axis
+
+MOST_POINTS = 9
+_ROWS_SCREENED = 2000  # every column is tried on so many of the rows that are fitted worst
+_SHORTLIST = 12  # and so many columns on all rows
+_NEWTON_STEPS, _CONVERGED = 12, 0.02  # in the loss's own unit, the log of a likelihood
+_SMALLEST_STEP = 1 / 64  # of Newton's, which overshoots on rare events
+_RIDGE = 1.0
+
+
+class Test(NamedTuple):
+    """That a column has a value which reaches the bound with this index, or one which is below it."""
+
+    column: Column
+    bound: int
+    at_least: bool
+
+    def holds(self, rows: Ints) -> Bools:
+        levels = self.column.levels.take(rows)
+        return levels > self.bound + 1 if self.at_least else levels - np.uint8(1) <= self.bound  # 0 wraps round
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    tests: tuple[Test, ...]
+    inputs: Singles  # a row of ones, and then each test's average
+    weights: Floats  # one for each of those
+    loss: float
+    chance: Singles  # of the event, by row
+
+    @property
+    def points(self) -> Ints:
+        weights = self.weights[1:]
+        return np.maximum(np.rint(weights * MOST_POINTS / weights.max()), 1).astype(np.int64)
+
+
+class Search:
+    def __init__(self, rows: Ints, labelled: Bools, weight: Floats, average: Averaging) -> None:
+        """On these rows of the columns. A `weight` of 1 is one independent observation."""
+        self._rows, self._average = rows, average
+        self._labelled, self._weight = labelled.astype(np.float32), weight.astype(np.float32)
+        self._random = np.random.default_rng(0)
+        self.offer([])
+
+    def offer(self, columns: Sequence[Column]) -> None:
+        """The columns to choose from."""
+        self.columns = list(columns)
+        self._by_row = np.ascontiguousarray(np.array([own.levels for own in columns], dtype=np.uint8).T)
+
+    def fit(self, tests: Sequence[Test] = ()) -> Fit:
+        inputs = np.vstack([np.ones(len(self._rows), dtype=np.float32), *map(self._input, tests)])
+        share = (self._weight @ self._labelled + 1e-3) / (self._weight.sum() + 2e-3)
+        return self._fitted(tuple(tests), inputs, np.array([np.log(share / (1 - share)), *[0] * len(tests)]))
+
+    def with_best_test(self, fit: Fit) -> Fit:
+        """The same fit if no test helps."""
+        tests = self.promising(fit, _SHORTLIST)
+        if not tests:
+            return fit
+        # A test's gain allows for the weights that are there already moving to make room for it.
+        inputs, curvature = np.array([self._input(test) for test in tests]), self._curvature(fit.chance)
+        weighted = inputs * curvature
+        shared = (weighted @ fit.inputs.T).astype(float)
+        moves = np.linalg.solve(self._hessian(fit.inputs, curvature), shared.T).T
+        spread = np.maximum(np.einsum("ij,ij->i", weighted, inputs) - (moves * shared).sum(axis=1), 0) + _RIDGE
+        slope = inputs @ self._residuals(fit.chance)
+        best = int(np.argmax(slope / np.sqrt(spread)))
+        longer = self._fitted((*fit.tests, tests[best]), np.vstack([fit.inputs, inputs[best]]), np.append(fit.weights, 0))
+        return longer if longer.loss < fit.loss else fit
+
+    def without(self, fit: Fit, index: int) -> Fit:
+        tests, inputs = (*fit.tests[:index], *fit.tests[index + 1 :]), np.delete(fit.inputs, index + 1, axis=0)
+        covariance = np.linalg.inv(self._hessian(fit.inputs, self._curvature(fit.chance)))[index + 1]
+        weights = fit.weights - covariance * fit.weights[index + 1] / covariance[index + 1]
+        return self._fitted(tests, inputs, np.delete(weights, index + 1))
+
+    def importance(self, fit: Fit) -> Floats:
+        """For each test, about how much the loss would rise without it."""
+        covariance = np.linalg.inv(self._hessian(fit.inputs, self._curvature(fit.chance)))
+        return np.asarray(fit.weights**2 / np.diag(covariance) / 2)[1:]
+
+    def with_replacements(self, fit: Fit) -> Fit:
+        """Each test in turn gives way to a better one, if there is one."""
+        for test in fit.tests:
+            if test in fit.tests:
+                rival = self.with_best_test(self.without(fit, fit.tests.index(test)))
+                fit = rival if rival.loss < fit.loss else fit
+        return fit
+
+    def promising(self, fit: Fit, count: int) -> list[Test]:
+        """The best test of each of the columns that would help most."""
+        residuals = self._average(self._residuals(fit.chance))
+        if not self.columns or not residuals.any():
+            return []
+        columns = [self.columns[index] for index in self._screened(residuals, count)]
+        slopes, curvatures = residuals.astype(float), self._average(self._curvature(fit.chance)).astype(float)
+        histograms = []
+        for column in columns:
+            levels = column.levels.take(self._rows).astype(np.intp)
+            histograms.append([np.bincount(levels, own, LEVELS) for own in (slopes, curvatures)])
+        gains, tests = _gains(*np.array(histograms).swapaxes(0, 1)), []
+        for column, own in zip(columns, gains, strict=True):
+            own = own[:, : len(column.bounds)]
+            at_least, bounds = np.nonzero(own >= own.max() * (1 - 1e-9))
+            middle = len(bounds) // 2  # of equally good bounds, the one with the widest margin
+            tests += [Test(column, int(bounds[middle]), bool(at_least[middle]))] * bool(own.max() > 0)
+        return [test for test in tests if test not in fit.tests]
+
+    def _screened(self, residuals: Singles, count: int) -> Ints:
+        """Rows are drawn in proportion to their residuals, so that plain counts stand for sums of them."""
+        running = np.cumsum(np.abs(residuals), dtype=float)
+        draws = (np.arange(_ROWS_SCREENED) + self._random.random()) * (running[-1] / _ROWS_SCREENED)
+        drawn = np.minimum(np.searchsorted(running, draws), len(running) - 1)
+        width, is_short = len(self.columns), residuals[drawn] > 0
+        too_low, too_high = (
+            np.bincount((self._by_row[self._rows[drawn[side]]] + np.arange(width) * LEVELS).ravel(), None, width * LEVELS)
+            .reshape(width, LEVELS)
+            .astype(np.float32)
+            for side in (is_short, ~is_short)
+        )
+        return np.argsort(-_gains(too_low - too_high, too_low + too_high).max(axis=(1, 2)), kind="stable")[:count]
+
+    def _input(self, test: Test) -> Singles:
+        return self._average(test.holds(self._rows).astype(np.float32))
+
+    def _residuals(self, chance: Singles) -> Singles:
+        return self._weight * (self._labelled - chance)
+
+    def _curvature(self, chance: Singles) -> Singles:
+        return self._weight * chance * (1 - chance)
+
+    def _hessian(self, inputs: Singles, curvature: Singles) -> Floats:
+        return np.asarray((inputs * curvature) @ inputs.T + np.diag(_ridge(len(inputs))))
+
+    def _at(self, fit: Fit, weights: Floats) -> Fit:
+        odds = np.clip(weights.astype(np.float32) @ fit.inputs, -30, 30)
+        scaled = np.exp(odds)
+        loss = self._weight @ (np.log(1 + scaled) - self._labelled * odds) + _ridge(len(weights)) @ weights**2 / 2
+        return replace(fit, weights=weights, loss=float(loss), chance=scaled / (1 + scaled))
+
+    def _fitted(self, tests: tuple[Test, ...], inputs: Singles, weights: Floats) -> Fit:
+        """Newton's method from these weights. A test whose weight is then not positive is dropped."""
+        fit = self._at(Fit(tests, inputs, weights, np.inf, inputs[0]), weights)
+        for _ in range(_NEWTON_STEPS):
+            slope = inputs @ self._residuals(fit.chance) - _ridge(len(inputs)) * fit.weights
+            step, share = np.linalg.solve(self._hessian(inputs, self._curvature(fit.chance)), slope), 1.0
+            if slope @ step < _CONVERGED:
+                break
+            while (moved := self._at(fit, fit.weights + share * step)).loss > fit.loss and share > _SMALLEST_STEP:
+                share /= 2
+            fit = moved
+        return self.without(fit, int(fit.weights[1:].argmin())) if (fit.weights[1:] <= 0).any() else fit
+
+
+def _ridge(count: int) -> Floats:
+    """The constant is all but free."""
+    return np.array([_RIDGE / 1000, *[_RIDGE] * (count - 1)])
+
+
+def _gains(slopes: NDArray[np.floating], curvatures: NDArray[np.floating]) -> Floats:
+    """From sums by column and level, each test's gain to second order: by column, then `at_least`, then bound."""
+
+    def passing(sums: NDArray[np.floating]) -> Floats:
+        below = np.cumsum(sums[:, 1:], axis=1)
+        return np.stack([below[:, :-1], below[:, -1:] - below[:, :-1]], axis=1)
+
+    slope, curvature, whole = passing(slopes), passing(curvatures), curvatures.sum(axis=1)[:, None, None] + 1e-9
+    return np.asarray(np.maximum(slope, 0) ** 2 / (curvature * (1 - curvature / whole) + _RIDGE))
