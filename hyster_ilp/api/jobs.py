@@ -38,7 +38,7 @@ def learn(
 ) -> "Learned":
     """One rule file for these events, from the scenes that the labels mention."""
     from hyster_ilp.learning.induction import induce
-    from hyster_ilp.learning.task import make_task
+    from hyster_ilp.learning.task import for_another_event, make_task
 
     settings, declared = settings or Settings(), load_modes(modes) if modes else None
     scenes, labels = _examples(scenes, labels, events, settings)
@@ -46,10 +46,12 @@ def learn(
     given = as_one_file(read_layers(background, scenes[0].space), without=names) if background else RuleFile("")
     implied = effects(settings, [given], also_read=declared.fluents if declared else ())
     cleaning = settings.clean.assumptions()
-    tasks = [
-        make_task(event, scenes, labels, given, implied, settings.tolerance, settings.interpolate, cleaning)
-        for event in names.values()
-    ]
+    lookahead = settings.learner.lookahead if isinstance(settings.learner, Native) else None
+    first, *others = names.values()
+    task = make_task(
+        first, scenes, labels, given, implied, settings.tolerance, settings.interpolate, cleaning, lookahead
+    )
+    tasks = [task, *(for_another_event(task, event) for event in others)]
     with settings.limits.applied():
         return induce(
             [replace(task, jobs=settings.workers) for task in tasks], declared, settings.learner, settings.engine

@@ -9,8 +9,10 @@ import numpy as np
 
 from hyster_ilp.io.tracks.rows import natural
 from hyster_ilp.learning.bias.modes import Modes
+from hyster_ilp.learning.choice import as_score
 from hyster_ilp.learning.problem import Parts, Problem
 from hyster_ilp.learning.search.settings import SearchSettings
+from hyster_ilp.learning.shared import Shared
 from hyster_ilp.learning.task import Task
 from hyster_ilp.learning.validation import CutShort, cross_validate
 from hyster_ilp.logic.assumptions import Assumptions
@@ -26,11 +28,13 @@ _ENOUGH_FOR_ONE_HALF = 400  # labels, past which holding out the other half too 
 _QUICK = SearchSettings(max_clauses=1, max_conditions=3, beam=2)
 
 
-def with_direction(task: Task, modes: Modes | None, parts: Parts | None = None) -> Problem:
+def with_direction(
+    task: Task, modes: Modes | None, parts: Parts | None = None, shared: Shared | None = None
+) -> Problem:
     """The problem, with the order that is stated, or else the one that the labels and the tracks show."""
 
     def posed(symmetric: bool, both_orders: bool = False) -> Problem:
-        return Problem(replace(task, symmetric=symmetric, both_orders=both_orders), modes, parts or Parts())
+        return Problem(replace(task, symmetric=symmetric, both_orders=both_orders), modes, parts or Parts(), shared)
 
     if len(task.objects) != 2:
         return posed(symmetric=False)
@@ -79,5 +83,5 @@ def _quick_f1(problem: Problem) -> float:
     objective = problem.objective(_QUICK)
     if (labels := len(problem.task.positives)) >= _FEWEST_TO_HOLD_OUT:
         with suppress(CutShort):
-            return cross_validate(problem, objective, 2, [0] if labels >= _ENOUGH_FOR_ONE_HALF else [0, 1]).f1
+            return as_score(cross_validate(problem, objective, 2, [0] if labels >= _ENOUGH_FOR_ONE_HALF else [0, 1])).f1
     return objective.score(problem.parts.search(objective)).f1

@@ -1,10 +1,11 @@
-"""What a learner returns: clauses of conditions, and a way to keep an event from repeating."""
+"""What a learner returns: clauses of conditions with a way to keep an event from repeating, or a scorecard."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from hyster_ilp.logic.terms import Fn, Var
 from hyster_ilp.scoring.matching import Score
+from hyster_ilp.space.measures import Expression
 
 A, B, T = Var("A"), Var("B"), Var("T")
 OBJECTS = (A, B, Var("X"))  # the event's own
@@ -51,6 +52,41 @@ class Repeats:
     rank: Condition | None = None  # with >= the greatest value is best, and with < the least
 
 
+class Line(NamedTuple):
+    """Of a scorecard: the points that are earned while a measure is on one side of a bound."""
+
+    measure: Expression
+    operator: Literal[">=", "<"]
+    bound: float  # in the measure's own unit
+    points: int
+
+
+class Bouts(NamedTuple):
+    """How a scorecard's averaged points become bouts."""
+
+    start: float  # one starts when the points reach this
+    stay: float  # and ends when they fall below this
+    least: int = 1  # steps
+    gap: int = 0
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    lines: tuple[Line, ...]
+    window: tuple[int, int]  # the first and last step from T over which the points are averaged
+    bouts: Bouts
+
+
+class Option(NamedTuple):
+    """A form and size that the learner considered."""
+
+    form: str
+    size: int
+    fitted: Score
+    cross_validated: Score | None
+    is_chosen: bool
+
+
 @dataclass(frozen=True)
 class Hypothesis:
     clauses: tuple[Clause, ...]
@@ -58,7 +94,13 @@ class Hypothesis:
     remarks: tuple[str, ...] = ()  # on how it was found
     cross_validated: Score | None = None
     search_seconds: float = field(default=0.0, compare=False)  # the engine's own time
+    card: Scorecard | None = None  # in place of clauses
+    options: tuple[Option, ...] = ()
+
+    @property
+    def form(self) -> str:
+        return "scorecard" if self.card else "clauses"
 
     @property
     def size(self) -> int:
-        return sum(map(len, self.clauses))
+        return len(self.card.lines) if self.card else sum(map(len, self.clauses))

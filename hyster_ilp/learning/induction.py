@@ -9,9 +9,11 @@ from hyster_ilp.base.errors import counted
 from hyster_ilp.engine.detection import Engine
 from hyster_ilp.learning.bias.modes import Modes
 from hyster_ilp.learning.direction import with_direction
+from hyster_ilp.learning.exclusion import in_order_of_precedence
 from hyster_ilp.learning.hypothesis import Hypothesis
 from hyster_ilp.learning.learner import Learner
 from hyster_ilp.learning.problem import Parts
+from hyster_ilp.learning.shared import Shared
 from hyster_ilp.learning.task import Task
 from hyster_ilp.learning.writing.conditions import WHERE
 from hyster_ilp.learning.writing.events import rules_for
@@ -43,8 +45,7 @@ def induce(
     tasks: Sequence[Task], modes: Modes | None, learner: Learner, engine: Engine, parts: Parts | None = None
 ) -> Learned:
     """The tasks differ only in their event."""
-    with threadpool_limits(1, "blas"):  # on matrices this small, threads only wait for each other
-        solved = [_solve(task, modes, learner, parts) for task in tasks]
+    solved = _solved(tasks, modes, learner, parts)
     tasks, hypotheses = [task for task, _ in solved], {task.event: hypothesis for task, hypothesis in solved}
     scenes, given = tasks[0].scenes, tasks[0].background
 
@@ -52,9 +53,10 @@ def induce(
     sections = [rules_for(task, hypothesis, names) for task, hypothesis in solved]
     learned = [rule for section in sections for rule in section.statements]
     background = _needed(given, learned)
+    measures = [stated for section in sections for stated in section.assumptions]
     stated = Assumptions(_assumptions(tasks, [*background, *learned]))
     constants = given.constants | {name: value for section in sections for name, value in section.constants.items()}
-    file = RuleFile(WHERE, [*background, *learned], constants, [*stated], given.declared)
+    file = RuleFile(WHERE, [*background, *learned], constants, [*stated, *measures], given.declared)
     rules = merge([file], tasks[0].effects).fitted_on(scenes)
 
     detected = engine.detect(scenes, rules)
@@ -64,14 +66,21 @@ def induce(
         text.append(f"% ---- Background\n\n{as_source(background, given.constants, given.declared)}")
     for (task, hypothesis), section in zip(solved, sections, strict=True):
         text.append(_heading(task, learner, hypothesis, scores[task.event]))
-        text.append(as_source(section.statements, section.constants, ()))
+        text.append(Assumptions(section.assumptions).text() + as_source(section.statements, section.constants, ()))
     return Learned("\n".join(text), rules, hypotheses, scores)
 
 
-def _solve(task: Task, modes: Modes | None, learner: Learner, parts: Parts | None) -> tuple[Task, Hypothesis]:
-    """The task with its direction settled. Its tables are freed before the next event's are built."""
-    problem = with_direction(task, modes, parts)
-    return problem.task, learner.induce(problem)
+def _solved(
+    tasks: Sequence[Task], modes: Modes | None, learner: Learner, parts: Parts | None
+) -> list[tuple[Task, Hypothesis]]:
+    """Each task, with its direction and what it yields to settled, in the order given."""
+    shared, settled = Shared(tasks), {}
+    with threadpool_limits(1, "blas"):  # on matrices this small, threads only wait for each other
+        for task in in_order_of_precedence(tasks):
+            problem = with_direction(task, modes, parts, shared)
+            settled[task.event], shared.learned[task.event] = problem.task, learner.induce(problem)
+            del problem  # its tables are freed before the next event's are built
+    return [(settled[task.event], shared.learned[task.event]) for task in tasks]
 
 
 def _names_in_use(tasks: Sequence[Task], hypotheses: Iterable[Hypothesis]) -> set[str]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Floats
 from hyster_ilp.base.errors import counted, some, warn
+from hyster_ilp.learning.occlusion import frames_to_bridge
 from hyster_ilp.logic.assumptions import Assumption, Assumptions, unit_of
 from hyster_ilp.scene.events import LABELLED, Events
 from hyster_ilp.scene.leaps import USUAL_LEAP, find_leaps
@@ -17,6 +18,8 @@ from hyster_ilp.space import MEASURES
 # A gap of half a second is usually an occlusion. The bounds are in steps, for very slow and very fast cameras.
 _BRIDGED_SECONDS, _FEWEST_BRIDGED, _MOST_BRIDGED = 0.5, 2, 30
 _USUAL_FPS = 25
+_LONGEST_BRIDGE = 2000  # steps, whatever the labels show
+_LOOKAHEAD_FOR_GAPS = 0.25  # of how far the rules may look ahead
 # In thousandths. A stricter cut would hide the parts that touch, since those are the ones half hidden.
 _LEAST_CONFIDENCE = 300
 
@@ -31,8 +34,13 @@ _BRISK_QUANTILE, _FEWEST_IN_A_MOVE, _WANTED_IN_A_MOVE, _MOST_IN_A_WIDTH = 0.75, 
 _SCENES_SAMPLED = 200  # enough for a quantile
 
 
-def assumed(scenes: Sequence[Scene], labels: Events, stated: Assumptions) -> Assumptions:
-    """What is stated, and the space, unit, step and cleaning that suit these scenes where nothing is."""
+def assumed(
+    scenes: Sequence[Scene], labels: Events, stated: Assumptions, lookahead: float | None = None
+) -> Assumptions:
+    """What is stated, and the space, unit, step and cleaning that suit these scenes where nothing is.
+
+    `lookahead` is in seconds.
+    """
     keys = {assumption.key for assumption in stated}
     spaces = {"3d"} if "homography" in keys else {scene.space or "" for scene in scenes} - {""}
     found = [*stated, *(Assumption("space", "", space, "the tracks") for space in sorted(spaces))]
@@ -42,8 +50,11 @@ def assumed(scenes: Sequence[Scene], labels: Events, stated: Assumptions) -> Ass
         found += _step(scenes)
     step = Assumptions(found).frames_per_step(scenes[0])
     steps = int(_BRIDGED_SECONDS * (scenes[0].clock.fps or _USUAL_FPS) / step)
-    usual = {"bridge": min(max(steps, _FEWEST_BRIDGED), _MOST_BRIDGED)}
-    if not _leaps_are_labelled(scenes, labels):
+    steps = min(max(steps, _FEWEST_BRIDGED), _MOST_BRIDGED)
+    usual = {"bridge": min(round(frames_to_bridge(_sample(scenes), labels, steps * step) / step), _LONGEST_BRIDGE)}
+    if lookahead is not None:  # a gap is bridged only once it has ended, and a leap is known only by what follows
+        usual["bridge"] = min(usual["bridge"], int(_LOOKAHEAD_FOR_GAPS * lookahead * (scenes[0].clock.fps or 0) / step))
+    elif not _leaps_are_labelled(scenes, labels):
         usual["leap"] = USUAL_LEAP
     if any(name == "confidence" or name.endswith("_confidence") for scene in scenes for name in scene.numbers):
         usual["confidence"] = _LEAST_CONFIDENCE

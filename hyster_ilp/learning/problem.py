@@ -12,6 +12,7 @@ from hyster_ilp.learning.search.clauses import search_clauses
 from hyster_ilp.learning.search.objective import Objective
 from hyster_ilp.learning.search.settings import SearchSettings
 from hyster_ilp.learning.search.theory import Theory
+from hyster_ilp.learning.shared import Shared
 from hyster_ilp.learning.table.examples import Examples, build_examples
 from hyster_ilp.learning.table.extensions import Extensions
 from hyster_ilp.learning.table.features import Features, build_features
@@ -31,6 +32,7 @@ class Problem:
     task: Task
     modes: Modes | None = None
     parts: Parts = field(default_factory=Parts)
+    shared: Shared | None = None  # with the events that are learned beside this one
 
     @cached_property
     def language(self) -> Language:

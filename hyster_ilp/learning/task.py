@@ -1,5 +1,6 @@
 """A learning task: scenes, labels for one event, and background. Every learner starts from this."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +21,8 @@ from hyster_ilp.scene.scene import Scene
 from hyster_ilp.scoring.matching import Matching, Score, Truth, grouped_by_scene, total
 from hyster_ilp.scoring.scorer import tolerance_for
 from hyster_ilp.space import MEASURES
+from hyster_ilp.space.measures import rate_of
+from hyster_ilp.space.measures.reach import require_rate
 
 _LABELS_SAMPLED, _NEARLY_ALL = 50, 0.9  # to tell whether labels come before their objects
 
@@ -36,6 +39,13 @@ class Task:
     symmetric: bool = False  # whether a clause may use the two objects either way round
     both_orders: bool = False  # whether such an event is labelled, and so reported, once in each order
     jobs: Jobs = 1  # for building examples
+    yields_to: tuple[str, ...] = ()  # the events that exclude this one, and come first
+    steps_ahead: float = math.inf  # how far the rules may look ahead in the cleaned tracks
+
+    @property
+    def rate(self) -> float:
+        """Steps a second, or 0 unless every scene has a frame rate."""
+        return min(map(rate_of, self.scenes))
 
     @property
     def name(self) -> str:
@@ -99,8 +109,9 @@ def make_task(
     tolerance: float,
     interpolate: bool,
     cleaning: Iterable[Assumption] = (),
+    lookahead: float | None = None,
 ) -> Task:
-    """The scenes are those that `labelled_scenes` gives."""
+    """The scenes are those that `labelled_scenes` gives. `lookahead` is in seconds."""
     _check_labels(event, labels)
     stated = Assumptions(background.assumptions).overridden(cleaning)
     scenes = sorted(scenes, key=lambda scene: scene.name)  # so that the order of the files changes nothing
@@ -112,13 +123,33 @@ def make_task(
         labels = [label for label in labels if label.scene in names]
     if not any(label.event == event for label in labels):
         raise HysterError(f"All the labels for {event} are in scenes that were left out. Add interpolate=true.")
-    assumptions = assumed(usual, labels, stated)
+    if lookahead is not None:
+        require_rate(scenes, "learner.lookahead")
+    assumptions = assumed(usual, labels, stated, lookahead)
     prepared = [assumptions.conform(scene, interpolate) for scene in scenes]
     assumptions = Assumptions(
         [*assumptions, *fitted_scales(prepared, _free_measures(background.statements, assumptions))]
     )
     background = replace(background, assumptions=[*assumptions])
-    return Task(event, prepared, labels, background, effects, assumptions, tolerance_for(prepared, tolerance))
+    task = Task(event, prepared, labels, background, effects, assumptions, tolerance_for(prepared, tolerance))
+    return task if lookahead is None else replace(task, steps_ahead=_steps_ahead(task, lookahead))
+
+
+def for_another_event(task: Task, event: str) -> Task:
+    """On the same scenes, which are cleaned only once."""
+    _check_labels(event, task.labels)
+    return replace(task, event=event)
+
+
+def _steps_ahead(task: Task, lookahead: float) -> int:
+    """What cleaning leaves of it."""
+    cleaning = task.assumptions.cleaning
+    if (left := math.floor(lookahead * task.rate + 1e-6) - cleaning.bridge - cleaning.smooth) < 0:
+        raise HysterError(
+            f"clean.bridge and clean.smooth look {(cleaning.bridge + cleaning.smooth) / task.rate:.3g} s ahead, "
+            f"which is more than learner.lookahead={lookahead:g}. Lower them, or raise it."
+        )
+    return left
 
 
 def revision_task(

@@ -6,18 +6,22 @@ from dataclasses import replace
 
 import numpy as np
 
+from hyster_ilp.base.arrays import Bools, Floats, Ints
 from hyster_ilp.learning.problem import Problem
 from hyster_ilp.learning.search.objective import Objective
+from hyster_ilp.learning.table.examples import Examples
 from hyster_ilp.scoring.folds import folds_of
-from hyster_ilp.scoring.matching import Score, total
 
 
 class CutShort(Exception):
     """Not every fold could be scored. The message says why, as the end of a sentence."""
 
 
-def cross_validate(problem: Problem, whole: Objective, folds: int, held_out: Iterable[int]) -> Score:
-    """Within the settings and the deadline of `whole`. `held_out` are the numbers of the folds to score."""
+def cross_validate(problem: Problem, whole: Objective, folds: int, held_out: Iterable[int]) -> Floats:
+    """Within the settings and the deadline of `whole`. `held_out` are the numbers of the folds to score.
+
+    It gives the hits, false alarms and misses, by fold and scene.
+    """
     examples, scores = problem.examples, []
     fold = folds_of(examples.scene, examples.time, examples.label, folds)
     for held in held_out:
@@ -26,7 +30,21 @@ def cross_validate(problem: Problem, whole: Objective, folds: int, held_out: Ite
         if not whole.out_of_time:
             settings = replace(whole.settings, time_limit=max(whole.deadline - time.monotonic(), 1e-9))
             theory = problem.parts.search(problem.objective(settings, np.flatnonzero(fold != held)))
-            scores.append(whole.score(theory, among=fold == held))
+            scores.append(_by_scene(examples, whole.events(theory), fold == held, len(problem.task.scenes)))
         if whole.out_of_time:
             raise CutShort(f"the time limit came after {held} of {folds} folds. Raise learner.time_limit")
-    return total([*scores, Score(misses=examples.unreachable)])
+    counts = np.array(scores)
+    labels = counts[..., 0] + counts[..., 2]
+    counts[..., 2] += examples.unreachable * labels / max(labels.sum(), 1)
+    return counts
+
+
+def _by_scene(examples: Examples, events: Ints, among: Bools, scenes: int) -> Floats:
+    def labels_at(cells: Ints) -> Floats:
+        cells = cells[examples.label[cells] >= 0]
+        one_each = cells[np.unique(examples.label[cells], return_index=True)[1]]
+        return np.bincount(examples.scene[one_each], minlength=scenes).astype(float)
+
+    events = events[among[events]]
+    hits, found = labels_at(events), np.bincount(examples.scene[events], examples.weight[events], scenes)
+    return np.column_stack([hits, found - hits, labels_at(np.flatnonzero(among)) - hits])

@@ -13,7 +13,7 @@ from hyster_ilp.base.arrays import Bools, Floats, Ints, changes, ranges
 from hyster_ilp.learning.table.cells import Stretches, stretches_in_view
 from hyster_ilp.learning.task import Task
 from hyster_ilp.scene.events import coded_stretches
-from hyster_ilp.scoring.stretches import united, within
+from hyster_ilp.scene.stretches import united, within
 from hyster_ilp.space import Samples
 from hyster_ilp.space.measures.cells import Cells
 
@@ -63,7 +63,7 @@ def build_grid(tasks: Sequence[Task], samples: Samples, margin: int) -> Grid:
     shortest = min(np.median(bout_lengths(own)) for own in tasks)
     stride = max(int(min(spans.lengths.sum() / _ENOUGH_ROWS, shortest / _ROWS_IN_A_BOUT)), 1)
     spacing = -(-stride // _SAMPLES_IN_A_ROW)
-    per_row = stride // spacing
+    per_row = round(stride / spacing)
     stride, margin = per_row * spacing, -(-margin // (per_row * spacing)) + 1  # from here the margin is in rows
 
     pieces = _cut(spans, stride * max(_MARGINS_IN_A_PIECE * margin, _FEWEST_ROWS_IN_A_PIECE))
@@ -87,7 +87,9 @@ def build_grid(tasks: Sequence[Task], samples: Samples, margin: int) -> Grid:
     places = line.of(pieces.binding[piece], time)
     labelled = {event: (_covered(own, places + 1) > _covered(own, places)) & is_inside for event, own in bouts.items()}
     weight = np.where(np.any(list(labelled.values()), axis=0), weights[piece], weight)
-    return Grid(cells, spacing, stride, sample, weight, labelled, {own.event: _share_in_view(own, seen, line) for own in tasks})
+    return Grid(
+        cells, spacing, stride, sample, weight, labelled, {own.event: _share_in_view(own, seen, line) for own in tasks}
+    )
 
 
 def _spans(stretches: Stretches, gap: int) -> Stretches:
@@ -133,7 +135,9 @@ class _Line:
     def __init__(self, task: Task, samples: Samples) -> None:
         self._length = int(samples.steps.max()) + 1
         self._scenes = {scene.name: index for index, scene in enumerate(task.scenes)}
-        self._tracks = {key: track for track, key in enumerate(zip(samples.scene_of.tolist(), samples.names, strict=True))}
+        self._tracks = {
+            key: track for track, key in enumerate(zip(samples.scene_of.tolist(), samples.names, strict=True))
+        }
 
     def of(self, binding: Ints, time: Ints) -> Ints:
         return binding * self._length + time

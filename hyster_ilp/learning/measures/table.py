@@ -33,9 +33,11 @@ class Column:
 
 
 class Table:
-    def __init__(self, grid: Grid, vocabulary: Vocabulary, lengths: Sequence[Duration], rate: float, ahead: float) -> None:
+    def __init__(
+        self, grid: Grid, vocabulary: Vocabulary, lengths: Sequence[Duration], rate: float, ahead: float
+    ) -> None:
         """No column looks more than `ahead` steps ahead."""
-        self.grid, self.vocabulary, self._lengths, self._rate, self._ahead = grid, vocabulary, lengths, rate, ahead
+        self.grid, self.vocabulary, self.lengths, self._rate, self.ahead = grid, vocabulary, lengths, rate, ahead
         self._first: dict[Expression, list[Column]] = {}
         self._further: dict[Expression, list[Column]] = {}
         self._values: dict[Expression, NDArray[np.float32]] = {}
@@ -57,7 +59,7 @@ class Table:
         return self._further[column.base]
 
     def _bases(self, theme: Expression) -> list[Expression]:
-        return [own for own in self.vocabulary.measures(theme) if own.reach.in_steps(self._rate)[1] <= self._ahead]
+        return [own for own in self.vocabulary.measures(theme) if own.reach.in_steps(self._rate)[1] <= self.ahead]
 
     def _measure(self, bases: Sequence[Expression]) -> None:
         cells = self.grid.cells
@@ -72,16 +74,20 @@ class Table:
         """Each statistic with its window. The measure itself has none."""
         if is_steady(base):
             return [("", None)] if first else []
-        ahead = self._ahead - base.reach.in_steps(self._rate)[1] if self._ahead < math.inf else math.inf
-        windows = [around(length, self._rate, ahead) for length in self._lengths]
+        ahead = self.ahead - base.reach.in_steps(self._rate)[1] if self.ahead < math.inf else math.inf
+        windows = [around(length, self._rate, ahead) for length in self.lengths]
         few: list[tuple[str, Window | None]] = [("", None)] if self.grid.spacing == 1 else []
         few += [("mean", window) for window in dict.fromkeys((windows[0], windows[-1]))]
         if first:
             return few
         statistics = ("mean",) if isinstance(theme, Lost | State) else ("mean", "spread", "least", "greatest")
-        middle = self._lengths[(len(windows) - 1) // 2]
+        middle = self.lengths[(len(windows) - 1) // 2]
         sides = [before(middle), *([after(middle)] if middle.steps(self._rate) < ahead else [])]
-        every = [("", None), *((name, window) for name in statistics for window in windows), *(("mean", own) for own in sides)]
+        every = [
+            ("", None),
+            *((name, window) for name in statistics for window in windows),
+            *(("mean", own) for own in sides),
+        ]
         return [summary for summary in dict.fromkeys(every) if summary not in few]
 
     def _columns(self, theme: Expression, base: Expression, first: bool) -> list[Column]:

@@ -15,15 +15,26 @@ import numpy as np
 from hyster_ilp.base.arrays import Floats
 from hyster_ilp.scene.scene import Scene, body_parts, region_names
 from hyster_ilp.space.measures import MEASURES, ONE, OTHER, A, B, Expression, build, called, numeric_columns
+from hyster_ilp.space.measures.others import Count
 from hyster_ilp.space.measures.primitives import NAME, Lost, Measured, Primitive, State
 
 # The named measures that say something of more than an instant's motion.
-_OF_ONE = ("speed", "pace", "long_pace", "acceleration", "turn", "forward_speed", "burst", "cruising_pace", "mean_speed")
+_OF_ONE = (
+    "speed",
+    "pace",
+    "long_pace",
+    "acceleration",
+    "turn",
+    "forward_speed",
+    "burst",
+    "cruising_pace",
+    "mean_speed",
+)
 _OF_TWO = (
     *("distance", "relative_distance", "relative_speed", "relative_pace", "approach_speed", "course_difference"),
     *("mean_distance", "least_distance", "greatest_distance", "mean_relative_speed", "shared_view"),
 )
-_MAIN_KEYPOINTS = 3  # every pair of these is measured from the start; other pairs only once a relative helps
+_MAIN_KEYPOINTS = 4  # every pair of these is measured from the start; other pairs only once a relative helps
 _MOST_VALUES = 8  # of one attribute. More are identifiers
 _MOST_NAMED = 2  # where more objects than this keep their names, the names are a tracker's and mean nothing
 _ROWS_SAMPLED, _SCENES_SAMPLED = 200, 50  # to learn the shape of the body
@@ -41,6 +52,8 @@ class Vocabulary:
     def first_themes(self) -> list[Expression]:
         """Their number grows in step with the keypoints and the columns, and not with their pairs."""
         themes = [*self._of_one(), *self._of_columns(), *(self._of_two() if self._most_objects > 1 else ())]
+        if self._objects < 2 <= self._most_objects:  # how many are tracked, and how many are in view at all
+            themes += [build.count(build.lost(OTHER), comparison, 1) for comparison in ("<", "<=")]
         return list(dict.fromkeys(map(_usual_form, themes)))
 
     def _of_one(self) -> Iterator[Expression]:
@@ -54,10 +67,9 @@ class Vocabulary:
                 yield build.of("distance", point, A)
         main = [A[name] for name in self._main]
         yield from (build.of("distance", *pair) for pair in combinations(main, 2))
-        if main[1:]:
-            yield from (build.swing(main[0], main[-1]), build.bearing(A, main[0]))
-        if main[2:]:
-            yield build.angle(*main)
+        yield from (build.angle(*joint) for joint in zip(main, main[1:], main[2:], strict=False))
+        for end, inner in self._ends:
+            yield from (build.swing(A[end], A[inner]), build.bearing(A[inner], A[end]))
 
     def _of_two(self) -> Iterator[Expression]:
         has_boxes = any("height" in scene.numbers for scene in self._scenes)
@@ -65,9 +77,8 @@ class Vocabulary:
         for one, other in combinations_with_replacement(self._main, 2):
             yield build.of("distance", A[one], B[other])
         yield from (build.of("distance", A[name], B) for name in self._keypoints if name not in self._main)
-        if self._main[1:]:
-            front, back = self._main[0], self._main[-1]
-            yield from (build.angle(A[front], A, B), build.angle(A[back], A[front], B[back], B[front]))
+        for end, inner in self._ends:
+            yield from (build.angle(A[end], A[inner], B), build.angle(A[inner], A[end], B[inner], B[end]))
 
     def _of_columns(self) -> Iterator[Expression]:
         yield from (build.column(A, name) for name in numeric_columns(self._scenes))
@@ -93,12 +104,16 @@ class Vocabulary:
 
     def measures(self, theme: Expression) -> list[Expression]:
         """What the theme says of the event's own objects."""
+        if isinstance(theme, Count):
+            return [theme]
         is_pair, named = "B" in theme.variables, list(map(called, self._named))
         if self._objects == 2:
             swapped = theme.renamed({A: B, B: A})
             if theme.symmetric:
                 return [theme]
-            return [build.lesser(theme, swapped), build.greater(theme, swapped)] if self._symmetric else [theme, swapped]
+            return (
+                [build.lesser(theme, swapped), build.greater(theme, swapped)] if self._symmetric else [theme, swapped]
+            )
         if self._objects == 1 and is_pair:
             ways = [theme] if theme.symmetric else [theme, theme.renamed({A: B, B: A})]
             nearest = [build.least(way.renamed({B: OTHER})) for way in ways]
@@ -149,15 +164,22 @@ class Vocabulary:
         trust, distances = np.array([self._share_tracked(name) for name in self._keypoints]), self._distances[:-1, :-1]
         chosen = [int(np.argmax(trust))]
         while len(chosen) < min(_MAIN_KEYPOINTS, len(trust)):
-            worth = distances[chosen].min(axis=0) * trust**3
+            worth = distances[chosen].min(axis=0) * trust**2
             worth[chosen] = -1
             chosen.append(int(np.argmax(worth)))
         end = max(chosen, key=lambda index: distances[index, chosen].sum())
         return [self._keypoints[index] for index in sorted(chosen, key=lambda index: distances[end, index])]
 
+    @property
+    def _ends(self) -> list[tuple[str, str]]:
+        """Each end of the body, with the keypoint next to it. Nothing says which is the head."""
+        return [(main[0], main[1]) for main in (self._main, self._main[::-1]) if main[1:]]
+
     def _share_tracked(self, keypoint: str) -> float:
         having = (scene for scene in self._sample if f"{keypoint}_x" in scene.numbers)
-        seen = sum(np.sum(~np.isnan(own.numbers[f"{keypoint}_x"]) & ~own.filled.get(keypoint, np.False_)) for own in having)
+        seen = sum(
+            np.sum(~np.isnan(own.numbers[f"{keypoint}_x"]) & ~own.filled.get(keypoint, np.False_)) for own in having
+        )
         return float(seen / max(sum(len(scene.time) for scene in self._sample), 1))
 
 

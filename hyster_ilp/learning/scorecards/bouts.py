@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -28,8 +29,9 @@ class Cuts(NamedTuple):
 class Timeline:
     """Some of the grid's rows, and what an event's bouts are judged against there."""
 
-    def __init__(self, grid: Grid, event: str, rows: Ints, blocked: Bools) -> None:
-        """`blocked` has the grid's rows that are taken by an event which excludes this one."""
+    def __init__(self, grid: Grid, event: str, blocked: Bools, chosen: Bools | None = None) -> None:
+        """Of the `chosen` rows, or all. Those that are `blocked` are taken by an event which excludes this one."""
+        rows = np.arange(len(blocked)) if chosen is None else np.flatnonzero(chosen)
         self.rows, self.stride, self._place = rows, grid.stride, grid.place[rows]
         self.labelled, self.weight, self._free = grid.labelled[event][rows], grid.weight[rows], ~blocked[rows]
         self._time = grid.time[rows]
@@ -86,10 +88,12 @@ class Timeline:
             return float(f_score - _PRICE_OF_MISCOUNTING * max(miscount - _FREE_MISCOUNT, 0) - _WORTH_STATING * stated)
 
         def best(options: Iterable[Cuts]) -> Cuts:
-            return max((own for own in options if own.stay <= own.start and own.least + own.gap <= longest_wait), key=worth)
+            return max(
+                (own for own in options if own.stay <= own.start and own.least + own.gap <= longest_wait), key=worth
+            )
 
         single, levels = self._levels(points, miss_weight)
-        lengths = sorted({round(share * self._usual_bout) for share in _SHARES_OF_A_BOUT})
+        lengths = sorted({round(share * self.usual_bout) for share in _SHARES_OF_A_BOUT})
         cuts = Cuts(single, single)
         for _ in range(_ROUNDS):
             cuts = best(cuts._replace(least=least, gap=gap) for least in lengths for gap in lengths)
@@ -98,20 +102,23 @@ class Timeline:
             cuts = best([cuts, *(cuts._replace(start=level) for level in levels)])
         return cuts
 
-    @property
-    def _usual_bout(self) -> float:
+    @cached_property
+    def usual_bout(self) -> float:
+        """The median length, in rows."""
         bout = np.cumsum(self._opens(self.labelled))[self.labelled]
         return float(np.median(np.bincount(bout)[1:]))
 
     def _levels(self, points: Singles, miss_weight: float) -> tuple[float, list[float]]:
         """The best single cut, and others around it. Each is an odd number of twentieths, which few averages equal."""
         tenths, counted = np.rint(points * 10).astype(np.intp), self.weight * self._free
-        hits, found = (np.cumsum(np.bincount(tenths, own, 2)[:0:-1])[::-1] for own in (counted * self.labelled, counted))
+        hits, found = (
+            np.cumsum(np.bincount(tenths, own, 2)[:0:-1])[::-1] for own in (counted * self.labelled, counted)
+        )
         f_score = hits / (miss_weight * self.labels + found)
         best = np.flatnonzero(f_score >= f_score.max() - 1e-12)
         best = best[len(best) // 2]  # of equally good cuts, the one with the widest margin
         others = {int(np.abs(found - share * found[best]).argmin()) for share in _CUTS_TRIED}
-        return (best + 0.5) / 10, [(index + 0.5) / 10 for index in sorted({int(best), *others})]
+        return (int(best) + 0.5) / 10, [(index + 0.5) / 10 for index in sorted({int(best), *others})]
 
     def _runs(self, points: Singles, cuts: Cuts) -> tuple[Ints, Ints]:
         on = points >= cuts.stay
@@ -136,4 +143,6 @@ def by_scene(grid: Grid, event: str, found: Bools, rows: Ints) -> Floats:
     labelled, found, weight = grid.labelled[event][rows], found[rows], grid.weight[rows] * grid.stride
     unseen = labelled * (1 / grid.share_in_view[event] - 1)
     kinds = (found & labelled, found & ~labelled, (labelled & ~found) + unseen)
-    return np.column_stack([np.bincount(grid.scene[rows], weight * own, len(grid.cells.samples.scenes)) for own in kinds])
+    return np.column_stack(
+        [np.bincount(grid.scene[rows], weight * own, len(grid.cells.samples.scenes)) for own in kinds]
+    )

@@ -5,6 +5,7 @@ positive, so a line is a sign of the event, and a card says nothing where nothin
 """
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ _ROWS_SCREENED = 2000  # every column is tried on so many of the rows that are f
 _SHORTLIST = 12  # and so many columns on all rows
 _NEWTON_STEPS, _CONVERGED = 12, 0.02  # in the loss's own unit, the log of a likelihood
 _SMALLEST_STEP = 1 / 64  # of Newton's, which overshoots on rare events
-_RIDGE = 1.0
+_RIDGE = 30.0
 
 
 class Test(NamedTuple):
@@ -64,9 +65,15 @@ class Search:
         self.columns = list(columns)
         self._by_row = np.ascontiguousarray(np.array([own.levels for own in columns], dtype=np.uint8).T)
 
+    def averaged(self, average: Averaging) -> "Search":
+        """The same search, for a card with another window."""
+        other = copy(self)
+        other._average = average
+        return other
+
     def fit(self, tests: Sequence[Test] = ()) -> Fit:
         inputs = np.vstack([np.ones(len(self._rows), dtype=np.float32), *map(self._input, tests)])
-        share = (self._weight @ self._labelled + 1e-3) / (self._weight.sum() + 2e-3)
+        share = (float(self._weight @ self._labelled) + 0.5) / (float(self._weight.sum()) + 1)
         return self._fitted(tuple(tests), inputs, np.array([np.log(share / (1 - share)), *[0] * len(tests)]))
 
     def with_best_test(self, fit: Fit) -> Fit:
@@ -82,7 +89,9 @@ class Search:
         spread = np.maximum(np.einsum("ij,ij->i", weighted, inputs) - (moves * shared).sum(axis=1), 0) + _RIDGE
         slope = inputs @ self._residuals(fit.chance)
         best = int(np.argmax(slope / np.sqrt(spread)))
-        longer = self._fitted((*fit.tests, tests[best]), np.vstack([fit.inputs, inputs[best]]), np.append(fit.weights, 0))
+        longer = self._fitted(
+            (*fit.tests, tests[best]), np.vstack([fit.inputs, inputs[best]]), np.append(fit.weights, 0)
+        )
         return longer if longer.loss < fit.loss else fit
 
     def without(self, fit: Fit, index: int) -> Fit:
@@ -130,7 +139,9 @@ class Search:
         drawn = np.minimum(np.searchsorted(running, draws), len(running) - 1)
         width, is_short = len(self.columns), residuals[drawn] > 0
         too_low, too_high = (
-            np.bincount((self._by_row[self._rows[drawn[side]]] + np.arange(width) * LEVELS).ravel(), None, width * LEVELS)
+            np.bincount(
+                (self._by_row[self._rows[drawn[side]]] + np.arange(width) * LEVELS).ravel(), None, width * LEVELS
+            )
             .reshape(width, LEVELS)
             .astype(np.float32)
             for side in (is_short, ~is_short)
@@ -182,4 +193,4 @@ def _gains(slopes: NDArray[np.floating], curvatures: NDArray[np.floating]) -> Fl
         return np.stack([below[:, :-1], below[:, -1:] - below[:, :-1]], axis=1)
 
     slope, curvature, whole = passing(slopes), passing(curvatures), curvatures.sum(axis=1)[:, None, None] + 1e-9
-    return np.asarray(np.maximum(slope, 0) ** 2 / (curvature * (1 - curvature / whole) + _RIDGE))
+    return np.asarray(np.maximum(slope, 0) ** 2 / (np.maximum(curvature * (1 - curvature / whole), 0) + _RIDGE))

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from hyster_ilp.base.errors import HysterError
 
+MOST_CONDITIONS = 50  # of a scorecard
+
 
 @dataclass
 class SearchSettings:
@@ -13,6 +15,7 @@ class SearchSettings:
     miss_weight: float = 1.0  # what a miss costs, in false alarms
     beam: int = 3
     time_limit: float = 600.0  # seconds
+    conditions: int = 0  # the size of rule to take; 0 leaves the choice to the learner
 
     def __post_init__(self) -> None:
         require_positive(self, "max_clauses", "max_conditions", "miss_weight", "beam", "time_limit")

@@ -1,6 +1,7 @@
 """The rules for an event: its clauses, and how the times where they hold become events."""
 
 from collections.abc import Sequence
+from itertools import permutations
 
 from hyster_ilp.learning.bias.language import mirrored
 from hyster_ilp.learning.hypothesis import A, B, Hypothesis, T
@@ -14,10 +15,11 @@ from hyster_ilp.learning.writing.conditions import (
     without_last,
 )
 from hyster_ilp.learning.writing.names import Names
+from hyster_ilp.learning.writing.scorecards import ScorecardWriter
 from hyster_ilp.logic.bodies import Item
 from hyster_ilp.logic.rule_file import RuleFile
 from hyster_ilp.logic.statements import Statement
-from hyster_ilp.logic.terms import Compare, Fn, Literal, Op, Term
+from hyster_ilp.logic.terms import Compare, Fn, Literal, Op, Term, identifier
 
 _TO_WHOM = ("", " to each object", " to each pair", " to each triple")
 
@@ -31,14 +33,17 @@ def rules_for(task: Task, hypothesis: Hypothesis, names: Names) -> RuleFile:
         rules = writer.direct()
     else:
         rules = writer.one_of_each_run()
-    return RuleFile(WHERE, [*rules, *writer.conditions.helpers], writer.conditions.constants)
+    return RuleFile(WHERE, [*rules, *writer.conditions.helpers], writer.conditions.constants, writer.assumptions)
 
 
 class _EventWriter:
     def __init__(self, task: Task, hypothesis: Hypothesis, names: Names) -> None:
         self._task, self._hypothesis, self._names = task, hypothesis, names
         self.conditions = ConditionWriter(task, names)
-        self._bodies = [self.conditions.body(clause) for clause in hypothesis.clauses]
+        self.card = hypothesis.card and ScorecardWriter(task, hypothesis.card, self.conditions, names)
+        self.assumptions = self.card.assumptions if self.card else []
+        bodies = [self.card.in_a_bout()] if self.card else map(self.conditions.body, hypothesis.clauses)
+        self._bodies = [[*body, *_yielding(task)] for body in bodies]
         self._when = shifted(T, -task.lead)
 
     def lasting(self) -> list[Statement]:
@@ -46,6 +51,7 @@ class _EventWriter:
         before = with_terms(now, {T: shifted(T, -1)})
         start, end = (_happens(Fn(edge, (self._task.head,)), T) for edge in ("start", "end"))
         return [
+            *(self.card.lines if self.card else ()),
             *rules,
             _rule(start, Literal(now), Literal(before, negated=True)).commented("It lasts for as long as that holds."),
             _rule(end, Literal(before), Literal(Fn("time", (T,))), Literal(now, negated=True)),
@@ -98,6 +104,15 @@ class _EventWriter:
             *(_rule(one_way, *body) for body in self._bodies),
             *(_rule(holds, Literal(way), *order) for way in (one_way, mirrored(one_way))),
         ]
+
+
+def _yielding(task: Task) -> list[Literal]:
+    """That none of the events which exclude this one is under way between the same objects."""
+    return [
+        Literal(Fn("during", (Fn(identifier(event, "event"), objects), T)), negated=True)
+        for event in task.yields_to
+        for objects in permutations(task.objects)
+    ]
 
 
 def _happens(event: Fn, time: Term) -> Fn:

@@ -53,7 +53,9 @@ class Cells:
             seen = [samples.seen.take(samples.slot(own, self.time)) for own in tracks]
             self._choices[variables] = [
                 (
-                    replace(self, tracks={**self.tracks, **{v: tracks[p] for v, p in zip(variables, places, strict=True)}}),
+                    replace(
+                        self, tracks={**self.tracks, **{v: tracks[p] for v, p in zip(variables, places, strict=True)}}
+                    ),
                     np.asarray(np.all([seen[place] for place in places], axis=0)),
                 )
                 for places in permutations(range(len(tracks)), len(variables))

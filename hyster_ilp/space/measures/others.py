@@ -117,7 +117,9 @@ class Extreme(OverOthers):
         for chosen, counts in cells.with_each(tuple(point.owner for point in self._free)):
             for tracks, point in product(fixed, self._free):
                 counts = counts & (tracks != point.tracks(chosen))
-            (np.fmin if self.statistic == "least" else np.fmax)(values, self.operand.values(chosen), values, where=counts)
+            (np.fmin if self.statistic == "least" else np.fmax)(
+                values, self.operand.values(chosen), values, where=counts
+            )
         for tracks in fixed:
             values[~samples.seen.take(samples.slot(tracks, cells.time))] = np.nan
         return values

@@ -1,0 +1,103 @@
+"""A scorecard as rules: a measure and an `earns` rule for each line, and the condition under which a bout is on."""
+
+import math
+
+from hyster_ilp.learning.hypothesis import A, B, Line, Scorecard, T, V
+from hyster_ilp.learning.task import Task
+from hyster_ilp.learning.writing.conditions import WHERE, ConditionWriter
+from hyster_ilp.learning.writing.names import Names
+from hyster_ilp.logic.assumptions import Assumption
+from hyster_ilp.logic.bodies import Item
+from hyster_ilp.logic.operators import EARNS
+from hyster_ilp.logic.statements import Statement
+from hyster_ilp.logic.terms import Compare, Fn, Literal, Op, Term, Var, identifier
+from hyster_ilp.space import measures
+from hyster_ilp.space.measures.primitives import Column, Primitive, State
+
+_THOUSANDTHS = 1000  # in which `points` counts
+_DIGITS = 3  # at least, of a threshold, so that rounding a value hardly ever changes its side
+_LARGEST_THRESHOLD = 1e6  # which leaves values a thousand times the room, within clingo's integers
+_ANYTHING = Var("?anything")
+
+
+class ScorecardWriter:
+    """It collects the lines' rules and the measures that they define. Constants go to `conditions`."""
+
+    def __init__(self, task: Task, card: Scorecard, conditions: ConditionWriter, names: Names) -> None:
+        self._task, self._card, self._conditions, self._names = task, card, conditions, names
+        self.assumptions: list[Assumption] = []
+        self._defined: dict[measures.Expression, tuple[str, float]] = {}
+        self.lines = [self._earning(number, line) for number, line in enumerate(card.lines, start=1)]
+
+    def _earning(self, number: int, line: Line) -> Statement:
+        task, objects = self._task, [Var(name) for name in line.measure.variables]
+        name, scale = self._measure(line.measure)
+        side = "min" if line.operator == ">=" else "max"
+        threshold = self._conditions.constant(f"{side}_{name}", round(line.bound * scale), f"{line.bound:.6g}")
+        body: list[Item] = [Literal(Fn(name, (*objects, T, V))), Compare(V, line.operator, threshold)]
+        body += [Literal(Fn("on_camera", (own, T))) for own in task.objects if own not in objects]
+        if len(task.objects) == 2 and (task.matching.symmetric or len(objects) < 2):
+            body.append(Compare(A, "<" if task.matching.symmetric else "!=", B))
+        return Statement(Fn(EARNS.name, (task.head, number, line.points, T)), tuple(body), WHERE)
+
+    def _measure(self, expression: measures.Expression) -> tuple[str, float]:
+        """Its name and scale. The name begins with the event's, so that files which are learned apart can be layered."""
+        if expression not in self._defined:
+            name = self._names.new(identifier(f"{self._task.name} {_short_name(expression)}", "measure"))
+            own = expression.renamed({measures.B: measures.A}) if expression.variables == ("B",) else expression
+            usual = measures.define(name, own).scale
+            sizes = [abs(line.bound) for line in self._card.lines if line.measure == expression and line.bound]
+            scale = _scale_for(sizes, usual)
+            self.assumptions.append(Assumption("measure", name, str(own), WHERE))
+            self.assumptions += [Assumption("scale", name, scale, WHERE)] * (scale != usual)
+            self._defined[expression] = name, scale
+        return self._defined[expression]
+
+    def points(self) -> Fn:
+        """As an operator takes it, without its time and result."""
+        first, last = self._card.window
+        if not first:
+            return Fn("points", (self._task.head, 0, last))
+        reach = self._conditions.constant(f"{self._task.name}_window", -first, self._in_time(-first))
+        return Fn("points", (self._task.head, Op("-", (reach,)), reach if last == -first else last))
+
+    def in_a_bout(self) -> list[Item]:
+        name, bouts, points = self._task.name, self._card.bouts, self.points()
+
+        def cut(wanted: str, value: float) -> Term:
+            return self._conditions.constant(f"{name}_{wanted}", round(value * _THOUSANDTHS), f"{value:g} points")
+
+        in_view = [Literal(Fn("on_camera", (own, T))) for own in self._task.objects or [_ANYTHING]]
+        if bouts.start == bouts.stay and bouts.least <= 1 and not bouts.gap:
+            return [Literal(Fn(points.name, (*points.args, T, V))), Compare(V, ">=", cut("cut", bouts.start)), *in_view]
+        start = cut("cut" if bouts.start == bouts.stay else "start", bouts.start)
+        stay = start if bouts.start == bouts.stay else cut("stay", bouts.stay)
+        lengths = (
+            self._conditions.constant(f"{name}_{wanted}", steps, self._in_time(steps))
+            for wanted, steps in (("least", bouts.least), ("gap", bouts.gap))
+        )
+        conditions = Fn("at_least", (points, start)), Fn("no", (Fn("at_least", (points, stay)),))
+        return [Literal(Fn("bout", (*conditions, *lengths, T))), *in_view]
+
+    def _in_time(self, steps: int) -> str:
+        return f"steps, or {steps / self._task.rate:.2g} s" if self._task.rate else "steps"
+
+
+def _short_name(expression: measures.Expression) -> str:
+    """Such as `nose tail distance`."""
+    primitive = next(own for own in expression.walk() if isinstance(own, Primitive))
+    if isinstance(primitive, Column):
+        return primitive.name
+    if isinstance(primitive, State):
+        return primitive.value
+    keypoints = dict.fromkeys(point.keypoint for point in primitive.points if point.keypoint)
+    return " ".join([*keypoints, str(primitive).partition("(")[0]])
+
+
+def _scale_for(thresholds: list[float], usual: float) -> float:
+    """The usual one, if that leaves each threshold enough digits and not too many."""
+    if all(10 ** (_DIGITS - 1) <= own * usual <= _LARGEST_THRESHOLD for own in thresholds):
+        return usual
+    wanted = _DIGITS - math.floor(math.log10(min(thresholds)))
+    power = min(wanted, math.floor(math.log10(_LARGEST_THRESHOLD / max(thresholds))))
+    return float(10.0**power) if power < 0 else int(10**power)
