@@ -15,7 +15,7 @@ _LONGEST = 1.5  # times the event's usual bout. Over a longer gap a straight lin
 
 
 def frames_to_bridge(scenes: Sequence[Scene], labels: Events, usual: float) -> float:
-    """At least the `usual` number. It is the same whichever of the labels' events are learned, so rules can be layered."""
+    """At least the `usual` number. It does not depend on which events are learned, so rules can be layered."""
     by_name = {scene.name: scene for scene in scenes}
     by_event: defaultdict[str, Events] = defaultdict(list)
     for label in labels:

@@ -145,7 +145,8 @@ class _Line:
     def bouts(self, task: Task, stretches: Stretches) -> Ints:
         """Where each bout starts and stops, in order. Those of objects that are never in view are before all others."""
         keys = np.column_stack([stretches.scene, *stretches.tracks]).tolist()
-        bindings, found = dict(zip(map(tuple, keys), stretches.binding.tolist(), strict=True)), []
+        bindings = dict(zip(map(tuple, keys), stretches.binding.tolist(), strict=True))
+        found: list[tuple[int, int]] = []
         for label in task.positives:
             scene = self._scenes[label.scene]
             tracks = [self._tracks[scene, name] for name in label.objects]
@@ -153,7 +154,7 @@ class _Line:
             binding = bindings.get((scene, *tracks), -1 - len(found) if mirrored is None else mirrored)
             if hit := task.matching.steps_that_hit(label, task.scenes[scene].clock):
                 found.append((binding * self._length + hit[0], binding * self._length + hit[-1]))
-        return np.array(united(found), dtype=np.int64).reshape(-1, 2) + np.array([0, 1])
+        return np.array([(first, last + 1) for first, last in united(found)], dtype=np.int64).reshape(-1, 2)
 
 
 def _covered(bouts: Ints, places: Ints) -> Ints:

@@ -84,8 +84,8 @@ class Vocabulary:
         yield from (build.column(A, name) for name in numeric_columns(self._scenes))
         values: dict[str, set[str]] = {NAME: set(self._lasting_names) if self._objects else set()}
         for scene in self._sample:
-            for name, own in (*scene.attributes.items(), *scene.states.items()):
-                values.setdefault(name, set()).update(own)
+            for name in (*scene.attributes, *scene.states):
+                values.setdefault(name, set()).update(scene.attributes.get(name, ()), scene.states.get(name, ()))
         for name, known in sorted(values.items()):
             if 1 < len(known := known - {""}) <= _MOST_VALUES:
                 yield from (build.state(A, name, str(value)) for value in sorted(known, key=str))

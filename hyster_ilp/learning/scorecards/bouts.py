@@ -47,7 +47,7 @@ class Timeline:
         self._would_open = counted * ~self._opens(counted > 0)
 
     def _opens(self, inside: Bools) -> Bools:
-        return inside & ~(np.roll(inside, 1) & self._follows)
+        return np.asarray(inside & ~(np.roll(inside, 1) & self._follows))
 
     def averaging(self, first: int, last: int) -> Averaging:
         """Over the steps from T+first to T+last that are in the scene. Nothing is earned out of view."""
@@ -63,7 +63,7 @@ class Timeline:
         def average(values: Singles) -> Singles:
             running = np.zeros(len(values) + 1, dtype=np.float32)
             np.cumsum(values, out=running[1:])
-            return (running.take(stop) - running.take(start)) * share
+            return np.asarray((running.take(stop) - running.take(start)) * share)
 
         return average
 

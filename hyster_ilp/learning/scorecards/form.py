@@ -64,9 +64,11 @@ def scorecards(problem: Problem, settings: SearchSettings, folds: int, rivals: S
     ]
     found = [pair for learner in learners for pair in trial.candidates(learner)]
     shared.detections |= {(task.event, own.hypothesis.card): detections for own, detections in found}
-    notes = {"search_seconds": time.perf_counter() - started, "remarks": (OUT_OF_TIME,) * learners[0].is_out_of_time}
+    seconds, remarks = time.perf_counter() - started, (OUT_OF_TIME,) * learners[0].is_out_of_time
     return [
-        replace(own, hypothesis=replace(own.hypothesis, **notes)) for own, _ in found if trial.is_worth_keeping(own)
+        replace(own, hypothesis=replace(own.hypothesis, remarks=remarks, search_seconds=seconds))
+        for own, _ in found
+        if trial.is_worth_keeping(own)
     ]
 
 

@@ -49,7 +49,7 @@ class Fit:
     @property
     def points(self) -> Ints:
         weights = self.weights[1:]
-        return np.maximum(np.rint(weights * MOST_POINTS / weights.max()), 1).astype(np.int64)
+        return np.asarray(np.maximum(np.rint(weights * MOST_POINTS / weights.max()), 1), dtype=np.int64)
 
 
 class Search:

@@ -41,7 +41,7 @@ class ScorecardWriter:
         return Statement(Fn(EARNS.name, (task.head, number, line.points, T)), tuple(body), WHERE)
 
     def _measure(self, expression: measures.Expression) -> tuple[str, float]:
-        """Its name and scale. The name begins with the event's, so that files which are learned apart can be layered."""
+        """Its name and scale. The name begins with the event's, so that files learned apart can be layered."""
         if expression not in self._defined:
             name = self._names.new(identifier(f"{self._task.name} {_short_name(expression)}", "measure"))
             own = expression.renamed({measures.B: measures.A}) if expression.variables == ("B",) else expression
