@@ -35,6 +35,7 @@ from hyster_ilp.base.files import write_text
 from hyster_ilp.base.ledger import check_output, in_use, own_ledger
 from hyster_ilp.explanation.display import described
 from hyster_ilp.explanation.explanations import Explanation
+from hyster_ilp.io.tracks.movement import is_dataset
 from hyster_ilp.logic.program import Program
 from hyster_ilp.scene.events import Event, Events, of_one_width
 from hyster_ilp.scene.scene import Scene
@@ -53,7 +54,7 @@ def read_scenes(tracks: Paths | Table, *, settings: Options = None) -> list[Scen
     Parameters
     ----------
     tracks : path, list of paths or data frame
-        Files and folders in any format, or a pandas or polars frame with the columns of a tracks CSV.
+        Files and folders in any format, a pandas or polars frame of tracks, or a dataset of `movement`.
     settings : Settings or list of str, optional
         Settings, or overrides such as ``["space=2d"]``.
 
@@ -73,7 +74,7 @@ def read_labelled(
     Parameters
     ----------
     tracks : path, list of paths or data frame
-        Files and folders in any format, or a pandas or polars frame with the columns of a tracks CSV.
+        Files and folders in any format, a pandas or polars frame of tracks, or a dataset of `movement`.
     labels : path, list of paths or data frame, optional
         By default, those that the track files hold.
     event : str or list of str, optional
@@ -376,7 +377,10 @@ def write_report(
     return page.left_out
 
 
-def _tracks(tracks: object, settings: Settings) -> reading.Tracks:
+def _tracks(tracks: Any, settings: Settings) -> reading.Tracks:
+    if is_dataset(tracks):
+        source = tracks.attrs.get("source_file")
+        return reading.tracks_from_table(tracks, settings, FilePath(source or "dataset").stem)
     if is_table(tracks):
         return reading.tracks_from_table(as_table("tracks", tracks), settings)
     if not (paths := as_paths("tracks", tracks, "a path, a list of paths or a data frame")):

@@ -90,6 +90,11 @@ def write_text(path: Path, text: str) -> None:
         stream.write(text)
 
 
+def write_bytes(path: Path, content: bytes) -> None:
+    with writing(path) as stream:
+        stream.buffer.write(content)
+
+
 def new_folder(path: Path) -> None:
     """Make a folder for output, unless it would mix with files that are already there."""
     try:

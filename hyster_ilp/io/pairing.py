@@ -11,11 +11,14 @@ from hyster_ilp.io.settings import ReadingSettings
 from hyster_ilp.io.table import heading
 
 Stem = tuple[str, ...]
-# What tools add to a recording's name: DeepLabCut's scorer, the Lund coder's initials, a file's suffix.
-_ADDED = re.compile(r"(DLC|DeepCut)_.*|_labelled_[A-Z_]+$|\.(avi|mp4|mov|mkv|mpe?g|csv|tsv|txt|xml|json)$")
+# What tools add to a recording's name: DeepLabCut's scorer, SLEAP's project, the Lund coder's initials, a file's suffix.
+_ADDED = re.compile(
+    r"(DLC|DeepCut)_.*|^.*\.\d{3}_(?=.*\.analysis$)|_labelled_[A-Z_]+$"
+    r"|\.(avi|mp4|mov|mkv|mpe?g|seq|csv|tsv|txt|xml|json|slp|h5)(?=$|\.)"
+)
 _KIND_OF_FILE = re.compile(
-    r"label(s|l?ed)?|events?|annotat(ions?|ed)|behaviou?rs?|boris|cod(ed|ing)|export|aggregated|tabular|groups|gt"
-    r"|track(s|ed|ing)?|trajector(y|ies)|positions?|poses?|detections?|results?"
+    r"label(s|l?ed)?|events?|annot(ations?|ated)?|behaviou?rs?|boris|cod(ed|ing)|export|aggregated|tabular|groups|gt"
+    r"|track(s|ed|ing)?|trajector(y|ies)|positions?|poses?|detections?|results?|predictions|analysis"
 )
 _NUMBERED = re.compile(r"(?:video|clip|scene|recording|sim|annotation|proposal)[ _-]?0*(\d+)", re.IGNORECASE)
 _FOLDERS = re.compile(r".*[/\\](?=[^/\\]+\.\w+$)")  # of a name that is a file's path
@@ -83,6 +86,7 @@ def paired(
     recordings = len({coding.names[:1] for coding in codings if coding.names})
     shared_files = {one.path for one, two in pairwise(codings) if one.path == two.path and one.names != two.names}
     scenes: list[str | None] = []
+    refusal = None
     for coding in codings:
         folder = coding.path.absolute().parent.name
         of_file = [] if coding.path in shared_files else [coding.path.stem, f"{folder}/{coding.path.stem}", folder]
@@ -97,14 +101,19 @@ def paired(
             found = list(names)
             if coding.names:
                 warn(f"{coding.path}: is for {coding.names[0]}, and was paired with {names[0]}, the only scene.")
-        if len(found) > 1 or not (found or settings.skip_unpaired):
+        if len(found) > 1 or not (found or settings.skip_unpaired or (refusal and coding.is_one_of_many)):
             fault = f"could be any of {some(found)}." if found else f"has no tracks.{suggest(called[0], names)}"
-            raise HysterError(
+            refusal = HysterError(
                 f"{place_of(coding)}: a label is for scene {called[0]}, "
                 f"which {fault}\n{advice}Pair them with read.scenes=[{heading(called[0])}:SCENE]"
                 + ("." if found else ", or pass over such labels with read.skip_unpaired=true.")
             )
+            if found or not coding.is_one_of_many:
+                raise refusal
         scenes.append(found[0] if found else None)
+    # A study's labels are often kept together, and its tracks in parts. Nothing is amiss if each scene has its own.
+    if refusal and not set(names) <= set(scenes):
+        raise refusal
     if skipped := [(*one.names, one.path.stem)[0] for one, scene in zip(codings, scenes, strict=True) if not scene]:
         warn(f"Passed over the labels of {counted(len(skipped), 'recording')} with no tracks: {some(skipped)}.")
     _refuse_merging(codings, scenes, set(mapped.values()))

@@ -8,10 +8,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.io.format import InputFile
+from hyster_ilp.io.format import HEADER_WITHIN, InputFile
 from hyster_ilp.io.table import LINE, Table, heading, refuse_twins
 
-HEADER_WITHIN = 50  # lines
 _SEPARATORS = ",;\t|"
 _SPACES = " "  # any run of blanks
 _PIECE = 4_000_000  # characters
@@ -87,10 +86,9 @@ class Sheet:
         import polars as pl
 
         path = self.file.path
-        refuse_twins(f"{path}:{self.line - 1}", self.headings)
-        named = list(filter(None, self.headings))
+        named = {name: index for index, name in reversed(list(enumerate(self.headings))) if name}
         # One more column than the header has catches the cells that would otherwise be dropped.
-        columns = [name or f" {index}" for index, name in enumerate([*self.headings, ""])]
+        columns = [name if named.get(name) == index else f" {index}" for index, name in enumerate([*self.headings, ""])]
         separator = self.separator
         if separator == _SPACES:
             text, separator = "\n".join("\t".join(row.split()) for row in text.split("\n")), "\t"
@@ -121,7 +119,11 @@ class Sheet:
             cells[columns[-1]] != "",
             f"has more cells than the {len(self.headings)} above it. Quote any cell with {separator!r} in it.",
         )
-        return Table(path, cells.select(LINE, *named), decimal_comma=separator != ",")
+        # A data frame that is indexed by one of its columns writes it twice, as trackpy's does.
+        for name, column in zip(self.headings, columns, strict=False):
+            if name and name != column and not (len(cells) and cells[name].equals(cells[column])):
+                refuse_twins(f"{path}:{self.line - 1}", [name, name])
+        return Table(path, cells.select(LINE, *sorted(named, key=named.__getitem__)), decimal_comma=separator != ",")
 
     def refuse_cut_short(self, needed: Sequence[str]) -> None:
         self._refuse_short_end(self.file.text[self.start :], self.line, needed)

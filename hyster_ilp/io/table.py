@@ -13,6 +13,7 @@ import numpy as np
 
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.files import write_text
+from hyster_ilp.io.parquet import in_plain_types
 from hyster_ilp.io.settings import Columns
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ _ROWS_IN_A_PIECE = 100_000
 _GUARDED = r"'*(?:[=+\-@\t\r]|(?:[0-9]*[.,][0-9]+|[0-9]+[.,]?[0-9]*[eE][-+]?[0-9]+)$)"
 _NEEDS_GUARD = re.compile(rf"(?!-[0-9]+\Z){_GUARDED}")
 _PER_SECOND = {"s": 1, "ms": 1e3, "msec": 1e3, "milliseconds": 1e3, "us": 1e6, "ns": 1e9}
-_CLOCK_TIME = r"^(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)$"
+_CLOCK_TIME = r"^(?:0 days )?(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)$"  # pandas writes a duration with its days
 
 
 def heading(cell: str) -> str:
@@ -170,7 +171,7 @@ def tables_from(path: Path, frame: "pl.DataFrame") -> Iterator[Table]:
     headings = {name: heading(name) for name in frame.columns if heading(name)}
     refuse_twins(str(path), list(headings.values()))
     for start in range(0, len(frame) or 1, _ROWS_IN_A_PIECE):
-        piece = frame.slice(start, _ROWS_IN_A_PIECE)
+        piece = in_plain_types(frame.slice(start, _ROWS_IN_A_PIECE))
         try:
             cells = piece.select(piece[name].cast(pl.String).alias(new) for name, new in headings.items())
         except pl.exceptions.PolarsError:

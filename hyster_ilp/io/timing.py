@@ -81,6 +81,18 @@ def number_samples(seconds: Floats, owner: Ints | None) -> Ints:
     return np.asarray(np.clip(first + frames, -(2.0**61), 2.0**61), dtype=np.int64)
 
 
+def seconds_at(scene: Scene, frames: Ints, fps: float) -> Floats:
+    """The time into the recording of each frame, by the tracks' own times where they have them."""
+    even = (frames - scene.clock.zero) / fps
+    if "time" not in scene.numbers:
+        return even
+    (frame, seconds), *restarts = _stretches(scene.clock.frames(scene.time), scene.numbers["time"])
+    if restarts or not len(frame):
+        return even
+    seconds = seconds - seconds.min() * (seconds.min() > _A_DATE)
+    return np.asarray(even + np.interp(frames, frame, seconds - (frame - scene.clock.zero) / fps))
+
+
 def frames_at(scene: Scene, seconds: Floats, fps: float) -> Ints:
     """The nearest frames, by the tracks' own times where they have them."""
     seconds = np.clip(seconds, -(2.0**53), 2.0**53)

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hyster_ilp.base.errors import HysterError, counted, some, warn
+from hyster_ilp.io.binary import refuse_binary
 from hyster_ilp.io.format import TABLES, Coding, Contents, InputFile, Notes
-from hyster_ilp.io.labels import events_csv
+from hyster_ilp.io.labels import behaviour_columns, events_csv
 from hyster_ilp.io.labels.attribute_labels import attributes_as_labels
 from hyster_ilp.io.labels.periods import paired_by_period, refuse_restarts
 from hyster_ilp.io.labels.placing import placed
@@ -20,6 +21,8 @@ from hyster_ilp.io.labels.roles import warn_of_unread_objects
 from hyster_ilp.io.pairing import SceneNames, paired
 from hyster_ilp.io.settings import ReadingSettings
 from hyster_ilp.io.table import heading
+from hyster_ilp.io.tracks.adjusting import other_names, renamed_objects
+from hyster_ilp.io.workbook import WORKBOOKS
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.vocabulary import attribute_columns
 from hyster_ilp.perception.labels import Described, relabelled
@@ -97,7 +100,7 @@ class LabelReader:
     def in_table(self, table: "pl.DataFrame", scenes: Sequence[Scene]) -> Labelled:
         """A data frame with the columns of a labels CSV."""
         file = InputFile(A_TABLE, self.settings)
-        codings = events_csv.codings_in_frame(file, table)
+        codings = behaviour_columns.codings_in_frame(file, table) or events_csv.codings_in_frame(file, table)
         report([(file.path, file.notes)])
         scenes, labels = self._on_scenes(codings, scenes, {})
         return scenes, self._renamed(labels)
@@ -114,7 +117,7 @@ class LabelReader:
 
     def _contents(self, sources: Sequence[Source], scenes: Sequence[Scene]) -> Iterator[tuple[InputFile, Contents]]:
         named = {Path(source).resolve() for source in sources}
-        for path in files_in(sources):
+        for path in map(Path, self.formats.to_read(list(map(str, files_in(sources))), list(map(str, sources)))):
             file = InputFile(path, self.settings, (scenes and scenes[0].space) or "3d")
             yield file, self._read(file, path.resolve() in named, scenes)
 
@@ -130,8 +133,10 @@ class LabelReader:
         if known and known.has_labels:
             return known.read(file)
         suffix = file.path.suffix.lower()
-        if not known and (suffix in TABLES or (named and suffix not in self.formats.suffixes)):
+        if not known and (suffix in TABLES or (named and (suffix in WORKBOOKS or suffix not in self.formats.suffixes))):
             events_csv.refuse_header(file, named)
+        if named and not known:
+            refuse_binary(file.path)
         if named:
             raise HysterError(f"{file.path}: holds {'tracks, and ' if known else ''}no labels.")
         return Contents()
@@ -162,6 +167,7 @@ class LabelReader:
 
     def _on_scenes(self, codings: list[Coding], scenes: Sequence[Scene], references: Mapping[str, Scene]) -> Labelled:
         by_name = {scene.name: scene for scene in scenes}
+        codings = list(map(self._with_other_names, codings))
         if any(coding.playlists for coding in codings):
             names = SceneNames(list(by_name), self.settings)
             codings = [piece for coding in codings for piece in by_video(coding, by_name, names)]
@@ -183,6 +189,12 @@ class LabelReader:
         report(noted.items())
         warn_of_unread_objects(pairs)
         return list(by_name.values()), [label for _, _, labels in results for label in labels]
+
+    def _with_other_names(self, coding: Coding) -> Coding:
+        if not (names := other_names(self.settings)):
+            return coding
+        labels = [label._replace(**renamed_objects(label, names)) for label in coding.labels]
+        return replace(coding, labels=labels)
 
     def _renamed(self, labels: Events) -> Events:
         new = {heading(old): name for old, _, name in (pair.rpartition(":") for pair in self.settings.events)}

@@ -82,9 +82,10 @@ class Files:
     def __init__(
         self, sources: Sequence[Source], reader: Reader, paths: Sequence[Path] | None = None, streams: bool = True
     ) -> None:
-        self.paths = list(map(str, files_in(sources) if paths is None else paths))
         self._sources, self._reader = sources, reader
         self._named = frozenset(str(Path(source)) for source in sources)
+        found = list(map(str, files_in(sources) if paths is None else paths))
+        self.paths = reader.formats.to_read(found, self._named)
         for path in self.paths:
             for companion in reader.formats.possible_companions(path):
                 note_input(companion)

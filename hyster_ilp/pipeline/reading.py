@@ -11,10 +11,13 @@ import numpy as np
 
 from hyster_ilp.base.errors import HysterError, some, suggest
 from hyster_ilp.base.files import read_text
-from hyster_ilp.io.format import TABLES, Contents, Format, InputFile, Notes
+from hyster_ilp.io.binary import refuse_binary
+from hyster_ilp.io.format import TABLES, Contents, Format, InputFile, Notes, NoTracks
 from hyster_ilp.io.settings import ReadingSettings
 from hyster_ilp.io.table import heading
-from hyster_ilp.io.tracks import tracks_csv
+from hyster_ilp.io.tracks import movement, tracks_csv
+from hyster_ilp.io.tracks.adjusting import adjusted, other_names, renamed_objects
+from hyster_ilp.io.workbook import WORKBOOKS
 from hyster_ilp.pipeline.formats import Formats
 from hyster_ilp.pipeline.sources import A_TABLE, Source, report
 from hyster_ilp.scene.columns import column_names, without_columns
@@ -63,7 +66,7 @@ class Reader:
             with _numbers_in_range(file):
                 return self._loaded(path, self._contents(file, named), file.notes)
         except HysterError as error:
-            return Loaded(path, failure=naming(path, error))
+            return Loaded(path, failure="" if isinstance(error, NoTracks) and not named else naming(path, error))
 
     def can_stream(self, path: str, named: bool) -> bool:
         return self._streaming_format(self._file(path), named) is not None
@@ -88,10 +91,14 @@ class Reader:
             yield Loaded(path, notes=file.notes)
 
     def scenes_in_table(self, table: "pl.DataFrame", name: str) -> list[Scene]:
-        """A data frame with the columns of a tracks CSV. `name` is its scene's, unless it has a column for that."""
+        """A data frame of tracks, or a `movement` dataset. `name` is its scene's, unless it has a column for that."""
         file = self._file(A_TABLE)
         with _numbers_in_range(file):
-            loaded = self._loaded(name, Contents(tracks_csv.scenes_in_frame(file, table, name)), file.notes)
+            if movement.is_dataset(table):
+                scenes = [movement.scene_in_dataset(file, table, name)]
+            else:
+                scenes = tracks_csv.scenes_in_frame(file, table, name)
+            loaded = self._loaded(name, Contents(scenes), file.notes)
         report([(file.path, file.notes)])
         self.check_left_out(loaded.columns)
         return loaded.contents.scenes
@@ -133,9 +140,10 @@ class Reader:
             return known.read(file)
         if known and named:
             raise HysterError(f"{file.path}: holds labels, and no tracks. Name it after --labels.")
-        if not known and (suffix in TABLES or (named and suffix not in self.formats.suffixes)):
+        if not known and (suffix in TABLES or (named and (suffix in WORKBOOKS or suffix not in self.formats.suffixes))):
             tracks_csv.refuse_header(file, named)
         if named:
+            refuse_binary(file.path)
             possible = " or ".join(known.name for known in self.formats if suffix in known.suffixes)
             raise HysterError(f"{file.path}: not {possible}. Name a file of tracks.")
         return Contents()
@@ -145,10 +153,15 @@ class Reader:
         arrays = (values for scene in scenes for values in (scene.position, *scene.numbers.values()))
         if any((np.abs(values) > _LARGEST_NUMBER).any() for values in arrays):
             raise FloatingPointError
+        scenes = [adjusted(scene, self.settings) for scene in scenes]
         columns = frozenset(name for scene in scenes for name in column_names(scene))
         if left_out := set(map(heading, self.settings.leave_out)):
             scenes = [without_columns(scene, left_out) for scene in scenes]
         scenes = [replace(scene, space=self.space) if self.space and not scene.space else scene for scene in scenes]
+        if names := other_names(self.settings):
+            contents = replace(
+                contents, labels=[own._replace(**renamed_objects(own, names)) for own in contents.labels]
+            )
         return Loaded(path, replace(contents, scenes=scenes), notes, columns)
 
 

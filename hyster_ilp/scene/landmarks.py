@@ -16,7 +16,7 @@ _STILL = 0.1  # of how far the animal ranges: a landmark's jitter is less
 _JITTER = 0.02  # the same, of the scene's size, where there is no telling how far an animal ranges
 
 # Motion cannot tell the nose of a head-fixed mouse from a corner of its cage, nor a corner from a mouse that sleeps.
-_ANATOMY = re.compile(
+ANATOMY = re.compile(
     r"nose|snout|head|neck|body|spine|tail|hip|paw|leg|foot|knee|ankle|shoulder|elbow|wrist|hand|finger|eye|pupil"
     r"|mouth|jaw|whisker|tongue|beak|wing|thorax|abdomen|antenna|(^|_|left|right)ear"
 )
@@ -73,7 +73,7 @@ def _still_parts(points: dict[str, Floats]) -> set[str]:
     spreads = {part: _spread(seen) for part, seen in points.items()}
     travel = max(spreads.values(), default=0)
     moving = [part for part, spread in spreads.items() if spread > _STILL * travel]
-    possible = {part for part in points if not _ANATOMY.search(part)}
+    possible = {part for part in points if not ANATOMY.search(part)}
     named = {part for part in possible if _FURNITURE.search(part)}
     if len(named) == len(points):
         return set()

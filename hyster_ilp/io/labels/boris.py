@@ -13,9 +13,9 @@ from itertools import pairwise, zip_longest
 from pathlib import PureWindowsPath
 
 from hyster_ilp.base.errors import HysterError
-from hyster_ilp.io.format import TABLES, Coding, Contents, Format, InputFile, Label, Video
+from hyster_ilp.io.format import HEADER_WITHIN, TABLES, Coding, Contents, Format, InputFile, Label, Video
 from hyster_ilp.io.labels.roles import check_roles, unread_cells
-from hyster_ilp.io.sheet import HEADER_WITHIN, Sheet, find_sheet, is_number, top_rows
+from hyster_ilp.io.sheet import Sheet, find_sheet, is_number, top_rows
 from hyster_ilp.io.table import Table, find_columns, heading
 
 _SYNONYMS = {

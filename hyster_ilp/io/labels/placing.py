@@ -23,6 +23,8 @@ _ENOUGH_LABELS = 3  # that they do not all lie at the start by chance
 
 def placed(coding: Coding, scene: Scene, notes: Notes) -> Events:
     """A coding with no labels, or with none in time, marks its whole scene as coded."""
+    if coding.fault:
+        raise HysterError(f"{coding.path}: {coding.fault}.")
     refuse_part_of_playlist(coding, scene)
     labels, clock = on_tracks(coding, scene, notes), scene.clock
     if not (timed := [label for label in labels if label.start is not None]):

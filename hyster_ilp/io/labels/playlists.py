@@ -77,7 +77,9 @@ def _length_of(scene: Scene, fps: float | None) -> float | None:
 
 def _cut(coding: Coding, videos: Sequence[Video], lengths: Sequence[float]) -> Iterator[Coding]:
     """A video with no labels is left out, since nothing says that anyone coded it."""
-    for place, (video, begins, length) in enumerate(zip(videos, accumulate([0, *lengths]), lengths, strict=False)):
+    for place, (video, begins, length) in enumerate(
+        zip(videos, accumulate([videos[0].delay, *lengths]), lengths, strict=False)
+    ):
         fps = video.fps or coding.fps
         pieces = (_piece(label, begins, length, fps, is_first=place == 0) for label in coding.labels)
         if (labels := [piece for piece in pieces if piece]) or len(videos) == 1:
@@ -88,9 +90,9 @@ def _piece(label: Label, begins: float, length: float, fps: float | None, is_fir
     """The part of a label that lies in one video, in that video's own time."""
     start, end = (round((time or 0) - begins, 6) for time in (label.start, label.end))
     first, last = label.frames
-    if start >= length or (not is_first and (end < 0 or start < end == 0)):
+    if start >= length or (begins > 0 > end) or (not is_first and (end < 0 or start < end == 0)):
         return None
-    if start < 0 and not is_first:
+    if start < 0 and begins > 0:
         start, first = 0, None
     if end >= length:
         end, last = max(length - (1 / fps if fps else 0), start), None

@@ -42,11 +42,12 @@ class _Task(NamedTuple):
 class _Shape(NamedTuple):
     track: str
     frame: int
-    box: tuple[float, ...]  # two corners; NaN if it is out of view
+    box: tuple[float, ...]  # two corners; NaN if it has none
     degrees: float
     parts: dict[str, Point]
     attributes: dict[str, str]
     is_keyframe: bool
+    is_outside: bool
     element: int  # how many shapes are before it in the file
 
 
@@ -113,6 +114,7 @@ def _shapes(file: InputFile, track: "Element", position: int, element: int) -> I
                 _parts(shape),
                 {"label": track.get("label", ""), "occluded": occluded, **attributes},
                 shape.get("keyframe") == "1",
+                shape.get("outside") == "1",
                 element,
             )
         except ValueError as error:
@@ -121,12 +123,19 @@ def _shapes(file: InputFile, track: "Element", position: int, element: int) -> I
 
 
 def _with_frames_between(track: list[_Shape], task: _Task) -> Iterator[_Shape]:
-    """A track that has only its keyframes moves in a straight line from each to the next, as CVAT shows it."""
+    """A track that has only its keyframes moves in a straight line from each to the next, as CVAT shows it.
+
+    It moves towards a keyframe that is outside, too. After a last one that is not, it stays until the task ends.
+    """
     yield from track
     if not all(shape.is_keyframe for shape in track):
         return  # CVAT has filled it in, and a frame that is missing was deleted
-    for one, two in pairwise(sorted(track, key=lambda shape: shape.frame)):
-        if np.isnan(one.box[0]) or two.frame - one.frame > MAX_STEPS:
+    keyframes = sorted(track, key=lambda shape: shape.frame)
+    # With a keyframe in every frame, another tool wrote it, and the track ends where they do.
+    is_sparse = all(two.frame - one.frame > task.step for one, two in pairwise(keyframes[-2:])) and len(keyframes) > 1
+    end = [keyframes[-1]._replace(frame=task.frames.stop + _offset(task, keyframes[0].frame))] if is_sparse else []
+    for one, two in pairwise(keyframes + end):
+        if one.is_outside or two.frame - one.frame > MAX_STEPS:
             continue
         goal = one if np.isnan(two.box[0]) else two
         turn = (goal.degrees - one.degrees + 180) % 360 - 180
@@ -137,6 +146,11 @@ def _with_frames_between(track: list[_Shape], task: _Task) -> Iterator[_Shape]:
             yield one._replace(frame=frame, box=box, degrees=one.degrees + share * turn, parts=parts)
 
 
+def _offset(task: _Task, first: int) -> int:
+    """What has been added to the task's frames. Nothing has if another tool wrote them."""
+    return task.offset if first >= task.offset + task.first else 0
+
+
 def _between(start: tuple[float, ...], end: tuple[float, ...], share: float) -> tuple[float, ...]:
     return tuple(one + (two - one) * share for one, two in zip(start, end, strict=True))
 
@@ -144,9 +158,9 @@ def _between(start: tuple[float, ...], end: tuple[float, ...], share: float) -> 
 def _scene(file: InputFile, name: str, task: _Task, tracks: list[list[_Shape]]) -> Scene:
     shapes = [shape for track in tracks for shape in _with_frames_between(track, task)]
     frame = np.array([shape.frame for shape in shapes], dtype=np.int64)
-    if len(frame) and frame.min() >= task.offset + task.first:  # or else another tool wrote the task's own frames
-        frame -= task.offset
+    frame -= _offset(task, frame.min()) if len(frame) else 0
     corners = np.array([shape.box for shape in shapes]).reshape(-1, 4)
+    corners[[shape.is_outside for shape in shapes]] = np.nan
     file.note(np.isnan(corners[:, 0]).sum(), "shape", "marked as outside. There the object counts as not seen")
     position, size = (corners[:, :2] + corners[:, 2:]) / 2, np.abs(corners[:, 2:] - corners[:, :2])
     size[(size == 0).all(axis=1)] = np.nan  # a lone point
@@ -157,7 +171,7 @@ def _scene(file: InputFile, name: str, task: _Task, tracks: list[list[_Shape]]) 
         points = np.array([shape.parts.get(part, (np.nan, np.nan)) for shape in shapes])
         numbers[f"{part}_x"], numbers[f"{part}_y"] = points.T
     for row, shape in enumerate(shapes):
-        if shape.parts and not np.isnan(shape.box[0]):
+        if shape.parts and not shape.is_outside:
             position[row] = np.mean(list(shape.parts.values()), axis=0)
     rows = Detections(
         frame,
@@ -179,9 +193,16 @@ def _identity(track: "Element", position: int) -> tuple[str, bool]:
 
 
 def _box(shape: "Element") -> tuple[float, ...]:
-    """The corners of the box around a shape; NaN if it is out of view."""
-    if shape.get("outside") == "1":
-        return (np.nan,) * 4
+    """The corners of the box around a shape. One that is out of view need not have any."""
+    try:
+        return _corners(shape)
+    except ValueError:
+        if shape.get("outside") == "1":
+            return (np.nan,) * 4
+        raise
+
+
+def _corners(shape: "Element") -> tuple[float, ...]:
     if shape.tag == "box":
         return tuple(number(shape, name) for name in ("xtl", "ytl", "xbr", "ybr"))
     if shape.tag == "ellipse":

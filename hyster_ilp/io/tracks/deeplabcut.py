@@ -1,135 +1,150 @@
-"""DeepLabCut's CSV: header rows for the scorer, the individuals if there are several, the body parts and the coords."""
+"""DeepLabCut's table: a column for each scorer, individual if there are several, body part and coordinate.
 
+In CSV each of those levels is a header row. The H5 file is the same table as pandas stores it.
+"""
+
+import re
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats
 from hyster_ilp.base.errors import HysterError
+from hyster_ilp.io import hdf5
 from hyster_ilp.io.format import TABLES, Contents, Format, InputFile
 from hyster_ilp.io.sheet import Row, Sheet, top_rows
 from hyster_ilp.io.table import heading
-from hyster_ilp.io.tracks.building import build_scene
-from hyster_ilp.io.tracks.placeholders import is_placeholder
-from hyster_ilp.io.tracks.rows import Detections, Names
-from hyster_ilp.scene.landmarks import extent, is_fixed, place_of, sure_points
+from hyster_ilp.io.tracks.poses import ONLY_ANIMAL, Bodies, scene_of_bodies, training_frames
 
-Part = dict[str, Floats]  # its x and y, and any z and confidence
-_ONLY_ANIMAL = "animal"
-_NO_ANIMAL = "single"  # the individual that has the "unique body parts"
+Column = tuple[str, str, str]  # an animal, a body part and a coordinate
 _COORDS = {"x": "x", "y": "y", "z": "z", "likelihood": "confidence"}
+_ADVICE = "Use the file that analyze_videos wrote."
+_PICTURE = re.compile(r"labeled-data|\.(png|jpe?g|tiff?)\b")  # names a row of hand-placed points
 
 
 def _header(file: InputFile) -> dict[str, Row] | None:
-    if "coords" not in file.head.lower():
+    if not file.mentions("coords"):
         return None
-    rows = {heading(row.cells[0]): row for row in top_rows(file.head) if len(row.cells) > 2}
-    return rows if {"bodyparts", "coords"} <= set(rows) else None
+    rows: dict[str, Row] = {}
+    for row in top_rows(file.head):
+        if len(row.cells) > 2:
+            rows[heading(row.cells[0])] = row
+        if {"bodyparts", "coords"} <= set(rows):
+            return rows
+    return None
 
 
-def _columns(file: InputFile, header: dict[str, Row]) -> list[tuple[str, str, str]]:
-    """The animal, the body part and the coordinate of each column after the frame."""
-    coords = header["coords"].headings[1:]
-    while coords and not coords[-1]:
-        coords.pop()
-    animals = header["individuals"].cells[1:] if "individuals" in header else [_ONLY_ANIMAL] * len(coords)
-    columns = list(zip(animals, header["bodyparts"].headings[1:], coords, strict=False))
-    complete = all((animal, part, axis) in columns for animal, part, _ in columns for axis in "xy")
-    if not (
-        coords and len(columns) == len(coords) and complete and set(coords) <= set(_COORDS) and all(map(all, columns))
-    ):
-        raise HysterError(
-            f"{file.path}:{header['coords'].number}: each body part needs its name above an x, a y and perhaps a "
-            "likelihood. Use the file that analyze_videos wrote."
-        )
-    return columns
+def _check(place: str, columns: Sequence[Column]) -> None:
+    known = set(columns)
+    complete = all((animal, part, axis) in known for animal, part, _ in columns for axis in "xy")
+    if not (columns and complete and all(all(column) and column[2] in _COORDS for column in columns)):
+        raise HysterError(f"{place}: each body part needs its name above an x, a y and perhaps a likelihood. {_ADVICE}")
 
 
-def _read(file: InputFile) -> Contents:
+def _bodies(columns: Sequence[Column], values: Iterable[Floats]) -> Bodies:
+    bodies: Bodies = defaultdict(lambda: defaultdict(dict))
+    for (animal, part, coord), column in zip(columns, values, strict=True):
+        bodies[animal][part][_COORDS[coord]] = column
+    return bodies
+
+
+def _read_csv(file: InputFile) -> Contents:
     import polars as pl
 
     header = _header(file)
     assert header
-    columns = _columns(file, header)
+    last = header["coords"]
+    if _PICTURE.search(file.head[last.end :].partition("\n")[0]):
+        raise training_frames(file, _ADVICE)
+    coords = last.headings[1:]
+    while coords and not coords[-1]:
+        coords.pop()
+    animals = header["individuals"].cells[1:] if "individuals" in header else [ONLY_ANIMAL] * len(coords)
+    columns = list(zip(animals, header["bodyparts"].headings[1:], coords, strict=False))
+    _check(f"{file.path}:{last.number}", columns if len(columns) == len(coords) else [])
     headings = ["_".join(column) for column in columns]
-    sheet = Sheet.under(file, header["coords"], ["frame", *headings])
     values = pl.concat(
         [
             pl.DataFrame([table.lines.alias("line"), table.frames("frame"), *map(table.numbers, headings)])
-            for table in sheet.pieces(headings)
+            for table in Sheet.under(file, last, ["frame", *headings]).pieces(headings)
         ],
         rechunk=False,
     )
-    if not (count := len(values)):
+    if not len(values):
         raise HysterError(f"{file.path}: has a header but no rows.")
-
-    axes = "xyz" if any(coord == "z" for _, _, coord in columns) else "xy"
-    bodies: dict[str, dict[str, Part]] = defaultdict(lambda: defaultdict(dict))
-    for (animal, part, coord), name in zip(columns, headings, strict=True):
-        bodies[animal][part][_COORDS[coord]] = values.drop_in_place(name).to_numpy(writable=True)
-    for coords in (coords for body in bodies.values() for coords in body.values()):
-        _blank_lost(coords, axes)
-    landmarks = _sorted_out(bodies, axes, file.settings.keep) if _NO_ANIMAL in bodies and len(bodies) > 1 else {}
-
-    numbers: dict[str, Floats] = defaultdict(lambda: np.full(len(bodies) * count, np.nan))
-    position = np.concatenate([_mean(body, axes) for body in bodies.values()])
-    seen = ~np.isnan(position[:, 0])
-    file.note((~seen).sum(), "row", "with no x and y. There the object counts as not seen")
-    for index, body in enumerate(bodies.values()):
-        rows = slice(index * count, (index + 1) * count)
-        for part, coords in body.items():
-            lost = np.isnan(coords["x"]) & seen[rows]
-            file.note(lost.sum(), "body part", "with no x and y. There an animal's position follows its other parts")
-            for coord in list(coords):
-                numbers[f"{part}_{coord}"][rows] = coords.pop(coord)
-
-    names, line = Names.of(list(bodies)), values["line"].to_numpy()
-    detections = Detections(
-        np.tile(values["frame"].to_numpy(), len(bodies)),
-        Names(names.values, np.repeat(names.codes, count)),
-        position,
-        lambda row: f"{file.path}:{line[row % count]}",
-        dict(numbers),
-    )
-    scene = build_scene(file, file.path.stem, detections, space="3d" if "z" in axes else "2d")
-    return Contents([replace(scene, landmarks={**scene.landmarks, **landmarks})])
+    bodies = _bodies(columns, (values.drop_in_place(name).to_numpy(writable=True) for name in headings))
+    frame, line = values["frame"].to_numpy(), values["line"].to_numpy()
+    return Contents([scene_of_bodies(file, file.path.stem, frame, bodies, lambda row: f"{file.path}:{line[row]}")])
 
 
-def _points(part: Part, axes: str) -> Floats:
-    return np.column_stack([part.get(axis, np.nan * part["x"]) for axis in axes])
+def _table_key(file: InputFile) -> str | None:
+    """The data frame that has DeepLabCut's levels. Its key differs between versions."""
+    if not hdf5.is_hdf5(file):
+        return None
+    with hdf5.opened(file) as root:
+        for key, group in root.items():
+            described = " ".join(str(group.attrs.get(name, "")) for name in ("info", "pandas_type")) if group else ""
+            if "frame" in described and ("bodyparts" in described or "bodyparts" in _level_names(group)):
+                return str(key)
+    return None
 
 
-def _blank_lost(part: Part, axes: str) -> None:
-    """A point that lacks a coordinate, has a negative likelihood, or is at (0, 0) or (-1, -1), becomes NaN."""
-    points = _points(part, axes)
-    lost = np.isnan(points).any(axis=1) | (is_placeholder(points) & (axes == "xy")) | (part.get("confidence", 0) < 0)
-    for values in part.values():
-        values[lost] = np.nan
+def _level_names(group: hdf5.Node) -> list[str]:
+    return [hdf5.text(group[name].attrs.get("name", "")) for name in group if name.startswith("axis0_level")]
 
 
-def _mean(body: dict[str, Part], axes: str) -> Floats:
-    """Of the parts that are seen. It marks the position as theirs, and `build_scene` then steadies it."""
-    points = np.array([_points(part, axes) for part in body.values()])
-    with np.errstate(invalid="ignore"):
-        return np.asarray(np.nansum(points, axis=0) / (~np.isnan(points)).sum(axis=0))
+def _read_h5(file: InputFile) -> Contents:
+    key = _table_key(file)
+    with hdf5.opened(file, "DeepLabCut's table") as root:
+        index, names, values = (_as_table if "table" in root[key] else _as_fixed)(file, root[key])
+        if index is None or index.dtype.kind not in "iu":
+            raise training_frames(file, _ADVICE)
+        columns = [(str(name[1]) if len(name) > 3 else ONLY_ANIMAL, heading(str(name[-2])), name[-1]) for name in names]
+        _check(str(file.path), columns if len(set(columns)) == len(columns) else [])
+        bodies = _bodies(columns, (np.array(column, dtype=float).reshape(len(index)) for column in values))
+    return Contents([scene_of_bodies(file, file.path.stem, index.astype(np.int64), bodies)])
 
 
-def _sorted_out(bodies: dict[str, dict[str, Part]], axes: str, kept: Sequence[str]) -> dict[str, tuple[float, ...]]:
-    """Take away the parts of no animal. One that moves, such as a ball, is an object. The rest are landmarks."""
-    if _NO_ANIMAL in kept:
-        return {}
-    size = extent(np.concatenate([_points(part, axes) for body in bodies.values() for part in body.values()]))
-    landmarks = {}
-    for name, part in bodies.pop(_NO_ANIMAL).items():
-        if not len(points := sure_points(_points(part, axes), part.get("confidence"))):
-            continue
-        if is_fixed(points, size):
-            landmarks[name] = place_of(points)
-        else:
-            bodies[f"{_NO_ANIMAL}_{name}" if name in bodies else name] = {name: part}
-    return landmarks
+Stored = tuple[np.ndarray | None, list[tuple[str, ...]], list[Floats]]  # the rows' index; the columns' names and values
 
 
-FORMAT = Format("DeepLabCut", TABLES, _header, _read)
+def _as_table(file: InputFile, group: hdf5.Node) -> Stored:
+    """pandas' `table` format has one array of records, with a field for the columns of each type."""
+    records, names, values = hdf5.values(file, group["table"]), [], []
+    for field in records.dtype.names:
+        if field.startswith("values_block"):
+            try:
+                names += hdf5.tuples_in_pickle(bytes(group["table"].attrs[f"{field}_kind"]))
+            except ValueError:
+                raise HysterError(
+                    f"{file.path}: its columns' names are a pickle of more than text, and pickles are never run. "
+                    "Export it as CSV."
+                ) from None
+            values += list(records[field].T)
+    return records["index"] if "index" in records.dtype.names else None, names, values
+
+
+def _as_fixed(file: InputFile, group: hdf5.Node) -> Stored:
+    """pandas' `fixed` format has an array for the columns of each type, and each level's names and codes."""
+    names: list[tuple[str, ...]] = []
+    values: list[Floats] = []
+    blocks = [f"block{number}" for number in range(min(int(group.attrs["nblocks"]), len(group)))]
+    hdf5.check_arrays(file, *(group[f"{block}_values"] for block in blocks))
+    for block in blocks:
+        levels = (
+            np.take(
+                hdf5.texts(file, group[f"{block}_items_level{level}"]),
+                hdf5.values(file, group[f"{block}_items_label{level}"]),
+            ).tolist()
+            for level in range(len(_level_names(group)))
+        )
+        names += zip(*levels, strict=True)
+        if (stored := group[f"{block}_values"]).dtype.kind not in "fiu":
+            raise HysterError(f"{file.path}: its values are a pickle, and pickles are never run. Export it as CSV.")
+        values += list(stored[()].T)
+    return hdf5.values(file, group["axis1"]) if "axis1" in group else None, names, values
+
+
+FORMAT = Format("DeepLabCut", TABLES, _header, _read_csv)
+H5_FORMAT = Format("DeepLabCut H5", hdf5.HDF5, _table_key, _read_h5)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from hyster_ilp.base.arrays import Floats, Ints
 from hyster_ilp.base.errors import HysterError
+from hyster_ilp.io.tracks.keypoints import KEYPOINT
 from hyster_ilp.io.tracks.rows import Detections
 
 _PERIOD = re.compile(r"((match_)?period|half|quarter|trial|session)(_?(id|no|number))?")
@@ -27,7 +28,9 @@ def by_period(name: str, rows: Detections, moment: Ints | Floats) -> Iterator[tu
 
 def _run_together(rows: Detections, moment: Ints | Floats, period: NDArray[np.int32]) -> bool:
     """Whether some object is in two periods at once. If none is, `half` may only say which half of the pitch."""
-    owner = rows.objects.codes
+    owner = rows.objects.codes.astype(np.int64)
+    if parts := rows.texts.get(KEYPOINT):  # each has a row of its own
+        owner = owner * len(parts.values) + parts.codes
     order = np.lexsort([period, moment, owner])[np.count_nonzero(owner == 0) if owner.any() else 0 :]
     follows = np.diff(owner[order]) == 0
     switches, at_once = follows & (np.diff(period[order]) != 0), follows & (np.diff(moment[order]) == 0)

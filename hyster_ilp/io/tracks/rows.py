@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints
 from hyster_ilp.io.table import heading
-from hyster_ilp.scene.scene import SPACES, UNITS
+from hyster_ilp.scene.scene import SPACES, UNITS, Scene
 
 NUMERIC = re.compile(r"width|height|heading|.+_[xyz]")
 MEASURED = re.compile(r"(.+_)?confidence|visibility|radius|depth|rotation")  # numbers, unless the column holds words
@@ -24,6 +24,24 @@ OF_THE_SCENE = {
     "geographic_origin": r"(-?\d+\.\d+)E (-?\d+\.\d+)N",
 }
 _RESERVED = ("scene", "roll_out", "frame", "object", "x", "y", "z", "time", "landmark", *OF_THE_SCENE)
+_UNIT_WORDS = {
+    "px": "pixels?",
+    "m": "met(er|re)s?",
+    "cm": "centimet(er|re)s?",
+    "mm": "millimet(er|re)s?",
+    "um": "microns?|micromet(er|re)s?|[\N{MICRO SIGN}\N{GREEK SMALL LETTER MU}]m",
+}
+
+
+def unit_named(word: str) -> str | None:
+    """Ours for a unit of length that a file spells out."""
+    word = word.strip("() ").lower()
+    return word if word in UNITS else next((unit for unit, own in _UNIT_WORDS.items() if re.fullmatch(own, word)), None)
+
+
+def in_unit(scene: Scene, unit: str | None) -> Scene:
+    """With the unit that its file states, if it states one."""
+    return replace(scene, unit=unit, space="2d" if unit == "px" else "3d") if unit else scene
 
 
 def natural(name: str) -> tuple[int, str]:

@@ -11,7 +11,10 @@ from hyster_ilp.base.errors import HysterError, some, suggest
 from hyster_ilp.io.format import InputFile
 from hyster_ilp.io.settings import ReadingSettings
 from hyster_ilp.io.table import Table, find_columns, heading
+from hyster_ilp.io.tracks.keypoints import KEYPOINT
+from hyster_ilp.io.tracks.pairs import Pairs, find_pairs
 from hyster_ilp.io.tracks.rows import OF_THE_SCENE
+from hyster_ilp.scene.landmarks import ANATOMY
 from hyster_ilp.scene.scene import UNITS
 
 BOX = ("left", "top", "right", "bottom")
@@ -26,7 +29,7 @@ SYNONYMS = {
     "frame": "frame_id frame_idx frame_index frame_number frame_num frame_no frame_nr frames",
     "time": "time_s time_sec time_seconds seconds timestamp timestamp_s t time_ms timestamp_ms time_us datetime",
     "object": "track_id tracker_id object_id obj_id track trajectory particle individual individual_id identity "
-    "animal animal_id agent agent_id person_id pedestrian_id ped_id vehicle_id player_id id",
+    "animal animal_id agent agent_id person_id pedestrian_id ped_id vehicle_id player_id id individuals track_name",
     "x": f"{_AXIS.replace('@', 'x')} {_LONGITUDE}",
     "y": f"{_AXIS.replace('@', 'y')} {_LATITUDE}",
     "z": _AXIS.replace("@", "z"),
@@ -42,6 +45,7 @@ SYNONYMS = {
 }
 _POINT = re.compile(r"([xyz])_?(\d+)")
 _MAY_IDENTIFY = re.compile(r".+_(id|no|number)|mouse|rat|fish|fly|bird|subject|player|person|vehicle|tag|name")
+_MAY_NAME_PARTS = re.compile(r"(key_?point|body_?part|node|joint|landmark|marker|part)(s|_name|_id|_label|_index)?")
 _ENOUGH_TO_COUNT = 20  # rows: fewer may well be as many objects, unless their column is only called `id`
 
 
@@ -106,6 +110,11 @@ def lacking(columns: dict[str, str]) -> list[str]:
     return missing
 
 
+def pairs_in(headings: Sequence[str], settings: ReadingSettings) -> Pairs | None:
+    columns = track_columns(headings, settings)
+    return None if "frame" in lacking(columns) else find_pairs(headings, columns, settings)
+
+
 def refuse_lacking(place: str, headings: Sequence[str], settings: ReadingSettings) -> None:
     columns = track_columns(headings, settings)
     for name, title in vars(settings.columns).items():
@@ -115,7 +124,7 @@ def refuse_lacking(place: str, headings: Sequence[str], settings: ReadingSetting
             raise HysterError(
                 f"{place}: has no column {title}, which read.columns.{name} names.{suggest(heading(title), headings)}"
             )
-    if missing := lacking(columns):
+    if (missing := lacking(columns)) and not pairs_in(headings, settings):
         found = some([name[:30] for name in headings if name], 8)
         raise HysterError(
             f"{place}: has no column {', '.join(missing)}{f' among {found}' if found else ''}. Tracks need frame "
@@ -139,11 +148,16 @@ def layout_of(file: InputFile, top: Table) -> Layout:
     points = _points(headings) if "x" not in columns and _are_points(top, columns, settings) else {}
     if points:
         columns = {name: title for name, title in columns.items() if name not in BOX}
+    if not is_ours and (title := _naming_parts(top, columns, settings)):
+        columns[KEYPOINT] = title
+    if "frame_1" in headings and "frame" in headings and top.cells["frame"].equals(top.cells["frame_1"]):
+        headings = [title for title in headings if title != "frame_1"]  # pandas' name for trackpy's second `frame`
     taken = {*columns, *columns.values(), *(title for axes in points.values() for title in axes.values())}
     others = [title for title in headings if title not in taken]
 
-    repeats = _repeats(top, _moment(columns))
-    if "object" not in columns and repeats and (title := _identifying(top, _moment(columns), others)):
+    key = [*_moment(columns), columns[KEYPOINT]] if KEYPOINT in columns else _moment(columns)
+    repeats = _repeats(top, key)
+    if "object" not in columns and repeats and (title := _identifying(top, key, others)):
         columns["object"] = title  # it stays an attribute too, since it may be a class that rules ask for
         file.note(1, "table", f"whose objects are told apart by the column {title}")
     stated = columns.get("x", "").rpartition("_")[2].replace("pixels", "px")
@@ -161,6 +175,26 @@ def _moment(columns: dict[str, str]) -> list[str]:
 
 def _repeats(top: Table, headings: Sequence[str]) -> bool:
     return bool(top.cells.select(list(dict.fromkeys(headings))).is_duplicated().any())
+
+
+def _naming_parts(top: Table, columns: dict[str, str], settings: ReadingSettings) -> str | None:
+    """The heading of the column that says which body part a row is for, if an animal has a row for each."""
+    if chosen := heading(settings.columns.keypoint):
+        if chosen not in top.headings:
+            raise HysterError(f"{top.path}: has no column {chosen}, which read.columns.keypoint names.")
+        return chosen
+    animal = [*_moment(columns), *(title for name, title in columns.items() if name == "object")]
+    for title in filter(_MAY_NAME_PARTS.fullmatch, top.headings):
+        names = top.cells[title].unique().to_list()
+        if title in columns.values() or title in settings.keep or "" in names:
+            continue
+        is_anatomy = any(ANATOMY.search(heading(name)) for name in names)
+        # The first rows may all be of one part, if the table is sorted by that.
+        if (is_anatomy and len(names) == 1) or (
+            _repeats(top, animal) and ("object" in columns or is_anatomy or title.startswith(("key", "body")))
+        ):
+            return title
+    return None
 
 
 def _row_counter(top: Table, columns: dict[str, str], settings: ReadingSettings) -> str | None:

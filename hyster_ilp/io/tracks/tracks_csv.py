@@ -1,7 +1,7 @@
 """Tracks in a table with a header: our `scene,frame,object,x,y`, and others like it."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -15,11 +15,13 @@ from hyster_ilp.io.sheet import Sheet, find_sheet, nearest_header
 from hyster_ilp.io.table import LINE, Table, heading, tables_from
 from hyster_ilp.io.timing import number_samples
 from hyster_ilp.io.tracks.building import build_scene, vetted
+from hyster_ilp.io.tracks.keypoints import KEYPOINT, by_animal
+from hyster_ilp.io.tracks.pairs import as_long
 from hyster_ilp.io.tracks.periods import by_period, refuse_restarts
 from hyster_ilp.io.tracks.placeholders import without_placeholders
 from hyster_ilp.io.tracks.rows import OF_THE_SCENE, Detections, Names, common_step, natural
 from hyster_ilp.io.tracks.table_values import TableValues, table_values
-from hyster_ilp.io.tracks.track_columns import BOX, lacking, refuse_lacking, track_columns
+from hyster_ilp.io.tracks.track_columns import BOX, lacking, pairs_in, refuse_lacking, track_columns
 from hyster_ilp.scene.geography import origin_of, to_metres
 from hyster_ilp.scene.scene import Scene
 
@@ -30,7 +32,10 @@ _ROWS_AT_ONCE = 100_000  # of the scenes that a stream gives together
 
 
 def _sheet(file: InputFile) -> Sheet | None:
-    return find_sheet(file, lambda headings: not lacking(track_columns(headings, file.settings)))
+    def fits(headings: Sequence[str]) -> bool:
+        return not lacking(track_columns(headings, file.settings)) or bool(pairs_in(headings, file.settings))
+
+    return find_sheet(file, fits)
 
 
 def read_tracks_csv(file: InputFile) -> Contents:
@@ -58,7 +63,9 @@ def _scenes_in_file(file: InputFile) -> Iterator[Scene]:
     refuse_lacking(f"{file.path}:{sheet.line - 1}", sheet.headings, file.settings)
     columns = track_columns(sheet.headings, file.settings)
     needed = [title for name, title in columns.items() if name in ("frame", "object", "x", "y", *BOX)]
-    return _scenes(file, lambda: sheet.pieces(needed), file.path.stem)
+    if pairs := pairs_in(sheet.headings, file.settings):
+        needed += [title for own in pairs.objects.values() for title in own.values()]
+    return scenes_in_tables(file, lambda: as_long(sheet.pieces(needed), pairs), file.path.stem)
 
 
 def refuse_header(file: InputFile, named: bool) -> None:
@@ -76,10 +83,11 @@ def scenes_in_frame(file: InputFile, frame: "pl.DataFrame", name: str) -> list[S
     """`file` only lends the data frame the settings, and a name for messages."""
     headings = list(map(heading, frame.columns))
     refuse_lacking(str(file.path), headings, file.settings)
-    return list(_scenes(file, lambda: tables_from(file.path, frame), name))
+    pairs = pairs_in(headings, file.settings)
+    return list(scenes_in_tables(file, lambda: as_long(tables_from(file.path, frame), pairs), name))
 
 
-def _scenes(file: InputFile, pieces: Callable[[], Iterable[Table]], default: str) -> Iterator[Scene]:
+def scenes_in_tables(file: InputFile, pieces: Callable[[], Iterable[Table]], default: str) -> Iterator[Scene]:
     """The scenes in the order of their names. `default` names the scene if no column does."""
     with table_values(file, pieces) as values:
         builder = _Builder(file, values)
@@ -157,7 +165,9 @@ class _Builder:
             rows, texts={key: column for key, column in rows.texts.items() if key not in (*facts, "roll_out")}
         )
         rows, landmarks = _without_landmarks(_flattened(rows))
-        if "object" not in layout.columns:
+        if KEYPOINT in layout.columns:
+            rows = by_animal(file, rows, self._moments(rows))
+        elif "object" not in layout.columns:
             rows = self._as_one_object(rows)
         if not self._has_frames:
             refuse_restarts(rows, rows.numbers["time"])

@@ -1,0 +1,97 @@
+"""What the user's settings change in tracks of any format: names, the point that is the position, and the scale."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from hyster_ilp.base.errors import HysterError, suggest
+from hyster_ilp.io.format import Label
+from hyster_ilp.io.settings import ReadingSettings
+from hyster_ilp.io.table import heading
+from hyster_ilp.scene.events import Event
+from hyster_ilp.scene.pose import part_columns, part_points
+from hyster_ilp.scene.scene import Scene, body_parts
+
+_LENGTHS = {"width": 0, "height": 1, "radius": 0, "depth": 2}  # and the axis that each lies along
+
+
+def adjusted(scene: Scene, settings: ReadingSettings) -> Scene:
+    if settings.names:
+        scene = _renamed(scene, other_names(settings))
+    if settings.position:
+        scene = _at_part(scene, heading(settings.position))
+    if settings.size:
+        scene = _from_fractions(scene, settings)
+    if settings.pixels_per_cm:
+        if scene.unit not in (None, "px") or scene.space == "3d":
+            raise HysterError(f"read.pixels_per_cm is for pixels, which scene {scene.name} is not in. Leave it out.")
+        scene = replace(_scaled(scene, [1 / settings.pixels_per_cm] * 3), space="3d", unit="cm")
+    return scene
+
+
+def other_names(settings: ReadingSettings) -> dict[str, str]:
+    """The new name for each old one, which is in the form of a heading."""
+    return {heading(old): new for old, _, new in (pair.rpartition(":") for pair in settings.names)}
+
+
+def renamed_objects(label: Label | Event, names: dict[str, str]) -> dict[str, Any]:
+    """The fields of the label that change."""
+    roles = {"object": label.object, "other": label.other, "third": label.third}
+    return {role: names[heading(name)] for role, name in roles.items() if name and heading(name) in names}
+
+
+def _renamed(scene: Scene, names: dict[str, str]) -> Scene:
+    old_parts = body_parts([scene])
+    objects = [names.get(heading(name), name) for name in scene.objects]
+    parts, places = ([heading(names.get(name, name)) for name in own] for own in (old_parts, scene.landmarks))
+    for new in (objects, parts, places):
+        if len(set(new)) < len(new):
+            raise HysterError(f"read.names: scene {scene.name} would have {max(new, key=new.count)} twice.")
+    columns = {
+        before: after
+        for old, new in zip(old_parts, parts, strict=True)
+        for before, after in zip(part_columns(old), part_columns(new), strict=True)
+    }
+    return replace(
+        scene,
+        objects=tuple(objects),
+        numbers={columns.get(name, name): values for name, values in scene.numbers.items()},
+        landmarks=dict(zip(places, scene.landmarks.values(), strict=True)),
+        variants={name: _renamed(variant, names) for name, variant in scene.variants.items()},
+    )
+
+
+def _at_part(scene: Scene, part: str) -> Scene:
+    """An animal is then seen when that part is, and as surely. An object that never has it, such as a ball, stays."""
+    if part not in (parts := body_parts([scene])):
+        raise HysterError(f"read.position: scene {scene.name} has no body part {part}.{suggest(part, parts)}")
+    points = part_points(scene, part, np.arange(len(scene.time)))
+    seen = ~np.isnan(points).any(axis=1)
+    position, numbers = scene.position.copy(), dict(scene.numbers)
+    position[seen, : points.shape[1]] = points[seen]
+    if (confidence := numbers.get(f"{part}_confidence")) is not None:
+        numbers["confidence"] = np.where(seen, confidence, numbers.get("confidence", np.nan))
+    return replace(scene, position=position, numbers=numbers).rows(seen | ~np.isin(scene.owner, scene.owner[seen]))
+
+
+def _from_fractions(scene: Scene, settings: ReadingSettings) -> Scene:
+    if len(scene.time) and np.median(np.abs(scene.position[:, :2])) > 1:
+        raise HysterError(f"read.size is for fractions of a picture or a pitch, which scene {scene.name} is not in.")
+    unit = settings.unit or "px"
+    return replace(_scaled(scene, [*settings.size, 1]), unit=unit, space="2d" if unit == "px" else "3d")
+
+
+def _scaled(scene: Scene, factors: list[float]) -> Scene:
+    axes = _LENGTHS | {f"{part}_{axis}": at for part in body_parts([scene]) for at, axis in enumerate("xyz")}
+    return replace(
+        scene,
+        position=scene.position * factors[: scene.position.shape[1]],
+        numbers={name: own * factors[axes[name]] if name in axes else own for name, own in scene.numbers.items()},
+        outlines=[outline * factors[:2] for outline in scene.outlines],
+        landmarks={
+            name: tuple(value * factor for value, factor in zip(place, factors, strict=False))
+            for name, place in scene.landmarks.items()
+        },
+        variants={name: _scaled(variant, factors) for name, variant in scene.variants.items()},
+    )
