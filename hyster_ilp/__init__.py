@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from hyster_ilp.api.library import why_not as why_not
     from hyster_ilp.api.library import write_report as write_report
     from hyster_ilp.api.settings import Settings as Settings
+    from hyster_ilp.api.summarising import summary as summary
     from hyster_ilp.base.errors import HysterError as HysterError
     from hyster_ilp.base.errors import HysterWarning as HysterWarning
     from hyster_ilp.explanation.explanations import Explanation as Explanation
@@ -37,6 +38,7 @@ else:
         "api.library": "ask describe detect explain load_rules read_labelled read_scenes save_rules scene_from_array "
         "score why_not write_report",
         "api.settings": "Settings",
+        "api.summarising": "summary",
         "base.errors": "HysterError HysterWarning",
         "explanation.explanations": "Explanation",
         "logic.program": "RuleSet",

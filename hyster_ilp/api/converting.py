@@ -1,7 +1,7 @@
 """Converting any tracks and labels to our CSV files, and saying what they hold."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,9 +12,12 @@ from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.arrays import changes
 from hyster_ilp.base.errors import HysterError, counted, warn
 from hyster_ilp.base.ledger import check_outputs
+from hyster_ilp.io.labels.behaviour_columns import write_behaviour_columns
+from hyster_ilp.io.labels.boris_sheet import write_boris_sheet
 from hyster_ilp.io.labels.events_csv import write_events
+from hyster_ilp.io.suffixes import CSV, check_suffix, event_form
 from hyster_ilp.io.tracks_writing import write_tracks
-from hyster_ilp.scene.events import LABELLED, Events
+from hyster_ilp.scene.events import LABELLED, Events, is_lasting
 from hyster_ilp.scene.scene import Scene
 
 _UNITS = {"2d": "pixels", "3d": "world", None: "not stated"}
@@ -50,9 +53,12 @@ def convert(
     labels: Sequence[Source] = (),
     events: Sequence[str] = (),
     labels_out: Source | None = None,
+    form: str | None = None,
     settings: Settings | None = None,
 ) -> Summary:
     """Write the tracks to `out` and the labels to `labels_out`, if named. `events` makes labels of attributes."""
+    check_suffix(Path(out) if out else None, CSV)
+    form = event_form(Path(labels_out) if labels_out else None, form)
     check_outputs(*(Path(path) for path in (out, labels_out) if path))
     tracks = read_tracks(sources, settings)
     scenes, given = with_labels(tracks, labels, events, settings)
@@ -63,11 +69,24 @@ def convert(
     summary = summarise(scenes, given, tracks.skipped)
     if out and summary.labels and not labels_out:
         warn(f"The {counted(sum(summary.labels.values()), 'label')} read will not be written. Add --labels-out FILE.")
+    if labels_out:
+        names = dict.fromkeys(label.event for label in given)
+        lasting = {name: is_lasting(label for label in given if label.event == name) for name in names}
+        coded = {label.scene for label in given}
+        write_in_form(Path(labels_out), form, given, [scene for scene in scenes if scene.name in coded], lasting)
     if out:
         write_tracks(Path(out), scenes)
-    if labels_out:
-        write_events(Path(labels_out), given)
     return summary
+
+
+def write_in_form(path: Path, form: str, events: Events, scenes: Sequence[Scene], lasting: Mapping[str, bool]) -> None:
+    """`lasting` says of each event whether it is bouts, and has those that never happen too."""
+    if form == "boris":
+        write_boris_sheet(path, events, scenes, [name for name in lasting if lasting[name]])
+    elif form == "columns":
+        write_behaviour_columns(path, events, scenes, list(lasting))
+    else:
+        write_events(path, events)
 
 
 def summarise(scenes: Sequence[Scene], labels: Events, skipped: Sequence[Path] = ()) -> Summary:

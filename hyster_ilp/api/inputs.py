@@ -149,12 +149,12 @@ def as_events(labels: Any, scenes: Sequence[Scene], settings: Settings) -> Event
     if items and all(isinstance(item, str | PathLike) for item in items):
         return reading.read_labels(as_paths("labels", items), scenes, settings)
     if all(isinstance(item, Event) for item in items):
-        return list(map(_tidy, items))
+        return list(map(tidy, items))
     if labels is None or len(items) != len(scenes):
         raise WrongArgument(f"labels must be {what}. There are {len(scenes):,} scenes.")
     events = []
     for scene, own in zip(scenes, items, strict=True):
-        found = [] if own is None else list(map(_tidy, listed("labels", own, Event, what)))
+        found = [] if own is None else list(map(tidy, listed("labels", own, Event, what)))
         if stray := [event.scene for event in found if event.scene != scene.name]:
             raise WrongArgument(f"labels has events of scene {stray[0]} in the place of scene {scene.name}.")
         events += found or [Event(scene.name, LABELLED, "", "", scene.clock.first, scene.clock.last)] * (
@@ -163,7 +163,7 @@ def as_events(labels: Any, scenes: Sequence[Scene], settings: Settings) -> Event
     return events
 
 
-def _tidy(event: Event) -> Event:
+def tidy(event: Event) -> Event:
     """Names are text, however they were typed."""
     scene, name, first, other = ("" if own is None else str(own) for own in event[:4])
     if not all(isinstance(own, int | np.integer) for own in (event.start, event.end)) or event.end < event.start:
@@ -172,4 +172,4 @@ def _tidy(event: Event) -> Event:
 
 
 def as_event(value: Event) -> Event:
-    return _tidy(checked("event", value, Event, "an Event, from detect or from the labels"))
+    return tidy(checked("event", value, Event, "an Event, from detect or from the labels"))

@@ -32,11 +32,19 @@ Labels = Annotated[
     Option("--labels", metavar="PATH", help="A file or folder of labels, in place of any in the tracks."),
 ]
 SceneName = Annotated[str | None, Option("--scene", metavar="NAME", help="Which scene, if the tracks have several.")]
+EventForm = Annotated[
+    str | None,
+    Option(
+        "--format",
+        metavar="FORM",
+        help="How to write events: events, a row for each; columns, one for each behaviour; or boris, as .xlsx.",
+    ),
+]
 Json = Annotated[bool, Option("--json", help="Print the summary as JSON.")]
 
 
 def split_settings(
-    arguments: Sequence[str], *more: str, outputs: Sequence[Path | None] = ()
+    arguments: Sequence[str], *more: str, outputs: Sequence[Path | None] = (), holding: str = "tracks"
 ) -> tuple[list[str], "Settings"]:
     """The arguments that are not settings, of which there must be one, and the settings.
 
@@ -49,7 +57,7 @@ def split_settings(
     overrides = [argument for argument in arguments if is_override(argument) and not exists(argument)]
     others = [argument for argument in arguments if argument not in overrides]
     if not others:
-        raise HysterError("Name a file or folder of tracks.")
+        raise HysterError(f"Name a file or folder of {holding}.")
     settings = load_settings([*more, *overrides])
     in_force.set(settings.limits)  # for the rest of the command
     return others, settings

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from hyster_ilp.base.errors import counted, some
-from hyster_ilp.cli.arguments import Json, Labels, TracksArgument, split_settings
+from hyster_ilp.cli.arguments import EventForm, Json, Labels, TracksArgument, split_settings
 from hyster_ilp.cli.console import print_json, print_table
 
 if TYPE_CHECKING:
@@ -21,10 +21,11 @@ def convert(
     tracks: TracksArgument,
     out: Annotated[Path | None, Option(metavar="FILE", help="The CSV file of tracks to write.")] = None,
     labels: Labels = None,
-    labels_out: Annotated[Path | None, Option(metavar="FILE", help="The CSV file of labels to write.")] = None,
+    labels_out: Annotated[Path | None, Option(metavar="FILE", help="The file of labels to write.")] = None,
     event: Annotated[
         list[str] | None, Option(metavar="NAME", help="An attribute, or a value of one, to turn into labels.")
     ] = None,
+    form: EventForm = None,
     as_json: Json = False,
 ) -> None:
     """Say what tracks and labels hold, and write them as our CSV files."""
@@ -32,7 +33,7 @@ def convert(
 
     sources, settings = split_settings(tracks)
     summary = converting.convert(
-        sources, out, labels=labels or (), events=event or (), labels_out=labels_out, settings=settings
+        sources, out, labels=labels or (), events=event or (), labels_out=labels_out, form=form, settings=settings
     )
     if as_json:
         print_json(asdict(summary))

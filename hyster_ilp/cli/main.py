@@ -26,6 +26,7 @@ from hyster_ilp.cli import (
     questions,
     reports,
     simulation,
+    summary,
     thresholds,
 )
 from hyster_ilp.cli.console import complain, for_a_person
@@ -42,6 +43,7 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     simulation.demo,
     learning.learn,
     events.detect,
+    summary.summary,
     questions.answer,
     questions.ask,
     thresholds.tune,

@@ -11,7 +11,7 @@ from hyster_ilp.io.settings import ReadingSettings
 from hyster_ilp.io.table import heading
 
 Stem = tuple[str, ...]
-# What tools add to a recording's name: DeepLabCut's scorer, SLEAP's project, the Lund coder's initials, a file's suffix.
+# What tools add to a recording's name: DeepLabCut's scorer, SLEAP's project, a Lund coder's initials, a suffix.
 _ADDED = re.compile(
     r"(DLC|DeepCut)_.*|^.*\.\d{3}_(?=.*\.analysis$)|_labelled_[A-Z_]+$"
     r"|\.(avi|mp4|mov|mkv|mpe?g|seq|csv|tsv|txt|xml|json|slp|h5)(?=$|\.)"

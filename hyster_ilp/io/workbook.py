@@ -32,9 +32,7 @@ def sheets_of(file: InputFile) -> Iterator[tuple[str, InputFile]]:
                 csv.writer(text := StringIO(), lineterminator="\n").writerows(map(_as_text, row) for row in rows)
                 yield name, replace(file, content=text.getvalue())
     except (CalamineError, zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError):
-        raise HysterError(
-            f"{file.path}: cannot be read as an Excel workbook. Is it cut short? Save it again."
-        ) from None
+        raise HysterError(f"{file.path}: cannot be read as an Excel workbook. Is it cut short?") from None
 
 
 def _check_size(file: InputFile) -> None:

@@ -51,7 +51,7 @@ class LabelReader:
         The labels are those in `sources`, or else the tracks' `own`. An event with no labels takes them from the
         attribute that has its name, or has it as a value. Such an attribute is always left out of the scenes.
         """
-        scenes, labels = self.in_files(sources, scenes, events) if sources else (scenes, self._renamed(own))
+        scenes, labels = self.in_files(sources, scenes, events) if sources else (scenes, self.renamed(own))
         scenes, labels = attributes_as_labels(scenes, with_one_spelling(labels, events), events)
         return scenes, list(dict.fromkeys(labels))
 
@@ -66,7 +66,7 @@ class LabelReader:
             kept, labels = self.for_events(events, scenes, own, sources)
             if needed <= attribute_columns(kept).keys():
                 return kept, labels
-        scenes, labels = self.in_files(sources, scenes) if sources else (scenes, self._renamed(own))
+        scenes, labels = self.in_files(sources, scenes) if sources else (scenes, self.renamed(own))
         return scenes, list(dict.fromkeys(with_one_spelling(labels, events)))
 
     def in_files(self, sources: Sequence[Source], scenes: Sequence[Scene], events: Sequence[str] = ()) -> Labelled:
@@ -76,7 +76,7 @@ class LabelReader:
             found[file.path] = contents
             noted.append((file.path, file.notes if contents.codings else Counter()))
         references, embedded = self._in_tracks(found, scenes, events)
-        codings = [coding for contents in found.values() for coding in contents.codings]
+        codings = [self._with_other_names(coding) for contents in found.values() for coding in contents.codings]
         scenes, labels = self._on_scenes(codings, scenes, references)
         skipped = [path for path, contents in found.items() if not (contents.codings or contents.scenes)]
         detections = list(filter(events_csv.is_detections, skipped))
@@ -95,15 +95,31 @@ class LabelReader:
         by_name = {scene.name: scene for scene in scenes}
         for name, own in groupby(embedded, attrgetter("scene")):
             labels += relabelled(list(own), by_name[name], references.get(name), self.described)
-        return scenes, self._renamed(labels)
+        return scenes, self.renamed(labels)
 
     def in_table(self, table: "pl.DataFrame", scenes: Sequence[Scene]) -> Labelled:
         """A data frame with the columns of a labels CSV."""
+        scenes, labels = self._on_scenes(self.codings_in_table(table), scenes, {})
+        return scenes, self.renamed(labels)
+
+    def codings_in_table(self, table: "pl.DataFrame") -> list[Coding]:
         file = InputFile(A_TABLE, self.settings)
         codings = behaviour_columns.codings_in_frame(file, table) or events_csv.codings_in_frame(file, table)
         report([(file.path, file.notes)])
-        scenes, labels = self._on_scenes(codings, scenes, {})
-        return scenes, self._renamed(labels)
+        return list(map(self._with_other_names, codings))
+
+    def codings_in_files(self, sources: Sequence[Source]) -> list[Coding]:
+        """For a job that has no tracks."""
+        read = list(self._contents(sources, []))
+        if not (codings := [coding for _, contents in read for coding in contents.codings]):
+            advice = "Name a file of events; and any tracks that hold labels after --tracks as well."
+            if any(events_csv.is_detections(file.path) for file, _ in read):
+                advice = "Detections count only if their file is named, and has some."
+            raise HysterError(f"{some(list(map(str, sources)))}: holds no events. {advice}")
+        report((file.path, file.notes) for file, contents in read if contents.codings)
+        if skipped := [file.path for file, contents in read if not contents.codings]:
+            warn(f"Skipped {counted(len(skipped), 'file')} with no labels: {listed(skipped)}.")
+        return list(map(self._with_other_names, codings))
 
     def need_tracks(self, sources: Sequence[Source]) -> bool:
         """Labels that are in frames need only the names, objects and clocks of their scenes. Others need the rows."""
@@ -167,7 +183,6 @@ class LabelReader:
 
     def _on_scenes(self, codings: list[Coding], scenes: Sequence[Scene], references: Mapping[str, Scene]) -> Labelled:
         by_name = {scene.name: scene for scene in scenes}
-        codings = list(map(self._with_other_names, codings))
         if any(coding.playlists for coding in codings):
             names = SceneNames(list(by_name), self.settings)
             codings = [piece for coding in codings for piece in by_video(coding, by_name, names)]
@@ -196,7 +211,8 @@ class LabelReader:
         labels = [label._replace(**renamed_objects(label, names)) for label in coding.labels]
         return replace(coding, labels=labels)
 
-    def _renamed(self, labels: Events) -> Events:
+    def renamed(self, labels: Events) -> Events:
+        """With the events called as `read.events` says."""
         new = {heading(old): name for old, _, name in (pair.rpartition(":") for pair in self.settings.events)}
         names = {old: new[heading(old)] for old in {label.event for label in labels} if heading(old) in new}
         return [label._replace(event=names[label.event]) if label.event in names else label for label in labels]

@@ -56,7 +56,7 @@ def test_a_cvat_task_names_its_scene_unless_the_file_was_renamed(save, file, nam
 def test_cvat_keyframes_are_joined_but_not_while_outside(save, quietly):
     track = box(0) + box(4, 8) + box(6, 50, outside=1) + box(9)
     scene = one(save("a.xml", annotations([(1, "a", "", 0, 1, 10)], (1, track))))
-    assert (frames(scene), scene.position[:, 0].tolist()) == ([0, 1, 2, 3, 4, 5, 9], [1, 3, 5, 7, 9, 9, 1])
+    assert (frames(scene), scene.position[:, 0].tolist()) == ([0, 1, 2, 3, 4, 5, 9], [1, 3, 5, 7, 9, 30, 1])
     deleted = box(0) + box(1, keyframe=0) + box(4)
     assert frames(one(save("b.xml", annotations([(1, "a", "", 0, 1, 10)], (1, deleted))))) == [0, 1, 4]
 

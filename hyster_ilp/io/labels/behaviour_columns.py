@@ -1,6 +1,7 @@
 """A row for each frame and a column for each behaviour, with 1 where it happens and 0 where it does not."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -16,9 +17,9 @@ from hyster_ilp.io.labels.roles import check_roles
 from hyster_ilp.io.sheet import Sheet, top_rows
 from hyster_ilp.io.table import Table, as_csv, find_columns, guarded, heading, tables_from
 from hyster_ilp.io.tracks import track_columns
-from hyster_ilp.scene.events import LABELLED, Events
+from hyster_ilp.scene.events import LABELLED, Events, coded_stretches
 from hyster_ilp.scene.scene import Scene
-from hyster_ilp.scene.stretches import within
+from hyster_ilp.scene.stretches import Stretch, within
 
 if TYPE_CHECKING:
     import polars as pl
@@ -93,7 +94,9 @@ def _codings(table: Table, layout: _Layout) -> list[Coding]:
     flags = {event: _flags(table, name) for name, event in layout.events.items()}
     on = {event: own for event, (own, _) in flags.items() if heading(event) not in (LABELLED, _BACKGROUND)}
     judged = [known for event, (_, known) in flags.items() if event in on]
-    coded = flags[LABELLED][0] if LABELLED in flags else np.logical_or.reduce(judged or [moment == moment])
+    coded = (
+        flags[LABELLED][0] if LABELLED in flags else np.logical_or.reduce(judged or [np.ones(len(moment), dtype=bool)])
+    )
     keys = [table.optional(columns.get(name)) for name in ("scene", *_ROLES)]
     groups: dict[tuple[str, ...], list[int]] = {}
     for row, key in enumerate(zip(*keys, strict=True)):
@@ -129,39 +132,36 @@ def _runs(moment: Floats, flag: Bools) -> Iterator[tuple[int, int]]:
     return zip(np.flatnonzero(opens & flag).tolist(), np.flatnonzero(np.roll(opens, -1) & flag).tolist(), strict=True)
 
 
-def write_behaviour_columns(path: Path, events: Events, scenes: Sequence[Scene], names: Sequence[str] = ()) -> None:
-    """A row for each frame of the tracks, and for each set of objects that has an event. `names` get a column too."""
-    import polars as pl
-
-    names = list(dict.fromkeys([*names, *(event.event for event in events)]))
+def write_behaviour_columns(path: Path, events: Events, scenes: Sequence[Scene], names: Sequence[str]) -> None:
+    """A row for each frame of the tracks, and for each set of objects that has an event. `names` are the columns."""
     roles = _ROLES[: max((len(event.objects) for event in events), default=0)]
-    if clash := [
-        name for name in names if find_columns([heading(name)], _SYNONYMS).keys() & {"scene", "frame", *roles}
-    ]:
+    if clash := [name for name in names if heading(name) in ("scene", "frame", *_ROLES)]:
         raise HysterError(f"{path}: the event {clash[0]} has the name of another column. Rename the event.")
-    spans: dict[str, dict[tuple[str, ...], dict[str, list[tuple[int, int]]]]] = {scene.name: {} for scene in scenes}
+    by_scene = defaultdict(list)
     for event in events:
-        spans[event.scene].setdefault(event.objects, {}).setdefault(event.event, []).append((event.start, event.end))
-    is_coded = LABELLED in names
+        by_scene[event.scene].append(event)
     with writing(path) as stream:
         stream.write(as_csv([["scene", "frame", *roles, *names]]))
         for scene in scenes:
-            own, clock = spans[scene.name], scene.clock
-            frames = np.arange(clock.first, clock.last + 1, round(clock.grain or clock.step))
-            coded = own.get((), {}).pop(LABELLED, [(clock.first, clock.last)] if own else [])
-            for objects in sorted(objects for objects in own if own[objects]) or [()]:
-                bouts = own.get(objects, {}) | ({LABELLED: coded} if is_coded else {})
-                flags = {f" {name}": within(frames, bouts.get(name, ())).astype(np.int8) for name in names}
-                cast = [
-                    pl.lit(guarded(name) or None).alias(role)
-                    for role, name in zip(roles, (*objects, "", "", ""), strict=False)
-                ]
-                table = pl.DataFrame({"frame": frames, **flags})
-                stream.write(
-                    table.select(pl.lit(guarded(scene.name)), "frame", *cast, pl.exclude("frame")).write_csv(
-                        include_header=False
-                    )
-                )
+            stream.writelines(_rows(scene, by_scene[scene.name], names, len(roles)))
+
+
+def _rows(scene: Scene, events: Events, names: Sequence[str], roles: int) -> Iterator[str]:
+    import polars as pl
+
+    clock = scene.clock
+    frames = np.arange(clock.first, clock.last + 1, round(clock.grain or clock.step))
+    spans: dict[tuple[str, ...], dict[str, list[Stretch]]] = defaultdict(lambda: defaultdict(list))
+    for event in events:
+        if event.event != LABELLED:
+            spans[event.objects][event.event].append((event.start, event.end))
+    coded = coded_stretches(events).get(scene.name, [])
+    for objects in sorted(spans) or [()]:
+        own = spans[objects] | {LABELLED: coded}
+        scene_name, *cast = (pl.lit(guarded(name) or None) for name in (scene.name, *objects, *[""] * roles))
+        flags = (pl.lit(within(frames, own.get(name, ())).astype(np.int8)) for name in names)
+        columns = (scene_name, pl.lit(frames), *cast[:roles], *flags)
+        yield pl.select(column.alias(str(at)) for at, column in enumerate(columns)).write_csv(include_header=False)
 
 
 FORMAT = Format("a column for each behaviour", TABLES, _sheet, _read, has_tracks=False, has_labels=True)

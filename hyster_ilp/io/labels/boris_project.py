@@ -5,7 +5,6 @@ a start or a stop: the events of one subject, behaviour and modifiers take turns
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -20,7 +19,7 @@ _ROLES = ("other", "third")
 
 def _read(file: InputFile) -> Contents:
     with expecting(file.path, "a BORIS project"):
-        states = {own["code"] for own in file.json["behaviors_conf"].values() if "state" in own["type"].lower()}
+        states = {own["code"].strip() for own in file.json["behaviors_conf"].values() if "state" in own["type"].lower()}
         coded = {name: own for name, own in file.json["observations"].items() if own["events"]}
         file.note(len(file.json["observations"]) - len(coded), "observation", "with no events, which were left out")
         return Contents(codings=[_coding(file, name, own, states) for name, own in coded.items()])
@@ -29,72 +28,72 @@ def _read(file: InputFile) -> Contents:
 def _coding(file: InputFile, name: str, observation: Observation, states: set[str]) -> Coding:
     events, is_pictures = observation["events"], observation["type"] == "IMAGES"
     offset = float(observation.get("time offset") or 0)
-    width = max(len(event[3].split("|")) for event in events if event[3]) if any(event[3] for event in events) else 0
-    columns = tuple(f"modifier_{number + 1}" for number in range(width))
-    roles = {role: own for role in _ROLES if (own := heading(getattr(file.settings.columns, role))) in columns}
+    columns = [f"modifier_{number + 1}" for number in range(max(event[3].count("|") + 1 for event in events))]
+    roles = [heading(getattr(file.settings.columns, role)) for role in _ROLES]
+    unread = tuple(column for column in columns if column not in roles)
 
-    def label(event: list[Any]) -> Label:
-        frame = (
-            event[5] - is_pictures if len(event) > 5 and isinstance(event[5], int) else None
-        )  # pictures count from 1
-        time = float(event[5] - 1 if is_pictures else event[0] - offset)
-        modifiers = dict.fromkeys(columns, "") | dict(zip(columns, event[3].split("|"), strict=False))
-        other, third = (modifiers.get(roles.get(role, ""), "").replace("None", "") for role in _ROLES)
-        unread = tuple(value for column, value in modifiers.items() if column not in roles.values())
-        return Label(0, event[2].strip(), event[1].strip(), other, time, time, third, (frame, frame), unread)
+    def mark(event: list[Any]) -> Label:
+        time, frame = event[0], event[5] if len(event) > 5 and isinstance(event[5], int) else None
+        if is_pictures:
+            time = frame = int(event[5]) - 1  # BORIS numbers pictures from 1
+        else:
+            time = float(time) - offset
+        modifiers = {column: own for column, own in zip(columns, event[3].split("|"), strict=False) if own != "None"}
+        other, third, *rest = (modifiers.get(column, "") for column in (*roles, *unread))
+        return Label(0, event[2].strip(), event[1].strip(), other, time, time, third, (frame, frame), tuple(rest))
 
-    labels, fault = _bouts(list(map(label, events)), [event[2] in states for event in events])
-    if is_pictures and len(observation.get("directories_list", ())) > 1:
-        fault = "has pictures in several folders. Make an observation for each"
-    fault = fault and f"the observation {name} {fault}"
-    unread = tuple(column for column in columns if column not in roles.values())
-    coding = Coding(
-        file.path, (name,), labels, not is_pictures, own_subjects=True, unread=unread, is_one_of_many=True, fault=fault
-    )
-    if is_pictures:
-        folders = [PureWindowsPath(folder).name for folder in observation.get("directories_list", ())]
-        return replace(coding, names=(*folders[:1], name))
+    labels, unclosed = _bouts(list(map(mark, events)), states)
+    folders = [PureWindowsPath(folder).name for folder in observation.get("directories_list", ())] * is_pictures
+    faults = [f"has a {own.event} from {own.start:g} that never stops. Fix its unpaired events" for own in unclosed]
+    if len(folders) > 1:
+        faults.append("has pictures in several folders. Make an observation for each")
+    if observation.get("media_creation_date_as_offset"):
+        faults.append("has dates for its times. Export its events, with their frames")
     first, last = observation.get("observation time interval") or (0, 0)
-    if last > first:
+    if last > first and not is_pictures:
         labels.append(Label(0, LABELLED, start=first - offset, end=last - offset))
     playlists = tuple(_playlists(observation))
     videos = playlists[0] if playlists else ()
-    names = (videos[0].name, name) if len(videos) == 1 else (name,)
-    return replace(coding, names=names, playlists=playlists, fps=videos[0].fps if videos else None)
+    return Coding(
+        file.path,
+        (*folders[:1], *(video.name for video in videos if len(videos) == 1), name),
+        labels,
+        seconds=not is_pictures,
+        fps=videos[0].fps if videos else None,
+        own_subjects=True,
+        unread=unread,
+        playlists=playlists,
+        is_one_of_many=True,
+        fault=f"the observation {name} {faults[0]}" if faults else "",
+    )
 
 
-def _bouts(marks: list[Label], are_states: list[bool]) -> tuple[list[Label], str]:
-    """The labels, and what is wrong if a bout never stops."""
+def _bouts(marks: list[Label], states: set[str]) -> tuple[list[Label], list[Label]]:
+    """The labels, and the starts of any bouts that never stop."""
     labels, running = [], dict[tuple[object, ...], Label]()
-    for mark, is_state in sorted(zip(marks, are_states, strict=True), key=lambda pair: pair[0].start or 0):
-        if not is_state:
+    for mark in sorted(marks, key=lambda mark: mark.start or 0):
+        if mark.event not in states:
             labels.append(mark)
         elif start := running.pop(key := (mark.event, *mark.objects, mark.unread), None):
             labels.append(start._replace(end=mark.end, frames=(start.frames[0], mark.frames[1])))
         else:
             running[key] = mark
-    faults = (
-        f"has a {own.event} from {own.start:g} that never stops. Fix its unpaired events" for own in running.values()
-    )
-    return labels, next(faults, "")
+    return labels, list(running.values())
 
 
 def _playlists(observation: Observation) -> Iterator[tuple[Video, ...]]:
     """For each player that has videos. A live observation has none."""
     info, players = observation.get("media_info", {}), observation.get("file") or {}
-    for player in sorted(players):
-        delay = float(info.get("offset", {}).get(player, 0))
-        if paths := players[player]:
-            lengths, rates = info.get("length", {}), info.get("fps", {})
-            yield tuple(
-                Video(
-                    PureWindowsPath(path).stem,
-                    float(lengths.get(path, 0)) or None,
-                    float(rates.get(path, 0)) or None,
-                    delay,
-                )
-                for path in paths
-            )
+
+    def stated(kind: str, key: str) -> float | None:
+        return float(info.get(kind, {}).get(key, 0)) or None
+
+    for player in sorted(player for player in players if players[player]):
+        delay = stated("offset", player) or 0
+        yield tuple(
+            Video(PureWindowsPath(path).stem, stated("length", path), stated("fps", path), delay)
+            for path in players[player]
+        )
 
 
 FORMAT = Format(

@@ -103,7 +103,7 @@ def _read_bento(file: InputFile) -> Contents:
 
     labels = []
     for name, rows in channels.items():
-        are_seconds = in_seconds or any(time % 1 for row in rows for time in row[2:])
+        are_seconds = "annotation_start_time" in stated or any(time % 1 for row in rows for time in row[2:])
         labels += [label(*row[:2], row[2:], are_seconds)._replace(object=name * (len(channels) > 1)) for row in rows]
     for unit in ("frame", "time"):
         if (first := number_for(f"start_{unit}")) is not None and (last := number_for(f"stop_{unit}")):

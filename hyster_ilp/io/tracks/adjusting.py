@@ -9,11 +9,11 @@ from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.io.format import Label
 from hyster_ilp.io.settings import ReadingSettings
 from hyster_ilp.io.table import heading
+from hyster_ilp.io.tracks.rows import in_unit
 from hyster_ilp.scene.events import Event
 from hyster_ilp.scene.pose import part_columns, part_points
 from hyster_ilp.scene.scene import Scene, body_parts
-
-_LENGTHS = {"width": 0, "height": 1, "radius": 0, "depth": 2}  # and the axis that each lies along
+from hyster_ilp.space.sizes import magnified
 
 
 def adjusted(scene: Scene, settings: ReadingSettings) -> Scene:
@@ -26,7 +26,7 @@ def adjusted(scene: Scene, settings: ReadingSettings) -> Scene:
     if settings.pixels_per_cm:
         if scene.unit not in (None, "px") or scene.space == "3d":
             raise HysterError(f"read.pixels_per_cm is for pixels, which scene {scene.name} is not in. Leave it out.")
-        scene = replace(_scaled(scene, [1 / settings.pixels_per_cm] * 3), space="3d", unit="cm")
+        scene = in_unit(magnified(scene, 1 / settings.pixels_per_cm, "cm"), "cm")
     return scene
 
 
@@ -78,20 +78,12 @@ def _at_part(scene: Scene, part: str) -> Scene:
 def _from_fractions(scene: Scene, settings: ReadingSettings) -> Scene:
     if len(scene.time) and np.median(np.abs(scene.position[:, :2])) > 1:
         raise HysterError(f"read.size is for fractions of a picture or a pitch, which scene {scene.name} is not in.")
-    unit = settings.unit or "px"
-    return replace(_scaled(scene, [*settings.size, 1]), unit=unit, space="2d" if unit == "px" else "3d")
-
-
-def _scaled(scene: Scene, factors: list[float]) -> Scene:
-    axes = _LENGTHS | {f"{part}_{axis}": at for part in body_parts([scene]) for at, axis in enumerate("xyz")}
+    (width, height), unit = settings.size, settings.unit or "px"
+    scene, stretch = magnified(scene, width, unit), np.array([1, height / width, 1])
+    upright = {"height", *(f"{part}_y" for part in body_parts([scene]))}
     return replace(
-        scene,
-        position=scene.position * factors[: scene.position.shape[1]],
-        numbers={name: own * factors[axes[name]] if name in axes else own for name, own in scene.numbers.items()},
-        outlines=[outline * factors[:2] for outline in scene.outlines],
-        landmarks={
-            name: tuple(value * factor for value, factor in zip(place, factors, strict=False))
-            for name, place in scene.landmarks.items()
-        },
-        variants={name: _scaled(variant, factors) for name, variant in scene.variants.items()},
+        in_unit(scene, unit),
+        position=scene.position * stretch[: scene.position.shape[1]],
+        numbers={name: own * stretch[1] if name in upright else own for name, own in scene.numbers.items()},
+        landmarks={name: tuple((own * stretch[: len(own)]).tolist()) for name, own in scene.landmarks.items()},
     )

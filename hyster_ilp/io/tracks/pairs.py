@@ -19,9 +19,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _PAIRED = re.compile(r"(?P<name>.+)_x|x_(?P<after>.*\D.*)")  # x_1 is a numbered point
-_NO_PLACE = re.compile(
-    r"(.+_)?(v|a|d|vel|velocity|speed|acc|accel|acceleration|gyro|mag|dir|start|end|min|max|size|std)"
-)
+_NO_PLACE = re.compile(r"(.+_)?(v|a|d|vel(ocity)?|speed|acc(el(eration)?)?|gyro|mag|dir|start|end|min|max|size|std)")
 _SURENESS = ("confidence", "likelihood", "score", "conf", "p", "prob", "probability")
 _SLEAP_SCORE = "instance_score"
 

@@ -58,9 +58,7 @@ def _read(file: InputFile) -> Contents:
         for line, text in enumerate(read_text(path).split("\n"), start=1):
             if row := text.split():
                 if not (_ROW.match(text) and all(map(is_number, row))):
-                    raise HysterError(
-                        f"{path}:{line}: is not a class, then a box in fractions of the picture. Correct it."
-                    )
+                    raise HysterError(f"{path}:{line}: is not a class, then a box in fractions. Correct it.")
                 frames.append(frame)
                 places.append(f"{path}:{line}")
                 cells.append(list(map(float, row)))
