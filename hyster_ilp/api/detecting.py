@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from hyster_ilp.api.converting import write_in_form
 from hyster_ilp.api.jobs import one_scene
 from hyster_ilp.api.reading import label_reader, labelled_for, read_tracks, reader, workers_on
 from hyster_ilp.api.settings import Settings
@@ -26,23 +27,28 @@ def detect_in_files(
     *,
     labels: Sequence[Source] = (),
     out: Path | None = None,
+    form: str = "events",
     scene: str | None = None,
     to_explain: bool = False,
 ) -> Findings:
-    """The files stream through, unless explaining, choosing a `scene` or the labels need all the tracks in hand."""
+    """The files stream through, unless explaining, the `form`, a `scene` or the labels need all the tracks."""
     labeller = label_reader(settings)
 
     def labelling(outlines: list[Scene], own: Events) -> Events:
         return labeller.for_rules([rules], outlines, own, labels)[1]
 
-    if not (to_explain or scene is not None or (labels and labeller.need_tracks(labels))):
+    if not (to_explain or form != "events" or scene is not None or (labels and labeller.need_tracks(labels))):
         files = Files(sources, reader(settings, rules))
         with suppress(NeedsAllTracks), long_batch(files, settings, out, rules.text(), bool(labels)) as batch:
             return detect(batch, rules, settings.engine, settings.tolerance, labelling, bool(labels))
     scenes, given = labelled_for([rules], read_tracks(sources, settings, rules), labels, settings)
     if scene is not None:
         scenes, given = [one_scene(scenes, scene)], [label for label in given if label.scene == scene]
-    return detect_in_scenes(scenes, rules, settings, given, out)
+    findings = detect_in_scenes(scenes, rules, settings, given, out if form == "events" else None)
+    if out and findings.run and form != "events":
+        lasting = {name: total.frames is not None for name, total in findings.totals.items()}
+        write_in_form(out, form, findings.run.events, scenes, lasting)
+    return findings
 
 
 def detect_in_scenes(

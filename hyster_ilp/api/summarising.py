@@ -24,7 +24,7 @@ from hyster_ilp.api.inputs import (
     tidy,
 )
 from hyster_ilp.api.settings import Settings
-from hyster_ilp.base.errors import HysterError, suggest
+from hyster_ilp.base.errors import HysterError, some, suggest, warn
 from hyster_ilp.io.format import Coding
 from hyster_ilp.io.labels.untracked import without_tracks
 from hyster_ilp.io.tracks.rows import natural
@@ -125,7 +125,11 @@ def summary(
         raise HysterError("There are no events to summarise.")
     if unknown := sorted(set(either_order) - names):
         raise HysterError(f"There is no event {unknown[0]} to be symmetric.{suggest(unknown[0], names)}")
-    given = with_one_spelling(given, names)
+    given, mentioned = with_one_spelling(given, names), {event.scene for event in found}
+    if any(event.event == LABELLED for event in found):  # they are labels, which say nothing of other recordings
+        recordings = [recording for recording in recordings if recording.name in mentioned]
+    elif not tracked and (absent := [own.name for own in recordings if own.name not in mentioned]):
+        warn(f"The events do not mention {some(absent)}. Nothing counts as having been found there.")
     in_seconds, own = all(recording.clock.fps for recording in recordings), ethograms(found, recordings)
     tolerance = tolerance_for(tracked, options.tolerance) if tracked else options.tolerance
     return Summary(

@@ -9,8 +9,18 @@ from typer import Option
 
 from hyster_ilp.base.errors import HysterError, counted
 from hyster_ilp.base.files import write_text
-from hyster_ilp.cli.arguments import DEFAULT_RULES, Json, Labels, Rules, SceneName, TracksArgument, split_settings
+from hyster_ilp.cli.arguments import (
+    DEFAULT_RULES,
+    EventForm,
+    Json,
+    Labels,
+    Rules,
+    SceneName,
+    TracksArgument,
+    split_settings,
+)
 from hyster_ilp.cli.console import incompleteness, print_json, print_table
+from hyster_ilp.io.suffixes import LOGIC, check_suffix, event_form
 
 if TYPE_CHECKING:
     from hyster_ilp.explanation.explanations import Explanation
@@ -21,7 +31,8 @@ if TYPE_CHECKING:
 def detect(
     tracks: TracksArgument,
     rules: Rules = None,
-    out: Annotated[Path | None, Option(metavar="FILE", help="The CSV file of events to write.")] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="The file of events to write.")] = None,
+    form: EventForm = None,
     labels: Labels = None,
     scene: Annotated[str | None, Option(metavar="NAME", help="Only this scene.")] = None,
     why: Annotated[bool, Option("--why", help="Show the rule and the values behind each event.")] = False,
@@ -37,10 +48,18 @@ def detect(
 
     if frame is not None and not why_not:
         raise HysterError("--frame says where --why-not should look. Give --why-not EVENT too.")
+    form = event_form(out, form)
     sources, settings = split_settings(tracks, outputs=[out])
     rule_set = load_rules(rules or DEFAULT_RULES, settings)
     findings = detect_in_files(
-        sources, rule_set, settings, labels=labels or (), out=out, scene=scene, to_explain=why or bool(why_not)
+        sources,
+        rule_set,
+        settings,
+        labels=labels or (),
+        out=out,
+        form=form,
+        scene=scene,
+        to_explain=why or bool(why_not),
     )
     proofs = miss = None
     if why or why_not:
@@ -102,6 +121,7 @@ def facts(
     from hyster_ilp.api.loading import load_rules
     from hyster_ilp.api.reading import read_tracks
 
+    check_suffix(out, LOGIC)
     sources, settings = split_settings(tracks, outputs=[out])
     rule_set = load_rules(rules or DEFAULT_RULES, settings)
     read = read_tracks(sources, settings, rule_set)

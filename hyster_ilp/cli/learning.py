@@ -10,6 +10,7 @@ from hyster_ilp.base.files import write_text
 from hyster_ilp.cli.arguments import Json, Labels, TracksArgument, split_settings
 from hyster_ilp.cli.console import print_json, print_table
 from hyster_ilp.cli.events import fields_of
+from hyster_ilp.io.suffixes import LOGIC, check_suffix
 
 if TYPE_CHECKING:
     from hyster_ilp.learning.revision.reviser import Revision
@@ -40,6 +41,7 @@ def learn(
     from hyster_ilp.api.loading import load_rules
     from hyster_ilp.api.reading import read_tracks, with_labels
 
+    check_suffix(out, LOGIC)
     sources, settings = split_settings(
         tracks, *[f"learner={learner}"] * (learner not in (None, "native")), outputs=[out]
     )

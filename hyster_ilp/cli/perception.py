@@ -11,6 +11,7 @@ from hyster_ilp.base.errors import HysterError, counted, some
 from hyster_ilp.base.files import check_output
 from hyster_ilp.cli.arguments import DEFAULT_RULES, Json, Overrides, TracksArgument, split_settings
 from hyster_ilp.cli.console import incompleteness, print_json, print_table
+from hyster_ilp.io.suffixes import CSV, check_suffix
 
 _LISTED = 20  # scenes that get a line of their own
 
@@ -38,6 +39,7 @@ def perceive(
     from hyster_ilp.perception.extra import require_vision
     from hyster_ilp.pipeline.sources import files_in
 
+    check_suffix(out, CSV)
     sources, settings = split_settings(videos)
     named = set(map(Path, sources))
     paths = [path for path in files_in(sources) if path in named or path.suffix.lower() in perceiving.VIDEOS]

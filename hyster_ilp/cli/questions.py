@@ -9,6 +9,7 @@ from typer import Argument, Option
 from hyster_ilp.base.errors import HysterError, counted, some, warn
 from hyster_ilp.cli.arguments import DEFAULT_RULES, Json, Rules, SceneName, TracksArgument, split_settings
 from hyster_ilp.cli.console import incompleteness, percent, print_json, print_table
+from hyster_ilp.io.suffixes import JSON, check_suffix
 
 if TYPE_CHECKING:
     from hyster_ilp.domains.clevrer.questions.replies import Reply
@@ -28,6 +29,7 @@ def answer(
     from hyster_ilp.api.loading import load_rules
     from hyster_ilp.domains.clevrer.questions.accuracy import accuracy_by_kind
 
+    check_suffix(out, JSON)
     sources, settings = split_settings(tracks, outputs=[out])
     replies, incomplete = answer_in_files(
         sources, questions, load_rules(rules or DEFAULT_RULES, settings), out, settings

@@ -11,6 +11,7 @@ from hyster_ilp.base.errors import some
 from hyster_ilp.base.files import write_text
 from hyster_ilp.cli.arguments import DEFAULT_RULES, Json, Labels, Rules, TracksArgument, split_settings
 from hyster_ilp.cli.console import print_json
+from hyster_ilp.io.suffixes import PAGE, check_suffix
 
 
 def report(
@@ -31,6 +32,7 @@ def report(
     from hyster_ilp.scene.events import Events
     from hyster_ilp.scene.scene import Scene
 
+    check_suffix(out, PAGE)
     sources, settings = split_settings(tracks, outputs=[out])
     rule_sets = rivals(rules or DEFAULT_RULES, against or [], settings)
 

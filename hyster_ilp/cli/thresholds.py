@@ -11,6 +11,7 @@ from hyster_ilp.base.errors import HysterError, counted, some
 from hyster_ilp.base.files import check_output, write_text
 from hyster_ilp.cli.arguments import DEFAULT_RULES, Json, Labels, Rules, TracksArgument, split_settings
 from hyster_ilp.cli.console import print_json, print_table
+from hyster_ilp.io.suffixes import LOGIC, check_suffix
 
 if TYPE_CHECKING:
     from hyster_ilp.api.comparison import Comparison
@@ -37,6 +38,7 @@ def tune(
 
     if questions and labels:
         raise HysterError("Give --questions or --labels, not both: a search has one objective.")
+    check_suffix(out, LOGIC)
     sources, settings = split_settings(tracks, outputs=[out])
     storage = Path(settings.tuning.storage or f"{out}.trials")
     if storage.resolve() == out.resolve():

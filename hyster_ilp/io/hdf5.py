@@ -11,7 +11,7 @@ import numpy as np
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.ledger import note_input
 from hyster_ilp.io.binary import binary_kind, refuse_large
-from hyster_ilp.io.format import InputFile
+from hyster_ilp.io.format import InputFile, NoTracks
 
 HDF5 = (".h5", ".hdf5", ".hdf", ".slp", ".nwb")
 Node = Any  # a group or a dataset of h5py's
@@ -26,12 +26,16 @@ def opened(file: InputFile, layout: str = "an HDF5 file") -> Iterator[Node]:
 
     note_input(file.path)
     try:
-        with h5py.File(file.path, "r", locking=False) as root:
+        with h5py.File(file.path, "r") as root:
             _refuse_outside_links(file, root)
             yield root
     except _DAMAGE as error:
         if "truncated" in str(error):
             raise HysterError(f"{file.path}: is an HDF5 file that is cut short. Copy or export it again.") from None
+        if isinstance(error, BlockingIOError):
+            raise HysterError(f"{file.path}: is being written by another program. Close it there.") from None
+        if isinstance(error, PermissionError):
+            raise HysterError(f"{file.path}: cannot be read (Permission denied).") from None
         raise HysterError(f"{file.path}: cannot be read as {layout}. Is it damaged? Copy or export it again.") from None
 
 
@@ -49,11 +53,11 @@ def is_hdf5(file: InputFile) -> bool:
 
 
 def _refuse_outside_links(file: InputFile, root: Node) -> None:
-    """NWB links to its videos by name only, so nothing that we read needs another file."""
+    """Following one would open whatever file it names."""
     import h5py
 
     if name := root.visititems_links(lambda name, link: name if isinstance(link, h5py.ExternalLink) else None):
-        raise HysterError(f"{file.path}: {name} links to another file, which is not followed. Export it as one file.")
+        raise NoTracks(f"{file.path}: {name} links to another file, which is not followed. Export it as one file.")
 
 
 def check_arrays(file: InputFile, *datasets: Node) -> None:

@@ -16,7 +16,8 @@ from hyster_ilp.io.format import InputFile
 
 WORKBOOKS = (".xlsx", ".xlsm")
 _CELL_BYTES = 32  # what the library takes for each cell of a sheet's rectangle, filled or not
-_CELL = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]*)(\d+)["'][^>]*[^/]>""")  # a cell or a row that is not empty
+_ROW_OR_CELL = re.compile(rb"<(?:\w+:)?(row|c)\b([^<>]*)>")
+_PLACE = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{0,9})(\d{1,15})""")
 
 
 def sheets_of(file: InputFile) -> Iterator[tuple[str, InputFile]]:
@@ -28,7 +29,7 @@ def sheets_of(file: InputFile) -> Iterator[tuple[str, InputFile]]:
         _check_size(file)
         with file.path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             for name in book.sheet_names:
-                rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
                 csv.writer(text := StringIO(), lineterminator="\n").writerows(map(_as_text, row) for row in rows)
                 yield name, replace(file, content=text.getvalue())
     except (CalamineError, zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError):
@@ -39,13 +40,26 @@ def _check_size(file: InputFile) -> None:
     with zipfile.ZipFile(file.path) as archive:
         refuse_large(file.path, "unpacked, it", sum(member.file_size for member in archive.infolist()))
         for name in archive.namelist():
-            if "worksheets/" in name and (cells := _CELL.findall(archive.read(name))):
-                letters = max((column.upper() for column, _ in cells), key=lambda column: (len(column), column))
-                width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
-                height = max(int(row) for _, row in cells)
-                refuse_large(
-                    file.path, f"a sheet that reaches {letters.decode()}{height}", width * height * _CELL_BYTES
-                )
+            if name.endswith(".xml"):
+                width, height = _extent(archive.read(name))
+                refuse_large(file.path, f"a sheet of {width:,} by {height:,} cells", width * height * _CELL_BYTES)
+
+
+def _extent(sheet: bytes) -> tuple[int, int]:
+    """The columns and rows that its cells reach. Each may say where it is, or else follows the one before."""
+    width = height = column = row = 0
+    for tag, attributes in _ROW_OR_CELL.findall(sheet):
+        place = _PLACE.search(attributes)
+        letters, number = place.groups() if place else (b"", b"")
+        row = int(number) if number else row + (tag == b"row")
+        column = 0 if tag == b"row" else _column_number(letters) if letters else column + 1
+        if tag == b"c" and not attributes.endswith(b"/"):  # or else it is only formatted
+            width, height = max(width, column), max(height, row)
+    return width, height
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters.upper())))
 
 
 def _as_text(cell: object) -> str:

@@ -103,3 +103,8 @@ def test_a_swap_is_reported(save):
     rows = [f"{at},{who},{at},{300 * (who ^ (at > 9))},4,4\n" for at in range(20) for who in (0, 1)]
     with pytest.warns(HysterWarning, match="2 impossible leaps where two objects swap identities"):
         one(save("a.txt", "".join(rows)))
+
+
+def test_cvat_holds_the_last_keyframe_until_the_task_ends(save, quietly):
+    scene = one(save("a.xml", annotations([(1, "a", "", 0, 1, 7)], (1, box(0) + box(4, 8)))))
+    assert scene.position[:, 0].tolist() == [1, 3, 5, 7, 9, 9, 9]

@@ -12,12 +12,13 @@ from hyster_ilp.io.format import Coding, Contents, Format, InputFile, Label
 from hyster_ilp.io.sheet import is_number
 from hyster_ilp.io.table import heading
 from hyster_ilp.scene.events import LABELLED
+from hyster_ilp.scene.stretches import united
 
 _SUFFIXES = (".txt", ".annot")
 _STREAM = re.compile(r"S\d+:\s+start\s+end\s+type", re.IGNORECASE)
 _BOUT = re.compile(r"(\d{1,15})\s+(\d{1,15})\s+(\S.*)")
 _NOTHING = ("other", "none", "nothing", "background")  # as a default, these say that the frame was coded
-_EXHAUSTIVE = 5  # bouts: so many with no gap between them are no chance
+_EXHAUSTIVE = 5  # bouts in a row, on average: so many with no gap between them are no chance
 
 
 def _lines(file: InputFile) -> Iterator[tuple[int, str]]:
@@ -52,15 +53,16 @@ def _read_annotator(file: InputFile) -> Contents:
     labels = [label for stream in streams for label in stream if label.event != default]
     is_coded_throughout = default.lower() in _NOTHING or not _is_exhaustive(streams[0], default)
     coded = [label for stream in streams for label in stream] if is_coded_throughout else labels
-    first, last = min(label.start or 0 for label in coded), max(label.end or 0 for label in coded)
-    labels.append(_label(file, 0, LABELLED, int(first) + 1, int(last) + 1))
+    stretches = united((label.start or 0, label.end or 0) for label in coded)
+    labels += [_label(file, 0, LABELLED, int(first) + 1, int(last) + 1) for first, last in stretches]
     return Contents(codings=[Coding(file.path, (), labels, is_one_of_many=True)])
 
 
 def _is_exhaustive(stream: list[Label], default: str) -> bool:
-    """Whether the coder never went back to the default between bouts. It then marks where coding had not begun."""
+    """Whether the coder hardly ever went back to the default between bouts. It then marks what was not coded."""
     bouts = [label for label in stream if label.event != default]
-    return len(bouts) >= _EXHAUSTIVE and all((one.end or 0) + 1 == two.start for one, two in pairwise(bouts))
+    gaps = sum((one.end or 0) + 1 != two.start for one, two in pairwise(bouts))
+    return len(bouts) >= _EXHAUSTIVE * (gaps + 1)
 
 
 def _read_bento(file: InputFile) -> Contents:
@@ -89,9 +91,6 @@ def _read_bento(file: InputFile) -> Contents:
         return float(value) if is_number(value) and 0 <= float(value) < 2**53 else None
 
     fps = number_for("framerate") or file.settings.fps
-    in_seconds = "annotation_start_time" in stated and any(
-        time % 1 for own in channels.values() for row in own for time in row[2:]
-    )
 
     def label(line: int, event: str, times: tuple[float, float], are_seconds: bool) -> Label:
         if are_seconds and not fps:

@@ -77,9 +77,8 @@ def _length_of(scene: Scene, fps: float | None) -> float | None:
 
 def _cut(coding: Coding, videos: Sequence[Video], lengths: Sequence[float]) -> Iterator[Coding]:
     """A video with no labels is left out, since nothing says that anyone coded it."""
-    for place, (video, begins, length) in enumerate(
-        zip(videos, accumulate([videos[0].delay, *lengths]), lengths, strict=False)
-    ):
+    starts = accumulate([videos[0].delay, *lengths])
+    for place, (video, begins, length) in enumerate(zip(videos, starts, lengths, strict=False)):
         fps = video.fps or coding.fps
         pieces = (_piece(label, begins, length, fps, is_first=place == 0) for label in coding.labels)
         if (labels := [piece for piece in pieces if piece]) or len(videos) == 1:

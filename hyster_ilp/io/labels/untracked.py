@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hyster_ilp.base.errors import HysterError
+from hyster_ilp.base.errors import HysterError, warn
 from hyster_ilp.io.format import Coding, Label
 from hyster_ilp.io.pairing import SceneNames
 from hyster_ilp.io.settings import ReadingSettings
@@ -15,6 +15,9 @@ def without_tracks(
     main: Sequence[Coding], others: Sequence[Coding], known: Sequence[str], settings: ReadingSettings
 ) -> tuple[Events, Events, dict[str, float | None]]:
     """The events of both, and each recording's frame rate. `others` take the names of `main`'s, and the `known`."""
+    for faulty in (coding for coding in (*main, *others) if coding.fault):
+        warn(f"{faulty.path}: {faulty.fault}. It was left out.")
+    main, others = ([coding for coding in own if not coding.fault] for own in (main, others))
     main_names = list(map(_name, main))
     names = list(dict.fromkeys([*known, *main_names]))
     index, other_names = SceneNames(names, settings), []
@@ -24,15 +27,13 @@ def without_tracks(
         other_names.append(found[0] if len(found) == 1 else _name(coding))
 
     named = list(zip([*main, *others], [*main_names, *other_names], strict=True))
-    rates = dict.fromkeys([*names, *other_names], settings.fps)
+    rates: dict[str, float | None] = dict.fromkeys([*names, *other_names], settings.fps)
     for coding, name in named:
         rates[name] = rates[name] or coding.fps
     unrated = {name for name, rate in rates.items() if not rate}
     in_frames = {*known, *(name for coding, name in named if not coding.seconds)}
     if mixed := [coding for coding, name in named if coding.seconds and name in unrated & in_frames]:
         raise HysterError(f"{mixed[0].path}: is in seconds, and the rest in frames. Give the rate, as in read.fps=30.")
-    if faulty := [coding for coding, _ in named if coding.fault]:
-        raise HysterError(f"{faulty[0].path}: {faulty[0].fault}.")
     events = [[_event(own, label, name, rates[name], settings) for label in own.labels] for own, name in named]
     first, second = ([event for own in part for event in own] for part in (events[: len(main)], events[len(main) :]))
     return first, second, rates | dict.fromkeys(unrated - in_frames, _FINE)

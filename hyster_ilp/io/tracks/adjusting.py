@@ -85,5 +85,7 @@ def _from_fractions(scene: Scene, settings: ReadingSettings) -> Scene:
         in_unit(scene, unit),
         position=scene.position * stretch[: scene.position.shape[1]],
         numbers={name: own * stretch[1] if name in upright else own for name, own in scene.numbers.items()},
-        landmarks={name: tuple((own * stretch[: len(own)]).tolist()) for name, own in scene.landmarks.items()},
+        landmarks={
+            name: tuple(np.multiply(own, stretch[: len(own)]).tolist()) for name, own in scene.landmarks.items()
+        },
     )

@@ -1,5 +1,6 @@
 """Long tables of poses, in which each body part has a row of its own."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,10 +8,29 @@ import numpy as np
 from hyster_ilp.base.arrays import Floats, Ints, changes
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.io.format import InputFile
+from hyster_ilp.io.table import LINE, Table
 from hyster_ilp.io.tracks.poses import ONLY_ANIMAL, as_parts, rows_of_parts
 from hyster_ilp.io.tracks.rows import Detections, Names
 
 KEYPOINT = "keypoint"
+
+
+def has_axis_rows(headings: Sequence[str]) -> bool:
+    """Whether even x and y have rows of their own, as in the data frame that xarray makes of a `movement` dataset."""
+    return "space" in headings and "position" in headings and "x" not in headings
+
+
+def with_axis_columns(tables: Iterable[Table]) -> Iterator[Table]:
+    """A point's rows may lie anywhere in the table, so it is held whole."""
+    import polars as pl
+
+    pieces = list(tables)
+    table = replace(pieces[0], cells=pl.concat(piece.cells for piece in pieces))
+    table.refuse_cell(~table.cells["space"].is_in(["x", "y", "z"]), "space", "which is not x, y or z. Correct it.")
+    key = [title for title in table.headings if title not in ("space", "position", "shape")]
+    table.refuse(table.cells.select(*key, "space").is_duplicated(), "is a second row for its point. Keep one.")
+    axes = {axis: pl.col("position").filter(pl.col("space") == axis).first() for axis in "xyz"}
+    yield replace(table, cells=table.cells.group_by(key, maintain_order=True).agg(pl.min(LINE), **axes).fill_null(""))
 
 
 def by_animal(file: InputFile, rows: Detections, moment: Ints | Floats) -> Detections:

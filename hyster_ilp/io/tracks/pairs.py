@@ -101,13 +101,10 @@ def _further_columns(headings: Sequence[str], points: dict[str, Columns]) -> dic
     return {suffix: titles for suffix, titles in found.items() if len(titles) > 1 and suffix not in ("x", "y", "z")}
 
 
-def as_long(tables: Iterable[Table], pairs: Pairs | None) -> Iterator[Table]:
+def as_long(tables: Iterable[Table], pairs: Pairs) -> Iterator[Table]:
     import polars as pl
 
     for table in tables:
-        if not pairs:
-            yield table
-            continue
         each = [_rows_of(table, pairs, name) for name in pairs.objects]
         yield replace(table, cells=pl.concat(each, how="diagonal").fill_null(""))
 

@@ -53,9 +53,8 @@ def _read(file: InputFile) -> Contents:
     others = sheet.headings[has_index + len(poses) :]
     behaviours = _behaviours(others)
     wanted = {*poses, *behaviours}
-    sheet = replace(
-        sheet, headings=[*["frame"] * has_index, *(own * (own in wanted) for own in sheet.headings[has_index:])]
-    )
+    kept = [name if name in wanted else "" for name in sheet.headings]
+    sheet = replace(sheet, headings=["frame", *kept[1:]] if has_index else kept)
     values = pl.concat(
         pl.DataFrame(
             [

@@ -11,7 +11,7 @@ from hyster_ilp.base.errors import HysterError, some, suggest
 from hyster_ilp.io.format import InputFile
 from hyster_ilp.io.settings import ReadingSettings
 from hyster_ilp.io.table import Table, find_columns, heading
-from hyster_ilp.io.tracks.keypoints import KEYPOINT
+from hyster_ilp.io.tracks.keypoints import KEYPOINT, has_axis_rows
 from hyster_ilp.io.tracks.pairs import Pairs, find_pairs
 from hyster_ilp.io.tracks.rows import OF_THE_SCENE
 from hyster_ilp.scene.landmarks import ANATOMY
@@ -76,6 +76,8 @@ def _is_ours(headings: Sequence[str]) -> bool:
 def track_columns(headings: Sequence[str], settings: ReadingSettings) -> dict[str, str]:
     """The heading for each of our names, by the headings alone. In a file of our own, no other name has a meaning."""
     chosen, kept = settings.columns, set(map(heading, settings.keep))
+    if has_axis_rows(headings):
+        headings = [*headings, "x", "y"]
     if _is_ours(headings):
         plain = {name: "" for name in SYNONYMS if name not in BOX and (name in headings or getattr(chosen, name))}
         return find_columns(headings, plain, chosen)

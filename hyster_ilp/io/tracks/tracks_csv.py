@@ -15,7 +15,7 @@ from hyster_ilp.io.sheet import Sheet, find_sheet, nearest_header
 from hyster_ilp.io.table import LINE, Table, heading, tables_from
 from hyster_ilp.io.timing import number_samples
 from hyster_ilp.io.tracks.building import build_scene, vetted
-from hyster_ilp.io.tracks.keypoints import KEYPOINT, by_animal
+from hyster_ilp.io.tracks.keypoints import KEYPOINT, by_animal, has_axis_rows, with_axis_columns
 from hyster_ilp.io.tracks.pairs import as_long
 from hyster_ilp.io.tracks.periods import by_period, refuse_restarts
 from hyster_ilp.io.tracks.placeholders import without_placeholders
@@ -65,7 +65,15 @@ def _scenes_in_file(file: InputFile) -> Iterator[Scene]:
     needed = [title for name, title in columns.items() if name in ("frame", "object", "x", "y", *BOX)]
     if pairs := pairs_in(sheet.headings, file.settings):
         needed += [title for own in pairs.objects.values() for title in own.values()]
-    return scenes_in_tables(file, lambda: as_long(sheet.pieces(needed), pairs), file.path.stem)
+    needed = ["position"] if has_axis_rows(sheet.headings) else needed
+    return scenes_in_tables(file, lambda: _with_x_and_y(file, sheet.headings, sheet.pieces(needed)), file.path.stem)
+
+
+def _with_x_and_y(file: InputFile, headings: Sequence[str], tables: Iterable[Table]) -> Iterable[Table]:
+    """Tables of other shapes are brought to this one."""
+    if pairs := pairs_in(headings, file.settings):
+        return as_long(tables, pairs)
+    return with_axis_columns(tables) if has_axis_rows(headings) else tables
 
 
 def refuse_header(file: InputFile, named: bool) -> None:
@@ -83,8 +91,7 @@ def scenes_in_frame(file: InputFile, frame: "pl.DataFrame", name: str) -> list[S
     """`file` only lends the data frame the settings, and a name for messages."""
     headings = list(map(heading, frame.columns))
     refuse_lacking(str(file.path), headings, file.settings)
-    pairs = pairs_in(headings, file.settings)
-    return list(scenes_in_tables(file, lambda: as_long(tables_from(file.path, frame), pairs), name))
+    return list(scenes_in_tables(file, lambda: _with_x_and_y(file, headings, tables_from(file.path, frame)), name))
 
 
 def scenes_in_tables(file: InputFile, pieces: Callable[[], Iterable[Table]], default: str) -> Iterator[Scene]:

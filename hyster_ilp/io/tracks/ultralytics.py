@@ -68,10 +68,8 @@ def _read(file: InputFile) -> Contents:
     rows = Detections(np.array(frames), Names.of(ids), values[:, 1:3], places.__getitem__, numbers, texts)
 
     folder = file.path.absolute().parent
-    name = (
-        _NUMBERED.sub(r"\1", file.path.name).rstrip("_-. ")
-        or (folder.parent if folder.name == "labels" else folder).name
-    )
+    run = folder.parent if folder.name == "labels" else folder
+    name = _NUMBERED.sub(r"\1", file.path.name).rstrip("_-. ") or run.name
     scene = build_scene(file, name, rows, space=None, zero=int(min(frames) > 0))  # a video's frames count from 1
     return Contents([scene], companions=paths)
 
