@@ -48,7 +48,10 @@ def files(tmp_path, monkeypatch):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_no_command_replaces_an_input(hyster, command):
     for name in [*COMMANDS[command].split(), "d/t.csv", "d/notes.md", "c.yaml", "H.txt", "w.safetensors"]:
-        assert f"{name}: is an input" in hyster(*command.split(), name, *SETTINGS.split(), fails=True).err
+        # Under its own name it may be refused for its suffix, before the question arises.
+        Path("out").hardlink_to(name)
+        assert "out: is an input" in hyster(*command.split(), "out", *SETTINGS.split(), fails=True).err
+        Path("out").unlink()
 
 
 @pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
@@ -64,8 +67,8 @@ def test_the_files_beside_an_output_are_no_inputs_either(hyster):
 
 
 def test_a_write_protected_file_is_kept(hyster):
-    Path("c.yaml").chmod(0o444)
-    assert "write-protected" in hyster("detect", "d", "--rules", "r.lp", "--out", "c.yaml", fails=True).err
+    Path("H.txt").chmod(0o444)
+    assert "write-protected" in hyster("detect", "d", "--rules", "r.lp", "--out", "H.txt", fails=True).err
 
 
 @pytest.mark.parametrize(
