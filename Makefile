@@ -3,27 +3,34 @@ PYTHON ?= python3
 EXTRAS ?= dev
 WORKERS ?= auto
 BIN := .venv/bin
-INSTALLED := .venv/installed-$(EXTRAS)
+FOR_USERS := .venv/installed
+FOR_DEVELOPERS := .venv/installed-$(EXTRAS)
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --editable
 
 .PHONY: demo test lint bench
 
-demo: $(INSTALLED)
+demo: $(FOR_USERS)
 	$(BIN)/hyster demo
 
-test: $(INSTALLED)
+test: $(FOR_DEVELOPERS)
 	$(BIN)/pytest --numprocesses $(WORKERS) --maxprocesses 4 --dist loadfile
 
-lint: $(INSTALLED)
+lint: $(FOR_DEVELOPERS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(INSTALLED)
+bench: $(FOR_DEVELOPERS)
 	$(BIN)/python -m benchmarks.commands
 	$(BIN)/python -m benchmarks.scaling
 
-$(INSTALLED): pyproject.toml
+$(FOR_USERS): pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[$(EXTRAS)]"
+	$(INSTALL) .
 	touch $@
+
+$(FOR_DEVELOPERS): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(INSTALL) ".[$(EXTRAS)]"
+	touch $@ $(FOR_USERS)
