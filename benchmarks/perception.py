@@ -24,7 +24,6 @@ from hyster_ilp.domains.clevrer.simulator import simulate
 from hyster_ilp.domains.clevrer.vision.mask_rcnn import ClevrerMaskRcnn
 from hyster_ilp.domains.clevrer.vision.parser import load_trained
 from hyster_ilp.domains.clevrer.vision.scoring import score_tracks
-from hyster_ilp.perception.coco import CocoMaskRcnn
 from hyster_ilp.perception.video import open_video, write_video
 
 RULES = ("refined", "hyster2")
@@ -88,7 +87,6 @@ def speed(settings):
     networks = {
         "fast": (load_trained("fast", None, "cpu"), 64),
         "mask_rcnn": (load_trained("mask_rcnn", weights, "cpu") if weights else ClevrerMaskRcnn().eval(), 8),
-        "coco": (CocoMaskRcnn(download=False).eval(), 2),
     }
     rates = {}
     with torch.inference_mode():

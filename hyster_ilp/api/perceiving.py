@@ -12,6 +12,7 @@ from urllib.parse import quote
 import numpy as np
 
 from hyster_ilp.api.settings import Settings
+from hyster_ilp.base.errors import warn
 from hyster_ilp.base.executor import Jobs, run_all
 from hyster_ilp.base.files import new_folder
 from hyster_ilp.base.tasks import in_worker
@@ -37,14 +38,19 @@ def read_video(path: Path, settings: Settings) -> Scene:
     if in_worker.get() and settings.jobs:  # or each of the pool's processes would use every core
         torch.set_num_threads(min(torch.get_num_threads(), max((os.cpu_count() or 1) // settings.jobs, 1)))
     video, name = open_video(path), scene_name(path.stem)
-    if settings.perception.detector == "coco":
-        from hyster_ilp.perception.coco import track_boxes
+    if video.timeline.taken is not None:
+        warn(
+            f"{path}: its frames are unevenly timed, so they are counted as if there were {video.fps:g} in each second."
+        )
+    if settings.perception.is_pretrained:
+        from hyster_ilp.perception.footage import track_footage
 
-        return track_boxes(video, name, settings.perception)
+        scene = track_footage(video, name, settings.perception)
+    else:
+        from hyster_ilp.domains.clevrer.vision.parser import parse_video
 
-    from hyster_ilp.domains.clevrer.vision.parser import parse_video
-
-    return parse_video(video, name, settings.perception, settings.space or "3d")
+        scene = parse_video(video, name, settings.perception, settings.space or "3d")
+    return video.timeline.evened(scene)
 
 
 def perceive(paths: Sequence[Path], settings: Settings | None = None) -> list[Scene]:
@@ -85,7 +91,7 @@ def write_overlay(out: Path, video: Path, scene: Scene, events: Events, settings
     from hyster_ilp.perception import overlay
 
     own = [event for event in events if event.scene == scene.name]
-    if (settings or Settings()).perception.detector == "coco":
+    if (settings or Settings()).perception.is_pretrained:
         overlay.write_overlay(out, video, scene, own)
     else:
         pixels = CAMERA.to_pixels(scene.position) if scene.space == "3d" else scene.position

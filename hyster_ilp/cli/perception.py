@@ -47,13 +47,12 @@ def perceive(
         raise HysterError(f"{some(sources)}: no videos there. Their names end in {', '.join(perceiving.VIDEOS)}.")
     if rules and not overlay:
         raise HysterError("--rules is for the events in --overlay. To list events, use hyster detect.")
-    chosen = rules or (DEFAULT_RULES if overlay and settings.perception.detector != "coco" else [])
+    chosen = rules or (DEFAULT_RULES if overlay and not settings.perception.is_pretrained else [])
     rule_set = load_rules(chosen, settings) if chosen else None
     settings = replace(settings, space=settings.space or (rule_set.assumptions.space if rule_set else None))
     overlays = _overlay_files(overlay, paths, out) if overlay else []
-    weights = [Path(name) for name in (settings.perception.weights, settings.perception.mapper) if name]
     for path in (out, *overlays):
-        check_output(path, [*paths, *weights, *(rule_set.paths if rule_set else ())])
+        check_output(path, [*paths, *settings.perception.files, *(rule_set.paths if rule_set else ())])
 
     require_vision()
     with video_batch(sources, paths, settings, out) as batch:

@@ -1,6 +1,7 @@
 """From video to tracks, for any footage. A domain may bring a detector of its own.
 
-`video` decodes frames, and `watching` runs a detector such as `coco` over them. `tracking` links the `detections` into
-a scene, and `smoothing` steadies a path. `overlay` draws the result on the video, and `labels` finds the perceived
-object that a label names. `networks` and `weights` load detectors, and `extra` checks for their libraries.
+`video` decodes frames, at the one rate that their `timeline` gives. For ordinary `footage`, a `pretrained` model finds
+`boxes`, which are linked into a scene. A domain's detector is loaded by `networks` and `weights` and run by `watching`,
+and its `detections` become a scene with the help of `tracking` and `smoothing`. `overlay` draws a scene on its video,
+`labels` finds the perceived object that a label names, and `extra` checks for the libraries.
 """

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from hyster_ilp.base.errors import HysterError
 
-_MODULES = ("av", "huggingface_hub", "pycocotools", "safetensors", "torch", "torchvision")
+_MODULES = ("av", "huggingface_hub", "pycocotools", "safetensors", "timm", "torch", "torchvision", "transformers")
 
 
 def require_vision() -> None:

@@ -52,6 +52,5 @@ def _loaded(
     tensors = read_tensors(weights)[0] if weights else None
     network = build()
     if tensors is not None:
-        # A network that wraps another's keeps it as `stored`, so that the other's weights fit as they are.
-        fill(getattr(network, "stored", network), tensors, weights, f"the {name} network")
+        fill(network, tensors, weights, f"the {name} network")
     return network.to(choose_device(device), memory_format=torch.channels_last).eval()

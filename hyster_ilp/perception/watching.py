@@ -8,7 +8,7 @@ import torch
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.progress import reporting
 from hyster_ilp.perception.detections import Detections, Picture
-from hyster_ilp.perception.settings import PerceptionSettings
+from hyster_ilp.perception.settings import USUAL_CONFIDENCE, PerceptionSettings
 from hyster_ilp.perception.tracking import Sightings
 from hyster_ilp.perception.video import Video
 from hyster_ilp.scene.scene import Clock, Scene
@@ -19,7 +19,7 @@ def sampled_frames(video: Video, size: tuple[int, int], settings: PerceptionSett
 
 
 def confident(found: Detections, settings: PerceptionSettings) -> Detections:
-    return found.only(found.confidence >= settings.confidence)
+    return found.only(found.confidence >= (settings.confidence or USUAL_CONFIDENCE))
 
 
 def watched(video: Video, detections: Iterator[Detections], settings: PerceptionSettings) -> tuple[Sightings, Clock]:

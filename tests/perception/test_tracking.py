@@ -9,17 +9,17 @@ from hyster_ilp.domains.clevrer.vision.tracking import floor_tracks
 from hyster_ilp.domains.clevrer.vocabulary import LOOKS
 from hyster_ilp.perception.detections import Detections
 from hyster_ilp.perception.smoothing import smoothed
-from hyster_ilp.perception.tracking import Sightings, pixel_tracks
+from hyster_ilp.perception.tracking import Sightings
 from hyster_ilp.scene.scene import Clock
 
 FRAMES = 60
 RED_CUBE, RED_BALL, BLUE_BALL = ("red", "metal", "cube"), ("red", "rubber", "sphere"), ("blue", "metal", "sphere")
 
 
-def sightings(rows, classes=LOOKS):
+def sightings(rows):
     """From rows of frame, class and pixel."""
     rows = sorted(rows, key=lambda row: row[0])
-    belief = np.eye(len(classes))[[classes.index(kind) for _, kind, _ in rows]] * 0.9 + 0.1 / len(classes)
+    belief = np.eye(len(LOOKS))[[LOOKS.index(kind) for _, kind, _ in rows]] * 0.9 + 0.1 / len(LOOKS)
     ones = np.ones(len(rows))
     found = Detections(
         np.reshape([pixel for *_, pixel in rows], (-1, 2)), np.full((len(rows), 2), 40.0), ones, belief, ones / 2
@@ -95,15 +95,3 @@ def test_smoothing_takes_the_noise_and_leaves_the_corner(corner, speed, seed):
     path = smoothed(time, noisy, np.full(FRAMES, 0.01), 0.002, 0.02)
     assert np.std(path - truth) < 0.8 * np.std(noisy - truth)
     assert abs(np.argmax(np.diff(path) > speed / 2) - corner) <= 1
-
-
-def test_people_and_vehicles_are_tracked_in_pixels():
-    classes = ["person", "car", "truck"]
-    rows = [(t, "person", (100 + 2 * t, 50)) for t in range(FRAMES) if t not in (30, 31)]
-    rows += [(t, "truck" if t % 9 == 0 else "car", (400 - 6 * t, 52)) for t in range(5, FRAMES)]
-    scene = pixel_tracks(
-        "street", sightings([*rows, (9, "car", (9, 300))], classes), Clock(0, 1, FRAMES, 25), 1, classes
-    )
-    assert (scene.objects, scene.attributes["class"], scene.space) == (("person_1", "car_1"), ("person", "car"), "2d")
-    assert scene.position[scene.owner == 0, 0].tolist() == list(range(100, 220, 2))
-    assert pixel_tracks("street", sightings([], classes), Clock(0, 1, FRAMES, 25), 1, classes).objects == ()

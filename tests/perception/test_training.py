@@ -88,26 +88,3 @@ def test_released_proposals_mark_the_real_frames(clips, clevrer, tmp_path):
     (still,), (_,) = proposal_stills(tmp_path, 4, 4, 0)
     red, green, blue = still.picture[still.masks[list(still.looks).index(LOOKS.index(("blue", "metal", "sphere")))]].T
     assert blue.mean() > 1.3 * max(red.mean(), green.mean())
-
-
-def test_the_coco_network_takes_the_weights_of_torchvisions_own(vision, tmp_path):
-    """Random ones, whose scores are made to favour people. The real ones are a download."""
-    import torch
-    from torchvision.models.detection import maskrcnn_resnet50_fpn
-
-    from hyster_ilp.perception.coco import load_detector
-    from hyster_ilp.perception.weights import write_tensors
-
-    torch.manual_seed(0)
-    tensors = maskrcnn_resnet50_fpn(weights=None, weights_backbone=None).state_dict()
-    for name, tensor in tensors.items():
-        if name.endswith("bn3.weight"):
-            tensor.zero_()
-    tensors["roi_heads.box_predictor.cls_score.bias"][1] = 10
-    write_tensors(tmp_path / "coco.safetensors", tensors, {})
-    network = load_detector(str(tmp_path / "coco.safetensors"), "cpu")
-    network.stored.transform.min_size, network.stored.rpn._post_nms_top_n = (64,), {"testing": 10}
-    with torch.inference_mode():
-        found = network.detect(np.full((64, 96, 3), 128, dtype=np.uint8))
-    assert {network.classes[index] for index in found.belief.argmax(axis=1)} == {"person"}
-    assert ((found.centre >= 0) & (found.centre <= (96, 64))).all()
