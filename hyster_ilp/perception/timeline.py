@@ -8,7 +8,7 @@ from hyster_ilp.base.arrays import Floats, Ints
 from hyster_ilp.scene.scene import Scene
 
 USUAL_FPS = 25  # for a video that states no rate
-_SLACK = 0.5  # of a frame: one that is off by less is still the nearest to its place
+_SLACK = 0.25  # of a frame: the jitter that is let pass. One dropped frame puts some other off by about a half
 _ROUNDING = 0.0011  # seconds: Matroska and FLV keep times in whole milliseconds
 
 

@@ -69,7 +69,11 @@ def test_scores_and_classes_choose_what_is_tracked(hyster, model):
     only_feeders = perceive(hyster, "perception.confidence=0.7", "perception.classes=[feeder]", fails=True)
     assert "looks for feeder." in only_feeders.err
     assert "Did you mean feeder?" in perceive(hyster, "perception.classes=[feder]", fails=True).err
-    assert "is an input" in perceive(hyster, out="mice/config.json", fails=True).err
+
+
+def test_no_output_replaces_a_models_file(hyster, model):
+    Path("link.csv").symlink_to(model / "config.json")
+    assert "is an input" in perceive(hyster, out="link.csv", fails=True).err
 
 
 def test_a_model_that_scores_each_class_apart(vision, tmp_path):

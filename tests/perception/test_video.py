@@ -94,6 +94,7 @@ def test_rates_that_are_steady_but_not_as_stated():
     assert (slow.fps, slow.taken) == (pytest.approx(29.9), None)
     assert Timeline.of(frames / 50, 25).fps == 25  # a time for each field
     assert Timeline.of(np.zeros(1), None).fps == 25
+    assert Timeline.of(np.delete(frames[:-1], 1499) / 30, 30).first_ticks()[-1] == 2999  # a frame dropped halfway
 
 
 @given(st.lists(st.sampled_from([1 / 60, 1 / 30, 1 / 24, 0.2]), min_size=5, max_size=40), st.integers(1, 3))
@@ -108,4 +109,4 @@ def test_a_steady_speed_stays_steady(gaps, step):
     scene = Scene("s", ("a",), Clock(0, step, len(time), timeline.fps), 0 * time, time, np.column_stack([seen, -seen]))
     error = np.abs(timeline.evened(scene).position[:, 0] - time * step / timeline.fps)
     is_inside = time * step / timeline.fps <= seen[-1]
-    assert error[is_inside].max() < (0.5 / timeline.fps if timeline.taken is None else 1e-9)
+    assert error[is_inside].max() < (0.25 / timeline.fps if timeline.taken is None else 1e-9)
