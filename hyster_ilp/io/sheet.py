@@ -14,6 +14,7 @@ from hyster_ilp.io.table import LINE, Table, heading, refuse_twins
 _SEPARATORS = ",;\t|"
 _SPACES = " "  # any run of blanks
 _PIECE = 4_000_000  # characters
+_TOTAL = re.compile(r"((grand )?totals?|sum|average):?", re.IGNORECASE)  # as a spreadsheet adds
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan", re.IGNORECASE)
 
 
@@ -115,6 +116,9 @@ class Sheet:
         has_blanks = not text.isascii() or " " in text or "\t" in text or '"' in text
         cells = cells.select(lines.alias(LINE), pl.all().str.strip_chars() if has_blanks else pl.all())
         cells = cells.filter(pl.any_horizontal(pl.col(columns) != ""))
+        if len(cells) > 2 and _TOTAL.fullmatch(last := cells[-1, 1]) and (cells[:, 1] == last).sum() == 1:
+            self.file.note(1, "row", f"called {last} under the table, which was left out")
+            cells = cells[:-1]
         Table(path, cells, False).refuse(
             cells[columns[-1]] != "",
             f"has more cells than the {len(self.headings)} above it. Quote any cell with {separator!r} in it.",

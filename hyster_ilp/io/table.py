@@ -26,7 +26,7 @@ _ROWS_IN_A_PIECE = 100_000
 _GUARDED = r"'*(?:[=+\-@\t\r]|(?:[0-9]*[.,][0-9]+|[0-9]+[.,]?[0-9]*[eE][-+]?[0-9]+)$)"
 _NEEDS_GUARD = re.compile(rf"(?!-[0-9]+\Z){_GUARDED}")
 _PER_SECOND = {"s": 1, "ms": 1e3, "msec": 1e3, "milliseconds": 1e3, "us": 1e6, "ns": 1e9}
-_CLOCK_TIME = r"^(?:0 days )?(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)$"  # pandas writes a duration with its days
+_CLOCK_TIME = r"^(?:0\sdays\s)?(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)$"  # pandas writes a duration with its days
 
 
 def heading(cell: str) -> str:

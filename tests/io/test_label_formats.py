@@ -119,11 +119,17 @@ def test_a_second_player_s_delay_is_taken_off(tracks, save, delay, frame):
         ",background,Sniff\n0,1,0\n1,0,1\n2,0,1\n3,1,0\n4,-1,-1\n",
         "Sniff;background\n0,0;1\n1,0;0\n1,0;0\n0,0;1\n-1;-1\n",
         "time\tSniff\n0.0\tFalse\n0.1\tTrue\n0.2\tTrue\n0.3\tFalse\n",
+        "frame,Sniff,notes\n0,0,dark\n1,1,\n2,1,\n3,0,\n",
         "frame,Sniff\n3,0\n2,1\n1,1\n0,0\n",
     ],
 )
 def test_a_column_for_each_behaviour(tracks, save, text):
     assert read(tracks, save("l.csv", text)) == [("Sniff", "", "", 1, 2), ("labelled", "", "", 0, 3)]
+
+
+def test_a_cell_that_is_no_flag_is_named(tracks, save):
+    with pytest.raises(HysterError, match=r"l\.csv:7: sniff is 'x', which is neither 0 nor 1"):
+        read(tracks, save("l.csv", "frame,sniff\n0,0\n1,1\n2,1\n3,0\n4,0\n5,x\n"))
 
 
 def test_columns_in_a_data_frame_and_with_a_gap(tracks):

@@ -241,3 +241,11 @@ def test_the_position_may_be_one_part_and_in_centimetres(save):
         one(save("a.csv", POSE), "read.position=tial")
     with pytest.raises(HysterError, match="is for pixels"):
         one(save("a.csv", "frame,x_m,y_m\n0,1,1\n"), "read.pixels_per_cm=10")
+
+
+def test_a_spreadsheet_s_total_is_no_object_and_one_bad_time_is_named(save):
+    rows = [f"a,{frame},{frame / 25},{frame},1\n" for frame in range(8)]
+    header = "track,frame,time_s,x,y\n"
+    assert one(save("a.csv", "".join([header, *rows, "Total,28,1.12,28,8\n"]))).objects == ("a",)
+    with pytest.raises(HysterError, match=r"a\.csv:2: time_s is '#REF!'"):
+        one(save("a.csv", "".join([header, "a,9,#REF!,9,1\n", *rows])))

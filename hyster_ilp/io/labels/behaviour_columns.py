@@ -29,8 +29,10 @@ _SYNONYMS = {name: events_csv.SYNONYMS[name] for name in ("scene", *_ROLES)} | {
     "frame": f"{track_columns.SYNONYMS['frame']} index unnamed_0",
     "time": track_columns.SYNONYMS["time"],
 }
-_ON, _OFF, _NOT_CODED = ["1", "true"], ["0", "false"], ["-1", "", "nan", "na"]
+_ON, _OFF, _NOT_CODED = ["1", "true"], ["0", "false"], ["-1", "", "nan", "na", "n/a"]
 _FLAG = re.compile(r"([01]|-1)([.,]0+)?|true|false|nan?|", re.IGNORECASE)
+_REMARKS = re.compile(r"(remark|note|comment)s?")
+_MOSTLY = 0.8  # of a column's first cells: the rest are faults, to be named
 _BACKGROUND = "background"  # DeepEthogram's and daart's column for "none of the others"
 _GAP = 1.5  # times the usual interval between rows
 
@@ -44,12 +46,13 @@ def _layout(file: InputFile, titles: Sequence[str]) -> _Layout:
     headings = [heading(title) or "frame" * (index == 0) for index, title in enumerate(titles)]  # a data frame's index
     columns = find_columns(headings, _SYNONYMS, file.settings.columns)
     pairs = zip(headings, titles, strict=True)
-    return _Layout(columns, {name: title.lstrip("'") for name, title in pairs if name and name not in columns.values()})
+    others = {name: title.lstrip("'") for name, title in pairs if name and name not in columns.values()}
+    return _Layout(columns, {name: title for name, title in others.items() if not _REMARKS.fullmatch(name)})
 
 
 def _sheet(file: InputFile) -> tuple[Sheet, _Layout] | None:
     """A header of words, over rows in which all but the known columns are flags."""
-    if not file.mentions(r"(?m)[,;\t|] *\"?([01]([.,]0+)?|true|false)\"?[,;\t| ]*$"):
+    if not file.mentions(r"[,;\t|] *\"?([01]([.,]0+)?|true|false)\"?[,;|\s]"):
         return None
     rows = list(top_rows(file.head))
     for header in rows:
@@ -57,11 +60,25 @@ def _sheet(file: InputFile) -> tuple[Sheet, _Layout] | None:
             continue
         layout, headings = _layout(file, header.cells), [header.headings[0] or "frame", *header.headings[1:]]
         below = [row.cells for row in rows if row.number > header.number and row.separator == header.separator]
-        flags = [cell for row in below for name, cell in zip(headings, row, strict=False) if name in layout.events]
+        flags = [
+            [cell for row in below for cell in row[at : at + 1]]
+            for at, name in enumerate(headings)
+            if name in layout.events
+        ]
         is_timed = {"frame", "time"} & set(layout.columns) or not layout.columns  # or else it is about whole scenes
-        if is_timed and any(flags) and all(map(_FLAG.fullmatch, flags)) and not {"x", "y"} & set(layout.events):
+        if (
+            is_timed
+            and _are_flags(flags)
+            and track_columns.lacking(track_columns.track_columns(headings, file.settings))
+        ):
             return Sheet.under(file, header, headings), layout
     return None
+
+
+def _are_flags(columns: Sequence[Sequence[str]]) -> bool:
+    return any(map(any, columns)) and all(
+        sum(bool(_FLAG.fullmatch(cell)) for cell in cells) >= _MOSTLY * len(cells) for cells in columns
+    )
 
 
 def _read(file: InputFile) -> Contents:
@@ -78,8 +95,9 @@ def codings_in_frame(file: InputFile, frame: "pl.DataFrame") -> list[Coding] | N
 
     layout = _layout(file, frame.columns)
     cells = pl.concat(table.cells for table in tables_from(file.path, frame))
-    flags = [cell for name in layout.events for cell in cells[name].unique()]
-    if not (any(flags) and all(map(_FLAG.fullmatch, flags))) or {"start", "end"} & set(layout.events):
+    if {"start", "end"} & set(layout.events) or not _are_flags(
+        [cells[name].head(100).to_list() for name in layout.events]
+    ):
         return None
     return _codings(Table(file.path, cells, False), layout)
 
@@ -94,9 +112,8 @@ def _codings(table: Table, layout: _Layout) -> list[Coding]:
     flags = {event: _flags(table, name) for name, event in layout.events.items()}
     on = {event: own for event, (own, _) in flags.items() if heading(event) not in (LABELLED, _BACKGROUND)}
     judged = [known for event, (_, known) in flags.items() if event in on]
-    coded = (
-        flags[LABELLED][0] if LABELLED in flags else np.logical_or.reduce(judged or [np.ones(len(moment), dtype=bool)])
-    )
+    coded = np.logical_or.reduce(judged) if judged else np.ones(len(moment), dtype=bool)
+    coded = flags[LABELLED][0] if LABELLED in flags else coded
     keys = [table.optional(columns.get(name)) for name in ("scene", *_ROLES)]
     groups: dict[tuple[str, ...], list[int]] = {}
     for row, key in enumerate(zip(*keys, strict=True)):

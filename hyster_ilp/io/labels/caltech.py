@@ -41,7 +41,7 @@ def _read_annotator(file: InputFile) -> Contents:
             streams.append([])
         elif not streams:
             default = default or line.split()[0] * is_listing
-            is_listing = line.lower().startswith("configuration file")
+            is_listing = heading(line) == "configuration_file"
         elif bout := _BOUT.fullmatch(line):
             streams[-1].append(_label(file, number, bout[3], int(bout[1]), int(bout[2])))
         else:
@@ -118,5 +118,5 @@ def _format(name: str, title: str, read: Callable[[InputFile], Contents]) -> For
     return Format(name, _SUFFIXES, lambda file: file.mentions(title), read, has_tracks=False, has_labels=True)
 
 
-FORMAT = _format("Caltech Behavior Annotator", "caltech behavior annotator", _read_annotator)
-BENTO_FORMAT = _format("BENTO", "bento annotation file", _read_bento)
+FORMAT = _format("Caltech Behavior Annotator", r"caltech\sbehavior\sannotator", _read_annotator)
+BENTO_FORMAT = _format("BENTO", r"bento\sannotation\sfile", _read_bento)

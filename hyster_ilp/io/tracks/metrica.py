@@ -40,8 +40,9 @@ def _tables(file: InputFile, sheet: Sheet, done: set[str]) -> Iterator[Table]:
     import polars as pl
 
     columns = {name: index for index, name in enumerate(sheet.headings) if name and index >= len(_MOMENT)}
-    above = [row for row in top_rows(file.head, sheet.line - 2) if row.separator == sheet.separator]
-    teams = dict(enumerate(above[-2].cells)) if len(above) > 1 else {}
+    above = (row.cells for row in top_rows(file.head, sheet.line - 2) if row.separator == sheet.separator)
+    named = (cells for cells in above if re.search(r"[^\W\d]", "".join(cells[len(_MOMENT) :])))
+    teams = dict(enumerate(next(named, ())))
     pairs = [f"{name}_{axis}" for name in sheet.headings[len(_MOMENT) :: 2] if name for axis in "xy"]
     wanted = [name for name in columns if name not in done]
     done.update(columns)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hyster_ilp.base.arrays import runs
+from hyster_ilp.base.arrays import Floats, runs
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.io.format import TABLES, Contents, Format, InputFile
 from hyster_ilp.io.sheet import Sheet, find_sheet
@@ -33,7 +33,7 @@ def _parts(headings: Sequence[str]) -> list[str]:
 
 
 def _sheet(file: InputFile) -> Sheet | None:
-    is_possible = file.mentions(r"_p\b") and not (file.settings.columns.x or file.settings.columns.object)
+    is_possible = file.mentions(r"[_\s]p\b") and not (file.settings.columns.x or file.settings.columns.object)
     return find_sheet(file, lambda headings: _parts(headings) and "x" not in headings) if is_possible else None
 
 
@@ -41,6 +41,11 @@ def _behaviours(others: Sequence[str]) -> Sequence[str]:
     """The columns that may be a person's labels. One with a probability is a classifier's."""
     last = max((index for index, name in enumerate(others) if _LAST_FEATURE.fullmatch(name)), default=-1)
     return [name for name in others[last + 1 :] if name not in ("", "frame") and f"probability_{name}" not in others]
+
+
+def _is_flag(values: Floats) -> bool:
+    known = values[~np.isnan(values)]
+    return bool(len(known) and np.isin(known, (0, 1)).all())
 
 
 def _read(file: InputFile) -> Contents:
@@ -74,10 +79,10 @@ def _read(file: InputFile) -> Contents:
         bodies[animal][part] = {ours: values[f"{name}_{own}"].to_numpy(writable=True) for own, ours in _COORDS.items()}
     scene = scene_of_bodies(file, file.path.stem, frame, bodies, lambda row: f"{file.path}:{line[row]}")
 
-    flags = {name: own for name in behaviours if np.isin(own := values[name].to_numpy(), (0, 1)).all()}
+    flags = {name: own for name in behaviours if _is_flag(own := values[name].to_numpy())}
     labels = [Event(scene.name, LABELLED, "", "", scene.clock.first, scene.clock.last)] * bool(flags)
     for name, column in flags.items():
-        _, starts, ends = runs([np.zeros(int(column.sum()), dtype=np.int64)], frame[column == 1])
+        _, starts, ends = runs([np.zeros(np.count_nonzero(column == 1), dtype=np.int64)], frame[column == 1])
         labels += [Event(scene.name, name, "", "", *span) for span in zip(starts.tolist(), ends.tolist(), strict=True)]
     return Contents([scene], labels)
 

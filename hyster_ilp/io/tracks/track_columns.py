@@ -46,6 +46,7 @@ SYNONYMS = {
 _POINT = re.compile(r"([xyz])_?(\d+)")
 _MAY_IDENTIFY = re.compile(r".+_(id|no|number)|mouse|rat|fish|fly|bird|subject|player|person|vehicle|tag|name")
 _MAY_NAME_PARTS = re.compile(r"(key_?point|body_?part|node|joint|landmark|marker|part)(s|_name|_id|_label|_index)?")
+_ENOUGH_TO_JUDGE = 3  # cells
 _ENOUGH_TO_COUNT = 20  # rows: fewer may well be as many objects, unless their column is only called `id`
 
 
@@ -222,9 +223,14 @@ def _is_mistaken(top: Table, name: str, columns: dict[str, str], settings: Readi
         return False
     if title in ("w", "h") and not {"width", "height"} <= set(columns):
         return True
-    with suppress(HysterError):
-        values = top.seconds(title) if name == "time" else top.numbers(title)
-        return title == "score" and not (values % 1 != 0).any()
+    # If half of it can be read, it is what it says, and reading the rest will show the cell that is wrong.
+    middle = len(top.cells) // 2
+    for cells in (top.cells, top.cells[middle:], top.cells[:middle]):
+        with suppress(HysterError):
+            part = replace(top, cells=cells)
+            values = part.seconds(title) if name == "time" else part.numbers(title)
+            if cells is top.cells or values.is_not_null().sum() >= _ENOUGH_TO_JUDGE:
+                return title == "score" and not (values % 1 != 0).any()
     return True
 
 
