@@ -15,7 +15,7 @@ from hyster_ilp.io.format import InputFile, NoTracks
 
 HDF5 = (".h5", ".hdf5", ".hdf", ".slp", ".nwb")
 Node = Any  # a group or a dataset of h5py's
-_DAMAGE = (OSError, RuntimeError, LookupError, TypeError, ValueError, AttributeError, OverflowError)
+_DAMAGE = (OSError, RuntimeError, SystemError, LookupError, TypeError, ValueError, AttributeError, OverflowError)
 _PLAIN_VALUES = ("UNICODE", "STRING", "INT", "INT1", "INT2", "UNICODE8", "LONG", "FLOAT", "NONE")  # opcodes' endings
 
 

@@ -6,6 +6,7 @@ part is first carried along with the others, at the offset from them that it had
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -63,17 +64,18 @@ def _body(scene: Scene, rows: Ints) -> Floats:
     """Parts by rows by axes, for the parts that are seen in some of the rows."""
     parts = [part_points(scene, part, rows) for part in sorted(body_parts([scene]))]
     axes = min((points.shape[1] for points in parts), default=0)
-    return np.array([points[:, :axes] for points in parts if not np.isnan(points[:, :axes]).any(axis=1).all()])
+    return np.array([points[:, :axes] for points in parts if _seen(points[:, :axes]).any()])
 
 
 def _seen(body: Floats) -> Bools:
-    return np.asarray(~np.isnan(body).any(axis=2))
+    """Taking the axes one by one is many times faster than reducing over so few."""
+    return np.asarray(~reduce(np.logical_or, map(np.isnan, np.moveaxis(body, -1, 0))))
 
 
 def _is_centre_of(body: Floats, position: Floats, time: Ints) -> bool:
     """Whether the position is the plain mean of the parts that are seen, or is as `centre` gives it."""
     seen = _seen(body)
-    slack = _SAME_PLACE * np.nanmax(np.nanmax(body, axis=(0, 1)) - np.nanmin(body, axis=(0, 1)))
+    slack = _SAME_PLACE * max(np.nanmax(axis) - np.nanmin(axis) for axis in np.moveaxis(body, -1, 0))
 
     def fits(expected: Floats, rows: Bools | slice = slice(None)) -> bool:
         return np.allclose(position[rows, : body.shape[2]], expected[rows], rtol=1e-12, atol=slack)

@@ -6,9 +6,11 @@ from collections import Counter
 
 import pytest
 
-from hyster_ilp.api.reading import read_tracks, with_labels
+from hyster_ilp.api.reading import read_labels, read_tracks, with_labels
 from hyster_ilp.io.format import InputFile
 from hyster_ilp.io.labels import boris
+from hyster_ilp.scene.scene import body_parts
+from tests.helpers import scene_of
 
 pytestmark = pytest.mark.usefixtures("quietly")
 
@@ -88,3 +90,25 @@ def test_proposals(data):
     (path,) = (data / "clevrer").glob("proposal_*.json")
     (scene,), (frame,) = read_tracks([path]).scenes, json.loads(path.read_text())["frames"]
     assert sorted(scene.attributes["color"]) == sorted(item["color"] for item in frame["objects"])
+
+
+@pytest.mark.parametrize(
+    ("name", "objects", "rows", "parts"),
+    [
+        ("deeplabcut/testDLC_square_arena.h5", ("animal",), 451, 14),
+        ("nwb/sample.nwb", ("ind1",), 2330, 4),
+        ("simba/Tvideo_8_trim.csv", ("1", "2"), 202, 8),
+        ("sleap/sample_sleap.h5", ("track_0", "track_1"), 6000, 13),
+    ],
+)
+def test_pose_files(data, name, objects, rows, parts):
+    (scene,) = read_tracks([data / "more-formats" / name]).scenes
+    assert (scene.objects, len(scene.time), len(body_parts([scene]))) == (objects, rows, parts)
+
+
+@pytest.mark.parametrize("part", ["learn", "score"])
+def test_the_caltech_annotator_s_files_give_the_labels_that_were_converted_from_them(data, part):
+    names = [path.stem for path in (data / "rats" / part).iterdir()]
+    scenes = [scene_of({"rat": [0] * 2}, name, step=20_000) for name in names]
+    own, converted = (read_labels([data / "rats" / name], scenes) for name in ("annotations", f"{part}_labels.csv"))
+    assert sorted(own) == sorted(converted)

@@ -114,6 +114,8 @@ def lacking(columns: dict[str, str]) -> list[str]:
 
 
 def pairs_in(headings: Sequence[str], settings: ReadingSettings) -> Pairs | None:
+    if not any(title.endswith("_x") or title.startswith("x_") for title in headings):
+        return None
     columns = track_columns(headings, settings)
     return None if "frame" in lacking(columns) else find_pairs(headings, columns, settings)
 
@@ -220,6 +222,8 @@ def _is_mistaken(top: Table, name: str, columns: dict[str, str], settings: Readi
     title, is_boxed = columns[name], "x" not in columns
     is_needed = name in ("scene", "frame", "object", "x", "y", *BOX) or (name == "time" and "frame" not in columns)
     if title == name or is_needed or vars(settings.columns).get(name) or (is_boxed and name in ("width", "height")):
+        return False
+    if title.startswith("time_"):  # which states its unit
         return False
     if title in ("w", "h") and not {"width", "height"} <= set(columns):
         return True
