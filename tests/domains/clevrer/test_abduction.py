@@ -89,6 +89,18 @@ def test_one_questions_repair_is_not_seen_by_another():
     assert (plain.answer, plain.assumed) == ("0", ())
 
 
+def test_a_trackers_jump_is_no_support_for_a_collision():
+    """Gray strikes red, and stops. Later the tracks of red and blue, which lie near each other, both jump apart."""
+    gray = [(-2, min(-1.3 + 0.3 * time, -0.4)) for time in range(14)]
+    red = [(-2, min(max(0.3 * (time - 3), 0), 0.9) - 0.08 * (time > 10)) for time in range(14)]
+    blue = [(-2, 1.45 + 0.08 * (time > 10)) for time in range(14)]
+    scene = drawn(gray, red, blue)
+    assert answering.ask(scene, "How many collisions happen?", RULES).answer == "2"
+    reply = answering.ask(scene, "What color is the object that collides with the red ball?", RULES)
+    assert reply.answer == "gray"
+    assert ["false detection" in text for text in reply.assumed] == [True]
+
+
 def test_the_events_in_choices_are_assumed_only_on_request():
     question = "What is responsible for the collision between the gray ball and the blue ball?"
     choices = ["the collision between the gray ball and the red ball"]

@@ -16,12 +16,12 @@ from hyster_ilp.space import Samples, Track
 from hyster_ilp.space.measures.named import closest_approach, distance, hidden_approach, mutual_push, push, speed
 
 # The log-odds of a collision, from 1 and `collision_signs`. Fitted by `python -m benchmarks.dynamics constants`.
-COLLISION_ODDS = np.array([7.9, -4.6, -12.8, 0.2, 74.6])
+COLLISION_ODDS = np.array([7.8, -4.9, -12.1, -0.2, 79.3])
 _LONGEST_ODDS = -15  # below these log-odds a collision is not assumed
-# A detected collision is well supported, and is never assumed away, if it has these log-odds or if both objects are
-# pushed this hard, in floor units per step. On learn/, 98% of such detections are labelled.
-_SURE_ODDS = 1.5
-_CLEAR_PUSH = 0.05
+# A detected collision with these log-odds, 9 to 1, is well supported and is never assumed away. On learn/, 99% of such
+# pairs are labelled. A push alone is no support: between objects that stay apart it is nearly always a tracker's jump.
+_SURE_ODDS = 2.2
+_CLEAR_PUSH = 0.05  # floor units per step: a harder push is no further evidence
 _STEPS_TO_THE_EDGE = 3  # an object that is further from it did not nearly enter or exit
 _GLIMPSE = 2  # samples
 _COST = 10  # of a factor e in probability
@@ -83,6 +83,8 @@ def _signs_at(samples: Samples, a: Ints, b: Ints, time: Ints) -> Floats:
     with np.errstate(invalid="ignore", divide="ignore"):
         pushed = np.nansum([push(*both) for both in (before, now, after)], axis=0) * pace
         both_pushed = np.nan_to_num(np.fmax.reduce([mutual_push(*both) for both in (before, now, after)])) * pace
+    # A tracker's jump pushes at one step and pulls back at the next, so only a push that lasts counts.
+    both_pushed = np.minimum(both_pushed, pushed / 2)
     approaches = hidden_approach(*now), closest_approach(*now)
     return np.column_stack([np.ones(len(a)), *approaches, pushed, both_pushed.clip(0, _CLEAR_PUSH)])
 
@@ -111,7 +113,7 @@ def _collisions(worlds: Sequence[World], samples: Samples) -> Iterator[Repair]:
 def _is_well_supported(samples: Samples, a: int, b: int, times: Sequence[int]) -> bool:
     """At any of these times. A pair may drift nearest long after it collides."""
     signs = _signs_at(samples, np.full(len(times), a), np.full(len(times), b), np.array(times))
-    return bool(((signs @ COLLISION_ODDS >= _SURE_ODDS) | (signs[:, -1] >= _CLEAR_PUSH)).any())
+    return bool((signs @ COLLISION_ODDS >= _SURE_ODDS).any())
 
 
 def _passages(worlds: Sequence[World], samples: Samples) -> Iterator[Repair]:
