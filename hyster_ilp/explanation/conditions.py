@@ -8,7 +8,9 @@ from hyster_ilp.explanation.answers import SOME_TIME, Answers
 from hyster_ilp.explanation.clauses import ORDERINGS, PEAKS, WINDOWS, Operation, bound, positive_atoms
 from hyster_ilp.explanation.proofs import ProvableRules, Step
 from hyster_ilp.explanation.quantities import FAILS, comparison_in, paper_rule, quantities_in, values_in
-from hyster_ilp.explanation.sentences import RELATION_WORDS, TIME_WORDS, Words, deciding_step, is_bookkeeping
+from hyster_ilp.explanation.wording.conditions import Words
+from hyster_ilp.explanation.wording.naming import RELATION_WORDS, TIME_WORDS, is_bookkeeping
+from hyster_ilp.explanation.wording.operators import deciding_step
 from hyster_ilp.logic.ground import Binding, is_true, object_term
 from hyster_ilp.logic.relations import as_relation
 from hyster_ilp.logic.statements import HAPPENS, HOLDS
@@ -268,13 +270,14 @@ class Lines:
         digits = next((own for own in range(3, 10) if unit.text(value, own) != unit.text(limit, own)), 3)
         name, real, threshold = self._name(meaning.right), float(unit.real(value)), float(unit.real(limit))
         is_fixed = not quantities_in(meaning.right) and not variables(meaning.right)
-        source = f"{name} = {limit}" if name else "" if is_fixed else words.quantity(meaning.right)
+        source = name or ("" if is_fixed else words.quantity(meaning.right))
         text = f"{subject} is {unit.text(value, digits)}, {'' if holds else 'but must be '}"
         text += f"{RELATION_WORDS[relation]}{unit.text(limit, digits)}" + f" ({source})" * bool(source)
         needed = value + _JUST_PAST[relation] if is_fixed and not holds else None
         if not holds:
             text += f": off by {unit.written(abs(real - threshold))}" * (value != limit)
-            text += f"; {needed} would pass" * bool(name)
+        if name and needed is not None:
+            text += f"; {unit.rounded(needed, up='<' in relation, digits=digits)} would pass"
         return Condition(holds, text, real, threshold, name, needed)
 
     def _since(self, step: Step) -> str:

@@ -18,7 +18,7 @@ from hyster_ilp.explanation.clauses import Clause, Clauses, positive_atoms
 from hyster_ilp.explanation.conditions import Condition, Lines
 from hyster_ilp.explanation.proofs import ProvableRules, Prover, Step
 from hyster_ilp.explanation.quantities import Units
-from hyster_ilp.explanation.sentences import Words
+from hyster_ilp.explanation.wording.conditions import Words
 from hyster_ilp.logic.ground import object_term
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.statements import HAPPENS

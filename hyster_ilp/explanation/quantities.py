@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -138,6 +139,12 @@ class Unit:
 
     def text(self, value: int, digits: int = 3) -> str:
         return self.written(self.real(value), digits)
+
+    def rounded(self, value: int, up: bool, digits: int = 3) -> str:
+        """As `text`, but rounded one way, so that a threshold which is enough is still enough as it is written."""
+        real = Decimal(f"{self.real(value):.12g}")
+        place = Decimal(1).scaleb(min(real.adjusted() - digits + 1, 0))
+        return self.written(float(real.quantize(place, ROUND_CEILING if up else ROUND_FLOOR)), digits)
 
     def written(self, real: float, digits: int = 3) -> str:
         digits = max(digits, len(str(int(abs(real)))))

@@ -36,7 +36,7 @@ from hyster_ilp.explanation.margins import (
     rows_of,
 )
 from hyster_ilp.explanation.quantities import comparison_in, meanings, paper_rule
-from hyster_ilp.explanation.sentences import deciding_step
+from hyster_ilp.explanation.wording.operators import deciding_step
 from hyster_ilp.logic.bodies import terms_in
 from hyster_ilp.logic.ground import object_term, value_of
 from hyster_ilp.logic.terms import (

@@ -6,7 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats
-from hyster_ilp.explanation.sentences import RELATION_WORDS, Words
+from hyster_ilp.explanation.wording.conditions import Words
+from hyster_ilp.explanation.wording.naming import RELATION_WORDS
 from hyster_ilp.report.distributions import Distribution
 
 BINS = 40

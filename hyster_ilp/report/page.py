@@ -12,7 +12,8 @@ from hyster_ilp.engine.model import Model
 from hyster_ilp.engine.topics import HAPPENINGS, topic_of
 from hyster_ilp.explanation.explanations import Explainer, Explanation, signatures_of
 from hyster_ilp.explanation.quantities import Units
-from hyster_ilp.explanation.sentences import Words, sentences
+from hyster_ilp.explanation.sentences import sentences
+from hyster_ilp.explanation.wording.conditions import Words
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.statements import HOLDS, Statement
 from hyster_ilp.logic.terms import Fn, Signature

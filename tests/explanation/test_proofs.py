@@ -212,7 +212,7 @@ def test_a_miss_that_a_better_moment_would_beat_says_so():
     assert [line.holds for line in detection.why_not("e", "ab", 3).conditions] == [False, False]
     assert str(detection.why_not("e")).splitlines() == [
         "e(a,b) does not happen at frame 7  [layer1.lp:1]",
-        "  NO  their distance is 0.6 units, but must be under 0.5 units (near = 500): off by 0.1 units; 601 would pass",
+        "  NO  their distance is 0.6 units, but must be under 0.5 units (near): off by 0.1 units; 0.601 units would pass",
         "  ok  it is not so that (the above also holds at some time from frame 4 to frame 6)",
     ]
 
@@ -232,7 +232,7 @@ CARD = "earns(card(A),1,3,T) :- x(A,T,X), X > high. earns(card(A),2,-1,T) :- on_
             "always(above(x(A),high),-1,1,T)",
             4,
             "NO  at its worst from frame 3 to frame 5, the x of a at frame 5 is 0.2 units, but must be over 0.5 units "
-            "(high = 500): off by 0.3 units; 199 would pass",
+            "(high): off by 0.3 units; 0.199 units would pass",
         ),
         (
             "peak(x(A),above(x(A),high),1,T)",
@@ -243,7 +243,7 @@ CARD = "earns(card(A),1,3,T) :- x(A,T,X), X > high. earns(card(A),2,-1,T) :- on_
         (
             "bout(above(x(A),high),below(x(A),300),1,0,T)",
             4,
-            "ok  to start a bout, the x of a at frame 2 is 0.6 units, over 0.5 units (high = 500)",
+            "ok  to start a bout, the x of a at frame 2 is 0.6 units, over 0.5 units (high)",
         ),
         (
             "bout(above(x(A),high),below(x(A),300),1,0,T)",
@@ -254,7 +254,7 @@ CARD = "earns(card(A),1,3,T) :- x(A,T,X), X > high. earns(card(A),2,-1,T) :- on_
             "points(card(A),-1,0,T,P), P >= cut",
             2,
             "NO  the score of card(a) averaged from frame 1 to frame 2 is 0.5 points, but must be at least 2 points "
-            "(cut = 2000): off by 1.5 points; 500 would pass",
+            "(cut): off by 1.5 points; 0.5 points would pass",
         ),
         (
             "#count { B : on_camera(B,T) } >= 3",

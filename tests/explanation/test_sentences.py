@@ -131,7 +131,7 @@ def test_a_scorecard_and_a_sequence_read_as_sentences():
     assert describe(rules) == [
         "pace(A) earns 3 points when the speed of A is over 5 px/s.",
         "pace(A) loses 1 point when the turn of A is over 90°.",
-        "run(A) happens when the score of pace(A) averaged within 0.2 s is at least 1.5 points.",
+        "run(A) happens when the score of pace(A) averaged over 0.4 s is at least 1.5 points.",
         "relay(A,B) happens when run(A) happens, the next run after this moment is run(B) at U, and U is before 2 s "
         "later.",
     ]

@@ -111,7 +111,7 @@ def test_a_lasting_miss_in_a_long_scene_with_boxes_and_body_parts(show):
     page = show([scene_of({"a": path}, numbers=numbers)], rules, [Event("s", "out", "a", "", 2400, 2999)])
     expect(page.locator("#mistakes button")).to_contain_text("frames 2400")
     expect(page.locator("#frame")).to_have_text("frame 2500")
-    expect(page.locator("#why .fails")).to_contain_text("is 25 units, but must be over 26 units (far = 26000)")
+    expect(page.locator("#why .fails")).to_contain_text("is 25 units, but must be over 26 units (far)")
     expect(page.locator("#stage .box, #stage .part")).to_have_count(2)
 
 
