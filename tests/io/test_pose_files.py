@@ -82,7 +82,11 @@ def test_a_sleap_project_has_a_scene_for_each_video_and_corrections_win(tmp_path
 def test_frames_for_training_are_refused_and_in_a_folder_passed_over(tmp_path, save):
     project(frames=[0, 40, 95, 200, 330, 500]).save(tmp_path / "labels.v001.slp")
     rows = "scorer,,,me,me\nbodyparts,,,nose,nose\ncoords,,,x,y\nlabeled-data,day1,img004.png,3,4\n"
-    for path in (tmp_path / "labels.v001.slp", save("CollectedData_me.csv", rows)):
+    by_hand = project()
+    for frame in by_hand:
+        frame.instances = [sleap_io.Instance.from_numpy(one.numpy(), one.skeleton) for one in frame.instances]
+    by_hand.save(tmp_path / "untracked.slp")
+    for path in (tmp_path / "labels.v001.slp", tmp_path / "untracked.slp", save("CollectedData_me.csv", rows)):
         with pytest.raises(HysterError, match="marked by hand for training"):
             read_scenes(path)
     deeplabcut_table(tmp_path / "day1.h5")

@@ -7,6 +7,7 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hyster_ilp.base.arrays import Floats
 from hyster_ilp.base.errors import HysterError
@@ -14,11 +15,12 @@ from hyster_ilp.io import hdf5
 from hyster_ilp.io.format import Contents, Format, InputFile
 from hyster_ilp.io.tracks.building import build_scene
 from hyster_ilp.io.tracks.poses import ONLY_ANIMAL, as_parts, rows_of_parts, training_frames
-from hyster_ilp.io.tracks.rows import Names
+from hyster_ilp.io.tracks.rows import Names, common_step
 from hyster_ilp.scene.scene import Scene
 
 _AXES = ("frame", "track", "node", "xy")
 _AS_STORED = ("track", "xy", "node", "frame")  # SLEAP turns its arrays round for MATLAB
+_WIDEST_STRIDE = 5  # frames, from one prediction to the next
 _ADVICE = "Run inference on the videos, and name the predictions."
 
 
@@ -41,8 +43,12 @@ def _read_analysis(file: InputFile) -> Contents:
         fps = json.loads(root.attrs.get("video_backend_metadata", "{}")).get("fps")
     if not len(frame):
         raise HysterError(f"{file.path}: has no points. {_ADVICE}")
+    if len(points) > 1 and _are_scattered(frame):
+        raise training_frames(file, _ADVICE)
     rows = rows_of_parts(file, frame, objects, parts, numbers)
-    return Contents([build_scene(file, file.path.stem, rows, space="2d", fps=fps, frames=[0, len(points) - 1], step=1)])
+    step = common_step([np.append(0, frame)])
+    covered = [0, (len(points) - 1) // step * step]
+    return Contents([build_scene(file, file.path.stem, rows, space="2d", fps=fps, frames=covered)])
 
 
 def _read_project(file: InputFile) -> Contents:
@@ -72,9 +78,15 @@ def _read_project(file: InputFile) -> Contents:
 
 
 def _are_tracks(frames: Sequence[Any]) -> bool:
-    """Frames for training are picked far apart, whether their points were placed by hand or predicted."""
-    shown = np.unique([frame.frame_idx for frame in frames if frame.instances])
-    return len(shown) > 1 and np.median(np.diff(shown)) == 1
+    """Points that were placed by hand are tracks only if they have been given some."""
+    is_tracked = any(one.track or hasattr(one, "score") for frame in frames for one in frame.instances)
+    return is_tracked and not _are_scattered([frame.frame_idx for frame in frames if frame.instances])
+
+
+def _are_scattered(frames: ArrayLike) -> bool:
+    """Frames for training are picked far apart, whether their points were then placed by hand or predicted."""
+    intervals = np.diff(np.unique(frames))
+    return not len(intervals) or bool(np.median(intervals) > _WIDEST_STRIDE)
 
 
 def _names(file: InputFile, videos: Sequence[Any]) -> list[str]:
