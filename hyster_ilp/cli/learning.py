@@ -1,6 +1,7 @@
 """The command that learns rules."""
 
 from pathlib import Path
+from textwrap import indent
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -13,6 +14,7 @@ from hyster_ilp.cli.events import fields_of
 from hyster_ilp.io.suffixes import LOGIC, check_suffix
 
 if TYPE_CHECKING:
+    from hyster_ilp.learning import hypothesis
     from hyster_ilp.learning.revision.reviser import Revision
 
 
@@ -67,13 +69,30 @@ def learn(
                 "clauses": len(found.clauses),
                 "conditions": found.size,
                 "cross_validated": found.cross_validated and fields_of(found.cross_validated),
+                "form": found.form,
+                "options": [_fields_of_option(option) for option in found.options],
                 "search_seconds": found.search_seconds,
             }
             for name, found in learned.hypotheses.items()
         }
         print_json({"rules": learned.text, "events": events})
     else:
-        print(f"{learned.logic}\nWrote {out}." if out else learned.text)
+        from hyster_ilp.learning.summary import summary
+
+        # With no --out, what is printed may be redirected, and so must be a rule file.
+        said = summary(learned)
+        print(f"{said}{learned.logic}\nWrote {out}." if out else indent(said, "% ") + learned.text)
+
+
+def _fields_of_option(option: "hypothesis.Option") -> dict[str, object]:
+    checked = option.cross_validated
+    return {
+        "form": option.form,
+        "conditions": option.size,
+        "f1": option.fitted.f1,
+        "cross_validated_f1": checked and checked.f1,
+        "chosen": option.is_chosen,
+    }
 
 
 def _show_revision(revision: "Revision", out: Path | None, as_json: bool) -> None:

@@ -94,4 +94,9 @@ class _Chooser:
         best = int(np.argmax(scores))
         margin = _STANDARD_ERRORS * np.sqrt(((pulls - pulls[best]) ** 2).sum(axis=1))
         as_good = np.flatnonzero(scores >= scores[best] - np.maximum(margin, _WORTH_READING))
-        return int(min(as_good, key=lambda index: (self._sizes[index], -scores[index])))
+        return int(
+            min(
+                as_good,
+                key=lambda index: (self._sizes[index], bool(self._rivals[index].hypothesis.card), -scores[index]),
+            )
+        )

@@ -69,6 +69,10 @@ class Bouts(NamedTuple):
     least: int = 1  # steps
     gap: int = 0
 
+    @property
+    def is_one_cut(self) -> bool:
+        return self.start == self.stay and self.least <= 1 and not self.gap
+
 
 @dataclass(frozen=True)
 class Scorecard:

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import islice, product
 
 from hyster_ilp.learning.bias.modes import ANY_ATTRIBUTE, NAMED, TIME, Mode, place
+from hyster_ilp.learning.bias.relevance import relevant
 from hyster_ilp.learning.task import Task
 from hyster_ilp.logic.relation_checks import Cast, check_applies, spelt_relation
 from hyster_ilp.logic.relations import RelationAtom
@@ -59,8 +60,9 @@ class Choices:
         ]
 
     def _attributes(self, subject: Term) -> Iterator[Fn]:
-        for name, column in attribute_columns(self._task.scenes).items():
-            changes = any(column in scene.states for scene in self._task.scenes)
+        columns = attribute_columns(self._task.scenes)
+        for name in relevant(self._task, columns):
+            changes = any(columns[name] in scene.states for scene in self._task.scenes)
             yield Fn(name, (subject, *[TIME] * changes, place("#", name)))
 
     def _relations(self, asked: RelationAtom, where: str) -> Iterator[RelationAtom]:

@@ -17,6 +17,7 @@ from hyster_ilp.learning.bias.modes import (
     Modes,
     place,
 )
+from hyster_ilp.learning.bias.relevance import relevant
 from hyster_ilp.learning.task import Task
 from hyster_ilp.logic.relations import HOLDS_IN, as_relation
 from hyster_ilp.logic.statements import HAPPENS, HOLDS, Statement, lasting_part
@@ -28,8 +29,10 @@ from hyster_ilp.logic.vocabulary import (
     scene_layouts,
 )
 from hyster_ilp.space import MEASURES
+from hyster_ilp.space.measures import numeric_columns
 
 _COORDINATES = ("x", "y")  # a rule about where things are rarely carries over to another recording
+_OF_THE_TRACKER = ("width", "height", "radius", "heading", "rotation", "confidence")  # other measures say these better
 _ENOUGH_OBJECTS = 20
 _MOST_CHOICES = 64  # of body parts, for one measure
 Roles = dict[Signature, list[Op]]
@@ -49,6 +52,8 @@ def default_modes(task: Task) -> Modes:
     ]
     atoms += _relation_atoms(task, columns)
     atoms.append(Fn(ANY_ATTRIBUTE.name, (OBJECT, place("#", "value"))))
+    numbers = {name: own for name, own in column_measures(task).items() if not own.endswith(_OF_THE_TRACKER)}
+    atoms += [Fn(name, (OBJECT, TIME, VALUE)) for name in relevant(task, numbers)]
     if arity < 2:
         atoms.append(Fn("distance", (OBJECT if arity else NEW_OBJECT, NEW_OBJECT, TIME, VALUE)))
     if arity == 1:
@@ -57,6 +62,12 @@ def default_modes(task: Task) -> Modes:
     if task.lasting:
         atoms += [Fn(WINDOW.name, (-reach, reach)) for reach in (2, 8)]
     return Modes([], [Mode(atom) for atom in dict.fromkeys(atoms)])
+
+
+def column_measures(task: Task) -> dict[str, str]:
+    """For the name of each measure that reads a numeric column of the user's, that column."""
+    names = [name for name in task.assumptions.measures_in(task.scenes) if name not in task.assumptions.measures]
+    return dict(zip(names, numeric_columns(task.scenes), strict=True))
 
 
 def _relation_atoms(task: Task, columns: set[str]) -> Iterator[Fn]:

@@ -6,7 +6,7 @@ from itertools import permutations
 
 from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.learning.bias.choices import Choices
-from hyster_ilp.learning.bias.defaults import default_modes
+from hyster_ilp.learning.bias.defaults import column_measures, default_modes
 from hyster_ilp.learning.bias.modes import (
     ANY_ATTRIBUTE,
     EARLIER,
@@ -22,10 +22,11 @@ from hyster_ilp.learning.bias.modes import (
     Modes,
 )
 from hyster_ilp.learning.hypothesis import OTHERS, A, B, Condition, T, V
+from hyster_ilp.learning.lookahead import allowance
 from hyster_ilp.learning.task import Task
 from hyster_ilp.logic.relations import HOLDS_IN, RelationAtom, as_relation
 from hyster_ilp.logic.statements import HAPPENS, HOLDS
-from hyster_ilp.logic.terms import Fn, Op, Term, Var, rewrite_arguments, subterms, variables
+from hyster_ilp.logic.terms import Fn, Op, Signature, Term, Var, rewrite_arguments, subterms, variables
 from hyster_ilp.logic.vocabulary import attribute_predicates, scene_layouts
 from hyster_ilp.space import MEASURES
 
@@ -67,7 +68,10 @@ def language_of(task: Task, declared: Modes | None) -> Language:
             conditions.append(mode)
     others = sum((mode.recall or len(OTHERS)) * mode.places.count(NEW_OBJECT) for mode in conditions)
     choices = Choices(task)
-    chosen = tuple(own for mode in conditions for own in choices.of(mode))
+    ahead = allowance(task)
+    chosen = tuple(own for mode in conditions if _steps_ahead(task, mode) <= ahead.measures for own in choices.of(mode))
+    shifts = {shift for shift in shifts if shift <= ahead.window}
+    windows = [(first, int(min(last, ahead.window))) for first, last in windows if first < ahead.window]
     language = Language(chosen, tuple(sorted(shifts)), tuple(windows), min(others, len(OTHERS)))
     if not language.atoms(task.objects) and not language.atoms(task.objects, language.others):
         raise HysterError(
@@ -75,6 +79,11 @@ def language_of(task: Task, declared: Modes | None) -> Language:
             "Write -object for an object that the event does not name, and check that the tracks have what it needs."
         )
     return language
+
+
+def _steps_ahead(task: Task, mode: Mode) -> float:
+    measure = task.assumptions.measures.get(mode.atom.name)
+    return measure.reach.in_steps(task.rate)[1] if measure else 0
 
 
 def _ways_in_time(mode: Mode) -> list[int]:
@@ -172,6 +181,7 @@ def _check_condition(task: Task, mode: Mode) -> None:
         HAPPENS,
         HOLDS,
         *attribute_predicates(task.scenes),
+        *(Signature(name, 3) for name in column_measures(task)),
         *task.background.defines,
     }
     if predicate not in known:

@@ -9,6 +9,7 @@ import numpy as np
 
 from hyster_ilp.learning.decoding.counting import Suppression
 from hyster_ilp.learning.hypothesis import Repeats
+from hyster_ilp.learning.lookahead import allowance
 from hyster_ilp.learning.table.extensions import MISSING
 from hyster_ilp.learning.table.features import Features
 from hyster_ilp.learning.task import Task
@@ -54,7 +55,9 @@ class Decoder(Protocol):
 
 
 def decoder_for(task: Task, table: Features) -> Decoder:
-    return EveryStep() if task.lasting else OneOfEachRun(table, [scene.clock.count for scene in task.scenes])
+    if task.lasting:
+        return EveryStep()
+    return OneOfEachRun(table, [scene.clock.count for scene in task.scenes], allowance(task).decoding)
 
 
 class EveryStep:
@@ -80,7 +83,9 @@ class OneOfEachRun:
 
     start = Decoding(1)
 
-    def __init__(self, table: Features, scene_steps: Sequence[int]) -> None:
+    def __init__(self, table: Features, scene_steps: Sequence[int], ahead: float = math.inf) -> None:
+        """The best of a run is known only so many steps `ahead`."""
+        self._ahead = ahead
         self._table, self._longest_scene = table, max(scene_steps)
         longest_reach = max(median(scene_steps) / _REACHES_IN_A_SCENE, 1)
         self._reaches = [reach for reach in _REACHES if reach <= longest_reach]
@@ -94,7 +99,7 @@ class OneOfEachRun:
             for index, column in enumerate(self._table.columns)
             if column.values is not None and self._table.mirror[index] == index
         ]
-        return [*firsts, *(Decoding(reach, rank) for rank in ranks for reach in self._reaches)]
+        return [*firsts, *(Decoding(reach, rank) for rank in ranks for reach in self._reaches if reach <= self._ahead)]
 
     def price(self, decoding: Decoding) -> Price:
         """A longer reach costs more, so that the shortest that fits is taken."""

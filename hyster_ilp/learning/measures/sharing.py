@@ -1,20 +1,18 @@
 """One table of constructed measures for all the events that are learned together."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
+from hyster_ilp.learning.lookahead import allowance
 from hyster_ilp.learning.measures.grid import bout_lengths, build_grid
 from hyster_ilp.learning.measures.table import Table
 from hyster_ilp.learning.measures.vocabulary import Vocabulary
 from hyster_ilp.learning.measures.windows import lengths_for
 from hyster_ilp.learning.task import Task
 from hyster_ilp.space import Samples
-
-_SHARE_FOR_MEASURES = 0.5  # of how far a rule may look ahead. The rest is for the card's window and its bouts
 
 
 class Tables:
@@ -37,6 +35,6 @@ class Tables:
     def _table(self, tasks: Sequence[Task]) -> Table:
         task = tasks[0]
         lengths = lengths_for([float(np.median(bout_lengths(own))) for own in tasks], task.rate)
-        ahead = task.steps_ahead if task.steps_ahead == math.inf else math.ceil(task.steps_ahead * _SHARE_FOR_MEASURES)
+        ahead = allowance(task).measures
         grid = build_grid(tasks, self.samples, margin=lengths[-1].steps(task.rate))
         return Table(grid, Vocabulary(task.scenes, len(task.objects), task.symmetric), lengths, task.rate, ahead)

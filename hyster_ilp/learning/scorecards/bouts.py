@@ -89,7 +89,8 @@ class Timeline:
 
         def best(options: Iterable[Cuts]) -> Cuts:
             return max(
-                (own for own in options if own.stay <= own.start and own.least + own.gap <= longest_wait), key=worth
+                (own for own in options if own.stay <= own.start and own.least + own.gap <= max(longest_wait, 0)),
+                key=worth,
             )
 
         single, levels = self._levels(points, miss_weight)

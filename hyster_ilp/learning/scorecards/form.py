@@ -1,6 +1,5 @@
 """Scorecards of several sizes for an event that lasts, each with its held-out score."""
 
-import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -13,6 +12,7 @@ from hyster_ilp.base.arrays import Bools
 from hyster_ilp.base.progress import reporting
 from hyster_ilp.learning.choice import FEW_LABELS, OUT_OF_TIME, Candidate, as_score, beats_guessing
 from hyster_ilp.learning.hypothesis import Bouts, Hypothesis, Line, Scorecard
+from hyster_ilp.learning.lookahead import allowance
 from hyster_ilp.learning.measures.table import Column, Table
 from hyster_ilp.learning.measures.vocabulary import is_steady
 from hyster_ilp.learning.problem import Parts, Problem
@@ -131,7 +131,7 @@ class _CardLearner:
         self._task, self._table, self._settings, self._allowed = task, table, settings, allowed
         self._deadline = time.monotonic() + settings.time_limit
         self._most = settings.conditions or min(settings.max_clauses * settings.max_conditions, MOST_CONDITIONS)
-        self._ahead = task.steps_ahead - table.ahead if task.steps_ahead < math.inf else math.inf
+        self._ahead = allowance(task)
 
     @property
     def is_out_of_time(self) -> bool:
@@ -155,7 +155,7 @@ class _CardLearner:
                 window = min(fits, key=lambda own: fits[own].loss)
                 search, fit = searches[window], fits[window]
         fit = self._extended(search, search.with_replacements(self._extended(search, fit, self._most)), self._most)
-        wait = (self._ahead - window[1]) / timeline.stride
+        wait = self._ahead.decoding // timeline.stride - 0.5  # a gap is written half a row longer
         cards = (_Card(own, window, Cuts(0, 0)) for own in self._shortened(search, fit))
         return {
             len(card.fit.tests): card._replace(
@@ -166,7 +166,7 @@ class _CardLearner:
 
     def _window(self, timeline: Timeline, share: float) -> tuple[int, int]:
         half = round(share * timeline.usual_bout) * timeline.stride
-        return -half, int(min(half, self._ahead / 2))
+        return -half, int(min(half, self._ahead.window))
 
     def _extended(self, search: Search, fit: Fit, size: int) -> Fit:
         while len(fit.tests) < size and not (fit.tests and self.is_out_of_time):

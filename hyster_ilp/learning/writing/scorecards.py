@@ -27,9 +27,20 @@ class ScorecardWriter:
         self._task, self._card, self._conditions, self._names = task, card, conditions, names
         self.assumptions: list[Assumption] = []
         self._defined: dict[measures.Expression, tuple[str, float]] = {}
-        self.lines = [self._earning(number, line) for number, line in enumerate(card.lines, start=1)]
+        self._bodies = [self._body(line) for line in card.lines]
+        self._is_one_test = not card.lines[1:] and card.window == (0, 0) and card.bouts.is_one_cut
 
-    def _earning(self, number: int, line: Line) -> Statement:
+    @property
+    def lines(self) -> list[Statement]:
+        """None for a card that is no more than one test, which is written as a plain clause."""
+        numbered = enumerate(zip(self._card.lines, self._bodies, strict=True), start=1)
+        return [
+            Statement(Fn(EARNS.name, (self._task.head, number, line.points, T)), tuple(body), WHERE)
+            for number, (line, body) in numbered
+            if not self._is_one_test
+        ]
+
+    def _body(self, line: Line) -> list[Item]:
         task, objects = self._task, [Var(name) for name in line.measure.variables]
         name, scale = self._measure(line.measure)
         side = "min" if line.operator == ">=" else "max"
@@ -38,7 +49,7 @@ class ScorecardWriter:
         body += [Literal(Fn("on_camera", (own, T))) for own in task.objects if own not in objects]
         if len(task.objects) == 2 and (task.matching.symmetric or len(objects) < 2):
             body.append(Compare(A, "<" if task.matching.symmetric else "!=", B))
-        return Statement(Fn(EARNS.name, (task.head, number, line.points, T)), tuple(body), WHERE)
+        return body
 
     def _measure(self, expression: measures.Expression) -> tuple[str, float]:
         """Its name and scale. The name begins with the event's, so that files learned apart can be layered."""
@@ -68,7 +79,9 @@ class ScorecardWriter:
             return self._conditions.constant(f"{name}_{wanted}", round(value * _THOUSANDTHS), f"{value:g} points")
 
         in_view = [Literal(Fn("on_camera", (own, T))) for own in self._task.objects or [_ANYTHING]]
-        if bouts.start == bouts.stay and bouts.least <= 1 and not bouts.gap:
+        if self._is_one_test:
+            return [*self._bodies[0], *([] if self._task.objects else in_view)]
+        if bouts.is_one_cut:
             return [Literal(Fn(points.name, (*points.args, T, V))), Compare(V, ">=", cut("cut", bouts.start)), *in_view]
         start = cut("cut" if bouts.start == bouts.stay else "start", bouts.start)
         stay = start if bouts.start == bouts.stay else cut("stay", bouts.stay)

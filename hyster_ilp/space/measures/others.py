@@ -13,6 +13,7 @@ import numpy as np
 from hyster_ilp.base.arrays import Floats, Ints, ranges
 from hyster_ilp.space.measures.cells import AT_ONCE, Cells, distinct, pieces
 from hyster_ilp.space.measures.expression import ONE, OTHER, Expression, Malformed, Names, Point
+from hyster_ilp.space.measures.primitives import Lost
 
 COUNT = "objects"  # the unit of a count and of a rank
 _SMALL_CAST = 4  # objects in a scene: so few are quicker taken in turn than looked up at each time
@@ -98,8 +99,9 @@ class Extreme(OverOthers):
     def phrase(self, names: Names) -> str:
         if self.mentions:
             return f"the {self.statistic} value of {self._operand_phrase(names)}"
-        names = {ONE.owner: "one", OTHER.owner: "another" if ONE in self._free else "each"}
-        return f"the {self.statistic}, among those in view, of {self.operand.phrase(names)}"
+        inner = self.operand.phrase({ONE.owner: "one", OTHER.owner: "another" if ONE in self._free else "anyone"})
+        first, owner, rest = inner.removeprefix("the ").partition("anyone")
+        return f"the {self.statistic} {first}{owner}" + rest.replace("anyone's", "its").replace("anyone", "it")
 
     def values(self, cells: Cells) -> Floats:
         return Expression.values(self, cells) if _has_small_cast(cells) else super().values(cells)
@@ -159,6 +161,8 @@ class Count(OverOthers):
         return f"count({self.operand} {self.comparison} {repr(float(self.bound)).removesuffix('.0')})"
 
     def phrase(self, names: Names) -> str:
+        if self.operand == Lost((OTHER,)) and self.bound == 1 and self.comparison in ("<", "<="):
+            return f"the number of those {'that are tracked' if self.comparison == '<' else 'in view'}"
         operand = self.operand.phrase({**names, OTHER.owner: "the other"})
         return f"the number of others for which {operand} is {COMPARISONS[self.comparison][1]} {self.bound:g}"
 
