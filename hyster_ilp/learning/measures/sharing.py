@@ -34,7 +34,8 @@ class Tables:
 
     def _table(self, tasks: Sequence[Task]) -> Table:
         task = tasks[0]
-        lengths = lengths_for([float(np.median(bout_lengths(own))) for own in tasks], task.rate)
+        in_view = np.quantile(seen := self.samples.times_seen, 0.5, weights=seen + 1, method="inverted_cdf")
+        lengths = lengths_for([float(np.median(bout_lengths(own))) for own in tasks], task.rate, in_view)
         ahead = allowance(task).measures
         grid = build_grid(tasks, self.samples, margin=lengths[-1].steps(task.rate))
         return Table(grid, Vocabulary(task.scenes, len(task.objects), task.symmetric), lengths, task.rate, ahead)

@@ -81,8 +81,8 @@ class Table:
         if first:
             return few
         statistics = ("mean",) if isinstance(theme, Lost | State) else ("mean", "spread", "least", "greatest")
-        middle = self.lengths[(len(windows) - 1) // 2]
-        sides = [before(middle), *([after(middle)] if middle.steps(self._rate) < ahead else [])]
+        shorter = self.lengths[:-1] or self.lengths
+        sides = [*map(before, shorter), *(after(own) for own in shorter if own.steps(self._rate) < ahead)]
         every = [
             ("", None),
             *((name, window) for name in statistics for window in windows),

@@ -11,7 +11,7 @@ from hyster_ilp.space.measures.rolling import Rolling
 _SECONDS = (0.02, 0.06, 0.2, 0.6, 2, 6, 20, 60, 200)
 _STEPS = (2, 6, 20, 60, 200, 600, 2000)
 _SHORTEST, _LONGEST = 1 / 6, 2.5  # times the usual length of a bout
-_MOST_LENGTHS = 4
+_FEWEST_LENGTHS, _MOST_LENGTHS = 3, 4
 
 
 class Window(NamedTuple):
@@ -29,12 +29,14 @@ class Window(NamedTuple):
         return Rolling(statistic, operand, Duration(2 * self.last.amount, self.last.in_seconds))
 
 
-def lengths_for(bouts: Sequence[float], rate: float) -> list[Duration]:
-    """From a part of the shortest of these usual bouts to a few of the longest. They are given in steps."""
+def lengths_for(bouts: Sequence[float], rate: float, longest: float) -> list[Duration]:
+    """From a part of the shortest of these usual bouts to a few of the longest. All are given in steps."""
     ladder = [seconds(own) for own in _SECONDS] if rate else [steps(own) for own in _STEPS]
     ladder = [own for own in ladder if own.steps(rate) >= 2] or [steps(2)]
-    suited = [own for own in ladder if _SHORTEST * min(bouts) <= own.steps(rate) <= _LONGEST * max(bouts)]
-    return suited[-_MOST_LENGTHS:] or [ladder[0 if max(bouts) < ladder[0].steps(rate) else -1]]
+    ladder = [own for own in ladder if own.steps(rate) >= _SHORTEST * min(bouts)] or ladder[-1:]
+    suited = sum(own.steps(rate) <= _LONGEST * max(bouts) for own in ladder)
+    possible = max(sum(own.steps(rate) <= longest for own in ladder), 1)
+    return ladder[: min(max(suited, _FEWEST_LENGTHS), possible)][-_MOST_LENGTHS:]
 
 
 def around(length: Duration, rate: float, ahead: float = math.inf) -> Window:

@@ -13,7 +13,8 @@ from hyster_ilp.learning.scorecards.search import Averaging, Singles
 
 # People count bouts as well as time. Finding e times too many or too few costs this much F1, beyond a free margin.
 _PRICE_OF_MISCOUNTING, _FREE_MISCOUNT = 0.06, math.log(1.15)
-_WORTH_STATING = 0.001  # of F1, for a second cut, a least length or a gap
+# A second cut, a least length or a gap must add this much F1, and this much over the number of bouts.
+_WORTH_STATING, _FLATTERY = 0.001, 0.2
 _SHARES_OF_A_BOUT = (0, 0.12, 0.25, 0.5, 1)  # to try as least lengths and gaps
 _CUTS_TRIED = (0.6, 0.7, 0.8, 0.9, 1, 1.1, 1.2, 1.35, 1.5, 1.75)  # as many rows pass, against the best single cut
 _ROUNDS = 2
@@ -85,7 +86,7 @@ class Timeline:
             miscount = abs(math.log(max(bouts + self._would_open[first].sum(), 1) / self.bouts))
             stated = (cuts.start != cuts.stay) + (cuts.least > 0) + (cuts.gap > 0)
             f_score = (1 + miss_weight) * hits / (miss_weight * self.labels + found)
-            return float(f_score - _PRICE_OF_MISCOUNTING * max(miscount - _FREE_MISCOUNT, 0) - _WORTH_STATING * stated)
+            return float(f_score - _PRICE_OF_MISCOUNTING * max(miscount - _FREE_MISCOUNT, 0) - max(_WORTH_STATING, _FLATTERY / self.bouts) * stated)
 
         def best(options: Iterable[Cuts]) -> Cuts:
             return max(

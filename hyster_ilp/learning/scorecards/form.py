@@ -155,7 +155,7 @@ class _CardLearner:
                 window = min(fits, key=lambda own: fits[own].loss)
                 search, fit = searches[window], fits[window]
         fit = self._extended(search, search.with_replacements(self._extended(search, fit, self._most)), self._most)
-        wait = self._ahead.decoding // timeline.stride - 0.5  # a gap is written half a row longer
+        wait = self._ahead.decoding / timeline.stride - 0.5  # a gap is written half a row longer
         cards = (_Card(own, window, Cuts(0, 0)) for own in self._shortened(search, fit))
         return {
             len(card.fit.tests): card._replace(
@@ -197,7 +197,7 @@ def _written_out(card: _Card, stride: int) -> Scorecard:
 def lines_of(fit: Fit) -> tuple[Line, ...]:
     """With the most points first."""
     lines = (
-        Line(test.column.expression, ">=" if test.at_least else "<", float(test.column.bounds[test.bound]), points)
+        Line(test.column.expression, ">=" if test.at_least else "<", float(f"{test.column.bounds[test.bound]:.12g}"), points)
         for test, points in zip(fit.tests, fit.points.tolist(), strict=True)
     )
     return tuple(sorted(lines, key=lambda line: -line.points))
