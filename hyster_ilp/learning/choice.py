@@ -91,12 +91,16 @@ class _Chooser:
 
     def by_held_out(self, held: Sequence[Floats]) -> int:
         scores, pulls = map(np.array, zip(*map(self._f_score, held), strict=True))
+        # Of so many scorecards one is lucky. A larger one has its lines too, and so is a second opinion on it.
+        is_card = np.array([bool(own.hypothesis.card) for own in self._rivals])
+        with_larger = is_card[:, None] & is_card & (self._sizes > self._sizes[:, None]) | np.eye(len(held), dtype=bool)
+        scores = np.minimum(scores, with_larger @ scores / with_larger.sum(axis=1))
         best = int(np.argmax(scores))
         margin = _STANDARD_ERRORS * np.sqrt(((pulls - pulls[best]) ** 2).sum(axis=1))
         as_good = np.flatnonzero(scores >= scores[best] - np.maximum(margin, _WORTH_READING))
         return int(
             min(
                 as_good,
-                key=lambda index: (self._sizes[index], bool(self._rivals[index].hypothesis.card), -scores[index]),
+                key=lambda index: (self._sizes[index], is_card[index], -scores[index]),
             )
         )

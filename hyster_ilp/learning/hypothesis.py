@@ -59,6 +59,7 @@ class Line(NamedTuple):
     operator: Literal[">=", "<"]
     bound: float  # in the measure's own unit
     points: int
+    largest: float  # the size of the furthest value that the measure was seen to take, which its scale must allow
 
 
 class Bouts(NamedTuple):

@@ -91,11 +91,14 @@ def _with_parts_bridged(scene: Scene, reach: float, cuts: Bools | None) -> Scene
     for part in gappy:
         lost = np.isnan(numbers[f"{part}_x"])
         known = order[~lost[order]]
-        edges, after = np.concatenate([[-np.inf], line[known], [np.inf]]), np.searchsorted(line[known], line) + 1
-        if (bridged := lost & (edges[after] - edges[after - 1] <= reach)).any():
+        edges, bridged = np.concatenate([[-np.inf], line[known], [np.inf]]), lost.copy()
+        after = np.searchsorted(edges, line[lost])
+        bridged[lost] = edges[after] - edges[after - 1] <= reach
+        if bridged.any():
             filled[part] = bridged | filled.get(part, False)
             for name in numbers.keys() & {f"{part}_{axis}" for axis in "xyz"}:
-                numbers[name] = np.where(bridged, np.interp(line, line[known], numbers[name][known]), numbers[name])
+                numbers[name] = numbers[name].copy()
+                numbers[name][bridged] = np.interp(line[bridged], line[known], numbers[name][known])
     return with_parts(replace(scene, filled=filled), numbers)
 
 

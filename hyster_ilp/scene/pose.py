@@ -14,6 +14,7 @@ from hyster_ilp.base.arrays import Bools, Floats, Ints
 from hyster_ilp.scene.scene import Scene, body_parts
 
 _SAME_PLACE = 1e-4  # of the parts' extent: less is rounding
+_ENOUGH_TO_TELL = 500  # rows
 
 
 def part_points(scene: Scene, part: str, rows: Ints) -> Floats:
@@ -55,8 +56,11 @@ def posed_rows(scene: Scene) -> Iterator[Ints]:
     """For each object whose position comes from its parts, the rows in which it has any, in the order of time."""
     for rows in scene.rows_by_object():
         if len(body := _body(scene, rows)):
-            posed = _seen(body).any(axis=0)
-            if _is_centre_of(body[:, posed], scene.position[rows[posed]], scene.time[rows[posed]]):
+            seen = _seen(body)
+            posed, whole = seen.any(axis=0), np.flatnonzero(seen.all(axis=0))
+            # Where every part is seen any way of taking the centre agrees, and some such rows are enough to tell.
+            telling = whole[:: len(whole) // _ENOUGH_TO_TELL + 1] if len(whole) else posed
+            if _is_centre_of(body[:, telling], scene.position[rows[telling]], scene.time[rows[telling]]):
                 yield rows[posed]
 
 
@@ -77,12 +81,9 @@ def _is_centre_of(body: Floats, position: Floats, time: Ints) -> bool:
     seen = _seen(body)
     slack = _SAME_PLACE * max(np.nanmax(axis) - np.nanmin(axis) for axis in np.moveaxis(body, -1, 0))
 
-    def fits(expected: Floats, rows: Bools | slice = slice(None)) -> bool:
-        return np.allclose(position[rows, : body.shape[2]], expected[rows], rtol=1e-12, atol=slack)
+    def fits(expected: Floats) -> bool:
+        return np.allclose(position[:, : body.shape[2]], expected, rtol=1e-12, atol=slack)
 
-    # Where every part is seen the two agree, and those rows are enough to tell.
-    if (whole := np.asarray(seen.all(axis=0))).any():
-        return fits(body.mean(axis=0), whole)
     return fits(_mean_where(body, seen)) or fits(centre(body, time))
 
 
@@ -92,14 +93,14 @@ def centre(body: Floats, time: Ints) -> Floats:
     if seen.all():
         return np.asarray(body.mean(axis=0))
     position, rows = np.full(body.shape[1:], np.nan), np.flatnonzero(seen.any(axis=0))
-    body, seen, time = body[:, rows], seen[:, rows], time[rows]
+    body, seen, time = body.take(rows, axis=1), seen.take(rows, axis=1), time[rows]
     # The best seen part rides on the path, and each further part on the mean of those before it. So a part that is
     # lost for long stays with the animal, however far the path has drifted.
     carrier, total = _path(body, seen), np.zeros(body.shape[1:])
     for count, part in enumerate(np.argsort(-seen.sum(axis=1), kind="stable"), start=1):
-        points, known = body[part].copy(), seen[part]
-        for axis, offset in enumerate((points - carrier)[known].T):
-            points[~known, axis] = carrier[~known, axis] + np.interp(time[~known], time[known], offset)
+        points, known, lost = body[part].copy(), np.flatnonzero(seen[part]), np.flatnonzero(~seen[part])
+        for own, carried in zip(points.T, carrier.T, strict=True) if len(lost) else ():
+            own[lost] = carried[lost] + np.interp(time[lost], time[known], (own - carried)[known])
         total += points
         carrier = total / count
     position[rows] = carrier
@@ -109,7 +110,8 @@ def centre(body: Floats, time: Ints) -> Floats:
 def _path(body: Floats, seen: Bools) -> Floats:
     """How far the animal has come: the sum of the mean steps of the parts that are seen at both ends of each."""
     shared = seen[:, 1:] & seen[:, :-1]
-    steps = np.nan_to_num(_mean_where(np.diff(body, axis=1), shared))
+    steps = _mean_where(np.diff(body, axis=1), shared)
+    steps[np.isnan(steps)] = 0
     path = np.cumsum(np.pad(steps, ((1, 0), (0, 0))), axis=0)
 
     # Where two rows share no part, the path is taken up again from where each part was last seen.
@@ -125,5 +127,6 @@ def _path(body: Floats, seen: Bools) -> Floats:
 
 
 def _mean_where(points: Floats, counted: Bools) -> Floats:
+    sums = [np.where(counted, axis, 0).sum(axis=0) for axis in np.moveaxis(points, -1, 0)]
     with np.errstate(invalid="ignore"):
-        return np.asarray(points.sum(axis=0, where=counted[..., None]) / counted.sum(axis=0)[:, None])
+        return np.column_stack(sums / counted.sum(axis=0))

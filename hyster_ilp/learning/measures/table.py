@@ -20,6 +20,7 @@ LEVELS = 64  # level 0 is no value, and a value that reaches n of the bounds has
 _QUANTILES = (1 - np.cos(np.linspace(0, np.pi, LEVELS // 2 - 1))) / 2  # closer together in the tails
 _ROWS_SAMPLED = 1500  # for quantiles
 _MOST_DIGITS = 5  # of a bound
+_SMALLEST_BOUND = 1e-4  # of the largest value. Below that are the rounding errors of what should be 0
 _THEMES_AT_ONCE = 48  # share their look-ups of positions, which take memory
 
 
@@ -30,6 +31,10 @@ class Column:
     expression: Expression  # that, or a statistic of it over a window
     bounds: Floats
     levels: NDArray[np.uint8]
+
+    @property
+    def largest(self) -> float:
+        return float(np.abs(self.bounds).max())
 
 
 class Table:
@@ -171,4 +176,5 @@ def bounds_for(samples: Iterable[NDArray[np.floating]]) -> Floats:
     grain = 10.0 ** (power - np.arange(_MOST_DIGITS)[:, None])
     rounded = np.rint((low + high) / 2 / grain) * grain
     is_between = (low < rounded) & (rounded < high)
+    is_between &= (rounded == 0) | (np.abs(rounded) >= _SMALLEST_BOUND * np.abs(quantiles).max())
     return np.asarray(rounded[is_between.argmax(axis=0), np.arange(len(low))][is_between.any(axis=0)])

@@ -86,7 +86,11 @@ class Timeline:
             miscount = abs(math.log(max(bouts + self._would_open[first].sum(), 1) / self.bouts))
             stated = (cuts.start != cuts.stay) + (cuts.least > 0) + (cuts.gap > 0)
             f_score = (1 + miss_weight) * hits / (miss_weight * self.labels + found)
-            return float(f_score - _PRICE_OF_MISCOUNTING * max(miscount - _FREE_MISCOUNT, 0) - max(_WORTH_STATING, _FLATTERY / self.bouts) * stated)
+            return float(
+                f_score
+                - _PRICE_OF_MISCOUNTING * max(miscount - _FREE_MISCOUNT, 0)
+                - max(_WORTH_STATING, _FLATTERY / self.bouts) * stated
+            )
 
         def best(options: Iterable[Cuts]) -> Cuts:
             return max(

@@ -196,8 +196,10 @@ def _written_out(card: _Card, stride: int) -> Scorecard:
 
 def lines_of(fit: Fit) -> tuple[Line, ...]:
     """With the most points first."""
-    lines = (
-        Line(test.column.expression, ">=" if test.at_least else "<", float(f"{test.column.bounds[test.bound]:.12g}"), points)
-        for test, points in zip(fit.tests, fit.points.tolist(), strict=True)
-    )
+    lines = [
+        Line(
+            column.expression, ">=" if at_least else "<", float(f"{column.bounds[bound]:.12g}"), points, column.largest
+        )
+        for (column, bound, at_least), points in zip(fit.tests, fit.points.tolist(), strict=True)
+    ]
     return tuple(sorted(lines, key=lambda line: -line.points))

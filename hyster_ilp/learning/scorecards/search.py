@@ -23,10 +23,7 @@ _ROWS_SCREENED = 2000  # every column is tried on so many of the rows that are f
 _SHORTLIST = 12  # and so many columns on all rows
 _NEWTON_STEPS, _CONVERGED = 12, 0.02  # in the loss's own unit, the log of a likelihood
 _SMALLEST_STEP = 1 / 64  # of Newton's, which overshoots on rare events
-_RIDGE = 8.0
-# Tests are chosen as if the ridge were this. It favours broad tests, which carry over, to those that fit a few bouts.
-_CAUTION = 40.0
-_BLUR = 0
+_RIDGE = 15.0  # a strong one favours broad tests, which carry over, to those that fit a few bouts
 
 
 class Test(NamedTuple):
@@ -89,7 +86,7 @@ class Search:
         weighted = inputs * curvature
         shared = (weighted @ fit.inputs.T).astype(float)
         moves = np.linalg.solve(self._hessian(fit.inputs, curvature), shared.T).T
-        spread = np.maximum(np.einsum("ij,ij->i", weighted, inputs) - (moves * shared).sum(axis=1), 0) + _CAUTION
+        spread = np.maximum(np.einsum("ij,ij->i", weighted, inputs) - (moves * shared).sum(axis=1), 0) + _RIDGE
         slope = inputs @ self._residuals(fit.chance)
         best = int(np.argmax(slope / np.sqrt(spread)))
         longer = self._fitted(
@@ -196,4 +193,4 @@ def _gains(slopes: NDArray[np.floating], curvatures: NDArray[np.floating]) -> Fl
         return np.stack([below[:, :-1], below[:, -1:] - below[:, :-1]], axis=1)
 
     slope, curvature, whole = passing(slopes), passing(curvatures), curvatures.sum(axis=1)[:, None, None] + 1e-9
-    return np.asarray(np.maximum(slope, 0) ** 2 / (np.maximum(curvature * (1 - curvature / whole), 0) + _CAUTION))
+    return np.asarray(np.maximum(slope, 0) ** 2 / (np.maximum(curvature * (1 - curvature / whole), 0) + _RIDGE))

@@ -16,7 +16,7 @@ from hyster_ilp.space.measures.primitives import Column, Primitive, State
 
 _THOUSANDTHS = 1000  # in which `points` counts
 _DIGITS = 3  # at least, of a threshold, so that rounding a value hardly ever changes its side
-_LARGEST_THRESHOLD = 1e6  # which leaves values a thousand times the room, within clingo's integers
+_LARGEST_VALUE = 2e6  # which leaves other recordings a thousand times the room, within clingo's integers
 _ANYTHING = Var("?anything")
 
 
@@ -57,8 +57,7 @@ class ScorecardWriter:
             name = self._names.new(identifier(f"{self._task.name} {_short_name(expression)}", "measure"))
             own = expression.renamed({measures.B: measures.A}) if expression.variables == ("B",) else expression
             usual = measures.define(name, own).scale
-            sizes = [abs(line.bound) for line in self._card.lines if line.measure == expression and line.bound]
-            scale = _scale_for(sizes, usual)
+            scale = _scale_for([line for line in self._card.lines if line.measure == expression], usual)
             self.assumptions.append(Assumption("measure", name, str(own), WHERE))
             self.assumptions += [Assumption("scale", name, scale, WHERE)] * (scale != usual)
             self._defined[expression] = name, scale
@@ -107,10 +106,10 @@ def _short_name(expression: measures.Expression) -> str:
     return " ".join([*keypoints, str(primitive).partition("(")[0]])
 
 
-def _scale_for(thresholds: list[float], usual: float) -> float:
-    """The usual one, if that leaves each threshold enough digits and not too many."""
-    if all(10 ** (_DIGITS - 1) <= own * usual <= _LARGEST_THRESHOLD for own in thresholds):
+def _scale_for(lines: list[Line], usual: float) -> float:
+    """The usual one, if that leaves each threshold enough digits, and the values enough room."""
+    smallest, largest = min(abs(line.bound) or math.inf for line in lines), max(line.largest for line in lines) or 1
+    if smallest * usual >= 10 ** (_DIGITS - 1) and largest * usual <= _LARGEST_VALUE:
         return usual
-    wanted = _DIGITS - math.floor(math.log10(min(thresholds)))
-    power = min(wanted, math.floor(math.log10(_LARGEST_THRESHOLD / max(thresholds))))
+    power = math.floor(math.log10(min(10 ** (_DIGITS + 1) / min(smallest, largest), _LARGEST_VALUE / largest)))
     return float(10.0**power) if power < 0 else int(10**power)

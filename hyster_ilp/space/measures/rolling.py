@@ -6,9 +6,10 @@ difference of running sums, the result is made of the window's own values alone.
 recording, and does not depend on which other times are asked for.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from hyster_ilp.space.measures.cells import AT_ONCE, Cells, distinct, pieces
 from hyster_ilp.space.measures.expression import Expression, Malformed, Names
 from hyster_ilp.space.measures.primitives import Lost, State
 from hyster_ilp.space.measures.reach import Duration, Reach
-from hyster_ilp.space.measures.series import keep_series, stretches
+from hyster_ilp.space.measures.series import keep_series, stretches, whole_series
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,9 @@ class _Windows:
 
     def tails(self, operation: np.ufunc, blocks: Floats) -> Floats:
         """Over the part of each window that is in its first block."""
-        return np.asarray(operation.accumulate(blocks[:, ::-1], axis=1)[self.block, -1 - self.start % self.length])
+        return np.asarray(
+            operation.accumulate(blocks[:, ::-1], axis=1).take((2 * self.block + 1) * self.length - 1 - self.start)
+        )
 
     def heads(self, operation: np.ufunc, blocks: Floats, nothing: float) -> Floats:
         """Over the rest, which is empty for a window that is a whole block."""
@@ -37,7 +40,7 @@ class _Windows:
         totals[:, -1] = nothing
         return np.asarray(totals.take(self.start + self.length - 1))
 
-    @property
+    @cached_property
     def block(self) -> Ints:
         return self.start // self.length
 
@@ -48,10 +51,9 @@ def _extreme(operation: np.ufunc, blocks: Floats, windows: _Windows) -> Floats:
 
 def _counts(missing: np.ndarray, windows: _Windows) -> tuple[Ints, Ints]:
     """How many values each window has in its tail and in its head."""
-    gaps, border = np.flatnonzero(missing), (windows.block + 1) * windows.length
-    start, middle, stop = (
-        own - np.searchsorted(gaps, own) for own in (windows.start, border, windows.start + windows.length)
-    )
+    known, border = np.zeros(missing.size + 1, dtype=np.int64), (windows.block + 1) * windows.length
+    np.cumsum(~missing, out=known[1:])
+    start, middle, stop = map(known.take, (windows.start, border, windows.start + windows.length))
     return middle - start, stop - middle
 
 
@@ -141,6 +143,8 @@ class Rolling(Expression):
 
     def compute(self, cells: Cells) -> Floats:
         cells, values = cells.only(self.variables), np.full(len(cells), np.nan)
+        if (series := whole_series(self.operand, cells)) is not None:
+            return self._along(series, cells)
         # A window is cut to about the scene's length: to a power of two, so that most scenes still share one.
         furthest = 2 ** np.ceil(np.log2(cells.samples.steps + 1)).astype(np.int64)
         bounds = [np.clip(cells.in_steps(offset, self), -furthest, furthest) for offset in self._offsets]
@@ -151,6 +155,20 @@ class Rolling(Expression):
                 rows = slice(None) if chosen.all() else chosen
                 values[rows] = self._over(cells[rows], first, last - first + 1)
         return values
+
+    def _along(self, series: Floats, cells: Cells) -> Floats:
+        """The same for cells that are all in this one series, as those of a long recording are, with less to sort."""
+        furthest = 2 ** math.ceil(math.log2(len(series) + 1))
+        first, last = (
+            min(max(int(cells.in_steps(own, self)[cells.scene[0]]), -furthest), furthest) for own in self._offsets
+        )
+        length = last - first + 1
+        before = -(min(first, 0) // length) * length
+        padded = np.full(before + ((len(series) + max(first, 0)) // length + 2) * length, np.nan)
+        padded[before : before + len(series)] = series
+        return STATISTICS[self.statistic][0](
+            padded.reshape(-1, length), _Windows(length, cells.time + (before + first))
+        )
 
     def _over(self, cells: Cells, first: int, length: int) -> Floats:
         block, into = np.divmod(cells.time + first, length)

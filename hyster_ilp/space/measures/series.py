@@ -3,13 +3,14 @@
 Many windows and statistics are taken of one operand, so its values are kept, a whole series at a time.
 """
 
+from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from hyster_ilp.base.arrays import Floats, Ints, ranges
-from hyster_ilp.space.measures.cells import Cells, distinct
+from hyster_ilp.space.measures.cells import AT_ONCE, Cells, distinct
 from hyster_ilp.space.measures.expression import Expression
 from hyster_ilp.space.samples import Samples
 
@@ -65,6 +66,24 @@ def keep_series(expression: Expression, cells: Cells, wanted: int) -> None:
     tables[expression] = table
     while sum(len(own.values) for own in tables.values()) > MOST_KEPT:
         del tables[next(iter(tables))]
+
+
+def whole_series(expression: Expression, cells: Cells) -> Floats | None:
+    """Its values at all times, if the cells are of one series, are all in the scene, and are much of it."""
+    columns, steps = [cells.scene, *cells.tracks.values()], int(cells.samples.steps[cells.scene[0]])
+    if not steps <= min(_WORTH_KEEPING * len(cells), AT_ONCE) or any((own != own[0]).any() for own in columns):
+        return None
+    if cells.time.min() < 0 or cells.time.max() >= steps:
+        return None
+    tracks = tuple((variable, int(own[0])) for variable, own in cells.tracks.items())
+    return expression.values(_at_all_times(cells.samples, int(cells.scene[0]), tracks))
+
+
+@lru_cache(maxsize=1)
+def _at_all_times(samples: Samples, scene: int, tracks: tuple[tuple[str, int], ...]) -> Cells:
+    """A rule file's measures ask for one series in turn. At the same cells they share their look-ups of positions."""
+    time = np.arange(samples.steps[scene])
+    return Cells(samples, np.full_like(time, scene), time, {name: np.full_like(time, own) for name, own in tracks})
 
 
 def stretches(expression: Expression, first: Cells, length: int) -> Floats:

@@ -1,12 +1,14 @@
 """Arithmetic on many vectors at once. They have the shape (axes, vectors)."""
 
+from functools import reduce
+
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats
 
 
 def dot(u: Floats, v: Floats) -> Floats:
-    return np.asarray((u * v).sum(axis=0))
+    return np.asarray(reduce(np.add, u * v))
 
 
 def length(u: Floats) -> Floats:
