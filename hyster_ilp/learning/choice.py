@@ -17,7 +17,9 @@ _MOST_GUESSED = 0.9  # of the examples, so that an event that is nearly always u
 # With no held-out score, a condition must add this much F1 on the training labels, over the number of labels.
 _FLATTERY = 0.25
 _WORTH_READING = 0.002  # of F1: the least that a condition must add, however many labels there are
-_STANDARD_ERRORS = 0.5  # a smaller rule that is within so many of the best is as good
+# A smaller rule is as good if it is within so many standard errors of the best, or this many over the number of
+# recordings: a few say little about the next one, and the smaller rule has less to go wrong there.
+_STANDARD_ERRORS, _WITH_FEW_RECORDINGS = 0.5, 6
 
 
 class NoRule(HysterError):
@@ -96,7 +98,10 @@ class _Chooser:
         with_larger = is_card[:, None] & is_card & (self._sizes > self._sizes[:, None]) | np.eye(len(held), dtype=bool)
         scores = np.minimum(scores, with_larger @ scores / with_larger.sum(axis=1))
         best = int(np.argmax(scores))
-        margin = _STANDARD_ERRORS * np.sqrt(((pulls - pulls[best]) ** 2).sum(axis=1))
+        recordings = max(np.count_nonzero(held[best][..., 0] + held[best][..., 2]), 1)
+        margin = max(_STANDARD_ERRORS, _WITH_FEW_RECORDINGS / recordings) * np.sqrt(
+            ((pulls - pulls[best]) ** 2).sum(axis=1)
+        )
         as_good = np.flatnonzero(scores >= scores[best] - np.maximum(margin, _WORTH_READING))
         return int(
             min(

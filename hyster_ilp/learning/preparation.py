@@ -12,7 +12,7 @@ from hyster_ilp.learning.occlusion import frames_to_bridge
 from hyster_ilp.logic.assumptions import Assumption, Assumptions, unit_of
 from hyster_ilp.scene.events import LABELLED, Events
 from hyster_ilp.scene.leaps import USUAL_LEAP, find_leaps
-from hyster_ilp.scene.scene import Scene
+from hyster_ilp.scene.scene import Scene, body_parts
 from hyster_ilp.space import MEASURES
 
 # A gap of half a second is usually an occlusion. The bounds are in steps, for very slow and very fast cameras.
@@ -31,6 +31,7 @@ _SAME_STEP = 1.02  # times as long: frame rates such as 29.97 and 30 count as on
 # A brisk move is one that a quarter of all moves exceed. A scale must make it a number with enough digits to put a
 # threshold on, and must keep a scene's width well inside clingo's integers, since other scenes may be larger.
 _BRISK_QUANTILE, _FEWEST_IN_A_MOVE, _WANTED_IN_A_MOVE, _MOST_IN_A_WIDTH = 0.75, 100, 1000, 20_000_000
+_MOST_REPORTED = 6  # keypoints
 _SCENES_SAMPLED = 200  # enough for a quantile
 
 
@@ -109,6 +110,17 @@ def report_odd_steps(scenes: Sequence[Scene], kept: Sequence[Scene]) -> None:
         warn(
             f"Left out {counted(len(odd), 'scene')} with samples further apart than the others': {some(odd)}. "
             "Add interpolate=true to fill in straight lines, or set clean.step."
+        )
+
+
+def report_unlike_keypoints(scenes: Sequence[Scene]) -> None:
+    have = {scene.name: set(body_parts([scene])) for scene in scenes}
+    shared = set.intersection(*have.values())
+    for keypoint in sorted(set.union(*have.values()) - shared)[:_MOST_REPORTED]:
+        lacking, having = ([name for name, own in have.items() if (keypoint in own) == has] for has in (False, True))
+        warn(
+            f"The keypoint {keypoint} is in {some(having, 1)}, but not in {some(lacking, 3)}. "
+            "Scorecards use only the keypoints that all recordings have. If two names mean one keypoint, rename one."
         )
 
 

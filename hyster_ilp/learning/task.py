@@ -9,7 +9,13 @@ from functools import cached_property
 from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.base.executor import Jobs
 from hyster_ilp.learning.hypothesis import OBJECTS
-from hyster_ilp.learning.preparation import assumed, fitted_scales, report_odd_steps, without_odd_steps
+from hyster_ilp.learning.preparation import (
+    assumed,
+    fitted_scales,
+    report_odd_steps,
+    report_unlike_keypoints,
+    without_odd_steps,
+)
 from hyster_ilp.logic.assumptions import Assumption, Assumptions
 from hyster_ilp.logic.program import Program, depended_on
 from hyster_ilp.logic.rule_file import RuleFile
@@ -123,6 +129,7 @@ def make_task(
         labels = [label for label in labels if label.scene in names]
     if not any(label.event == event for label in labels):
         raise HysterError(f"All the labels for {event} are in scenes that were left out. Add interpolate=true.")
+    report_unlike_keypoints(scenes)
     if lookahead is not None:
         require_rate(scenes, "learner.lookahead")
     assumptions = assumed(usual, labels, stated, lookahead)

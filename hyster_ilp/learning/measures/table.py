@@ -104,8 +104,7 @@ class Table:
                 offsets = (int(own / self.grid.spacing) for own in window.in_steps(self._rate))
                 expression, values = window.of(statistic, base), series.summary(statistic, *offsets)
             if len(bounds := bounds_for(values.take(rows) for rows in self._rows_for_bounds)):
-                levels = (np.searchsorted(bounds.astype(values.dtype), values, side="right") + 1) * ~np.isnan(values)
-                columns.append(Column(theme, base, expression, bounds, levels.astype(np.uint8)))
+                columns.append(Column(theme, base, expression, bounds, levels_of(values, bounds)))
         return columns
 
     @cached_property
@@ -178,3 +177,8 @@ def bounds_for(samples: Iterable[NDArray[np.floating]]) -> Floats:
     is_between = (low < rounded) & (rounded < high)
     is_between &= (rounded == 0) | (np.abs(rounded) >= _SMALLEST_BOUND * np.abs(quantiles).max())
     return np.asarray(rounded[is_between.argmax(axis=0), np.arange(len(low))][is_between.any(axis=0)])
+
+
+def levels_of(values: NDArray[np.floating], bounds: Floats) -> NDArray[np.uint8]:
+    levels = np.searchsorted(bounds.astype(values.dtype), values, side="right").astype(np.uint8)
+    return np.asarray((levels + np.uint8(1)) * ~np.isnan(values))

@@ -45,7 +45,7 @@ class Vocabulary:
         """For an event of so many objects, which may be at most two."""
         self._scenes, self._objects, self._symmetric = scenes, objects, symmetric
         self._sample = scenes[:: len(scenes) // _SCENES_SAMPLED + 1]
-        self._keypoints = sorted(body_parts(scenes))
+        self._keypoints = sorted(set.intersection(*(set(body_parts([scene])) for scene in scenes)))
         self._most_objects = max(len(scene.objects) for scene in scenes)
 
     @cached_property
@@ -81,7 +81,7 @@ class Vocabulary:
             yield from (build.angle(A[end], A[inner], B), build.angle(A[inner], A[end], B[inner], B[end]))
 
     def _of_columns(self) -> Iterator[Expression]:
-        yield from (build.column(A, name) for name in numeric_columns(self._scenes))
+        yield from (build.column(A, name) for name in numeric_columns(self._scenes) if self._all_have(name))
         values: dict[str, set[str]] = {NAME: set(self._lasting_names) if self._objects else set()}
         for scene in self._sample:
             for name in (*scene.attributes, *scene.states):
@@ -89,6 +89,10 @@ class Vocabulary:
         for name, known in sorted(values.items()):
             if 1 < len(known := known - {""}) <= _MOST_VALUES:
                 yield from (build.state(A, name, str(value)) for value in sorted(known, key=str))
+
+    def _all_have(self, column: str) -> bool:
+        """One that only some recordings have would tell those apart, and not their bouts."""
+        return all(column in scene.numbers for scene in self._scenes)
 
     def relatives(self, theme: Expression) -> list[Expression]:
         """The theme with one of its points moved to another keypoint. The shortest moves come first."""
@@ -145,8 +149,8 @@ class Vocabulary:
         """Some rows' keypoints, and then their centre: by point, row and axis."""
         poses = []
         for scene in self._sample:
-            rows, absent = slice(None, None, len(scene.time) // _ROWS_SAMPLED + 1), np.full(len(scene.time), np.nan)
-            columns = [[scene.numbers.get(f"{name}_{axis}", absent)[rows] for axis in "xy"] for name in self._keypoints]
+            rows = slice(None, None, len(scene.time) // _ROWS_SAMPLED + 1)
+            columns = [[scene.numbers[f"{name}_{axis}"][rows] for axis in "xy"] for name in self._keypoints]
             poses.append([*map(np.column_stack, columns), scene.position[rows, :2]])
         return np.concatenate(poses, axis=1)
 
@@ -176,9 +180,9 @@ class Vocabulary:
         return [(main[0], main[1]) for main in (self._main, self._main[::-1]) if main[1:]]
 
     def _share_tracked(self, keypoint: str) -> float:
-        having = (scene for scene in self._sample if f"{keypoint}_x" in scene.numbers)
         seen = sum(
-            np.sum(~np.isnan(own.numbers[f"{keypoint}_x"]) & ~own.filled.get(keypoint, np.False_)) for own in having
+            np.sum(~np.isnan(own.numbers[f"{keypoint}_x"]) & ~own.filled.get(keypoint, np.False_))
+            for own in self._sample
         )
         return float(seen / max(sum(len(scene.time) for scene in self._sample), 1))
 

@@ -10,6 +10,7 @@ from hyster_ilp.base.errors import HysterError, counted, suggest
 from hyster_ilp.engine.detection import Engine, events_of
 from hyster_ilp.engine.solver import NotOneAnswerSet
 from hyster_ilp.learning.problem import Problem
+from hyster_ilp.learning.revision.cards import CardProposer, lines_in
 from hyster_ilp.learning.revision.edits import Edit
 from hyster_ilp.learning.revision.proposals import Proposer
 from hyster_ilp.learning.search.cost import Cost
@@ -44,7 +45,7 @@ def revise(start: Program, problems: Sequence[Problem], settings: SearchSettings
     for event in (problem.task.event for problem in problems):
         if event not in start.events:
             raise HysterError(f"The starting rules do not define {event}.{suggest(event, start.events)}")
-    revisers = [_Reviser(problem, settings, engine, deadline) for problem in problems]
+    revisers = [_Reviser(start, problem, settings, engine, deadline) for problem in problems]
     for reviser in revisers:
         for edit in reviser.edits(rules):
             rules = edit.rules
@@ -57,10 +58,14 @@ def revise(start: Program, problems: Sequence[Problem], settings: SearchSettings
 
 
 class _Reviser:
-    def __init__(self, problem: Problem, settings: SearchSettings, engine: Engine, deadline: float) -> None:
-        self.task, self._proposer = problem.task, Proposer(problem, settings)
+    def __init__(
+        self, start: Program, problem: Problem, settings: SearchSettings, engine: Engine, deadline: float
+    ) -> None:
+        self.task = problem.task
+        has_card = self.task.lasting and len(self.task.objects) <= 2 and lines_in(start, self.task.name)
+        self._proposer = CardProposer(self.task) if has_card else Proposer(problem, settings)
         self._engine, self._deadline = engine, deadline
-        self._cost = Cost(problem.examples, problem.tables, settings.miss_weight)
+        self._cost = Cost(problem.examples, [], settings.miss_weight)
         self._price = 2 * self._cost.of_typical_test  # to say where an edit is, and what it is
 
     def edits(self, rules: Program) -> Iterator[Edit]:

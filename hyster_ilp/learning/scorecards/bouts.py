@@ -18,6 +18,7 @@ _WORTH_STATING, _FLATTERY = 0.001, 0.2
 _SHARES_OF_A_BOUT = (0, 0.12, 0.25, 0.5, 1)  # to try as least lengths and gaps
 _CUTS_TRIED = (0.6, 0.7, 0.8, 0.9, 1, 1.1, 1.2, 1.35, 1.5, 1.75)  # as many rows pass, against the best single cut
 _ROUNDS = 2
+_DEPENDENCE = 2 / 3  # a bout of n rows counts as n ** (1 - this) observations
 
 
 class Cuts(NamedTuple):
@@ -46,6 +47,11 @@ class Timeline:
             for own in (counted * self.labelled, counted, counted * self._opens(counted > 0))
         ]
         self._would_open = counted * ~self._opens(counted > 0)
+
+    @property
+    def observations(self) -> Floats:
+        """What each row counts for. The rows of a bout are neither one observation nor all independent."""
+        return np.asarray(self.weight / max(self.labels / self.bouts, 1) ** _DEPENDENCE)
 
     def _opens(self, inside: Bools) -> Bools:
         return np.asarray(inside & ~(np.roll(inside, 1) & self._follows))

@@ -27,7 +27,6 @@ from hyster_ilp.scoring.folds import folds_of
 _SIZES = (1, 2, 3, 4, 6, 9, 12, 15, 20, 30, 50)  # that are offered, up to the limit
 _GROWTH_AT = (4, 9)  # sizes at which the columns are widened
 _POLISHED_UP_TO = 3  # what is left of a large card is seldom the best small one, so those are searched again
-_DEPENDENCE = 2 / 3  # a bout of n rows counts as n ** (1 - this) observations
 _WORTH_ADDING = 1.0  # in the log of the likelihood. Past a test that gains less, none will cross-validate
 _WINDOWS = (0, 0.125, 0.25, 0.5, 1)  # to try for the points, as shares of the usual bout each way
 _FIRST_WINDOW = 0.25
@@ -140,8 +139,7 @@ class _CardLearner:
     def cards(self, timeline: Timeline) -> dict[int, _Card]:
         """By size."""
         window = self._window(timeline, _FIRST_WINDOW)
-        weight = timeline.weight / (timeline.labels / timeline.bouts) ** _DEPENDENCE
-        search = Search(timeline.rows, timeline.labelled, weight, timeline.averaging(*window))
+        search = Search(timeline.rows, timeline.labelled, timeline.observations, timeline.averaging(*window))
         search.offer([*filter(self._allowed, self._table.first_columns(self._table.vocabulary.first_themes))])
         fit = search.fit()
         for size in (own for own in _GROWTH_AT if own == _GROWTH_AT[0] or own < self._most):

@@ -39,7 +39,7 @@ class Cost:
         self.observations = examples.labels / samples_per_observation
         self._bit = max(samples_per_observation / error_bits, _WORTH_READING * examples.labels / _TYPICAL_TEST)
         self.of_typical_test = self._bit * _TYPICAL_TEST
-        most = max(len(table.columns) for table in tables)
+        most = max(len(table.columns) for table in tables) if tables else 0
         self.of_test = [np.array([self._bit * _bits(column, most) for column in table.columns]) for table in tables]
 
     def of_errors(self, hits: Floats | float, events: Floats | float) -> Floats:

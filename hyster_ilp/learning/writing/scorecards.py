@@ -14,7 +14,7 @@ from hyster_ilp.logic.terms import Compare, Fn, Literal, Op, Term, Var, identifi
 from hyster_ilp.space import measures
 from hyster_ilp.space.measures.primitives import Column, Primitive, State
 
-_THOUSANDTHS = 1000  # in which `points` counts
+THOUSANDTHS = 1000  # in which `points` counts
 _DIGITS = 3  # at least, of a threshold, so that rounding a value hardly ever changes its side
 _LARGEST_VALUE = 2e6  # which leaves other recordings a thousand times the room, within clingo's integers
 _ANYTHING = Var("?anything")
@@ -33,12 +33,11 @@ class ScorecardWriter:
     @property
     def lines(self) -> list[Statement]:
         """None for a card that is no more than one test, which is written as a plain clause."""
-        numbered = enumerate(zip(self._card.lines, self._bodies, strict=True), start=1)
-        return [
-            Statement(Fn(EARNS.name, (self._task.head, number, line.points, T)), tuple(body), WHERE)
-            for number, (line, body) in numbered
-            if not self._is_one_test
-        ]
+        lines = () if self._is_one_test else self._card.lines
+        return [self.earning(index, index + 1, line.points) for index, line in enumerate(lines)]
+
+    def earning(self, index: int, number: int, points: int) -> Statement:
+        return Statement(Fn(EARNS.name, (self._task.head, number, points, T)), tuple(self._bodies[index]), WHERE)
 
     def _body(self, line: Line) -> list[Item]:
         task, objects = self._task, [Var(name) for name in line.measure.variables]
@@ -75,7 +74,7 @@ class ScorecardWriter:
         name, bouts, points = self._task.name, self._card.bouts, self.points()
 
         def cut(wanted: str, value: float) -> Term:
-            return self._conditions.constant(f"{name}_{wanted}", round(value * _THOUSANDTHS), f"{value:g} points")
+            return self._conditions.constant(f"{name}_{wanted}", round(value * THOUSANDTHS), f"{value:g} points")
 
         in_view = [Literal(Fn("on_camera", (own, T))) for own in self._task.objects or [_ANYTHING]]
         if self._is_one_test:

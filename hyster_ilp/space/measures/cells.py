@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hyster_ilp.base.arrays import Bools, Ints
 from hyster_ilp.space.measures.reach import Duration, rate_of, require_rate
-from hyster_ilp.space.samples import NOBODY, Samples
+from hyster_ilp.space.samples import Samples
 from hyster_ilp.space.track import Track
 
 AT_ONCE = 2**17  # values to work on at a time: few enough for the processor's cache, and enough to hide Python's cost
@@ -49,8 +49,11 @@ class Cells:
         if variables not in self._choices:
             samples = self.samples
             first, count = samples.first_track.take(self.scene), samples.track_count.take(self.scene)
-            tracks = [np.where(place < count, first + place, NOBODY) for place in range(count.max())]
-            seen = [samples.seen.take(samples.slot(own, self.time)) for own in tracks]
+            # A scene with fewer objects has its last again in the other places, as if out of view.
+            tracks = [first + np.minimum(place, count - 1) for place in range(count.max())]
+            seen = [
+                samples.seen.take(samples.slot(own, self.time)) & (place < count) for place, own in enumerate(tracks)
+            ]
             self._choices[variables] = [
                 (
                     replace(

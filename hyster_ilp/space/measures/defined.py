@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from hyster_ilp.base.arrays import Floats
-from hyster_ilp.base.errors import HysterError, suggest
+from hyster_ilp.base.errors import HysterError, suggest, warn
 from hyster_ilp.scene.scene import REGION, Scene, body_parts
 from hyster_ilp.space.measures.cells import Cells
 from hyster_ilp.space.measures.expression import ONE, OTHER, VARIABLES, A, Expression, Malformed
@@ -49,6 +49,9 @@ class DefinedMeasure(Measure):
         objects = (name for scene in scenes for name in scene.objects)
         require("object", (point.owner for point in points if point.is_named), objects)
         require("keypoint", (point.keypoint for point in points), body_parts(scenes))
+        for keypoint in sorted({point.keypoint for point in points} - {""}):
+            for name in (scene.name for scene in scenes if f"{keypoint}_x" not in scene.numbers):
+                warn(f"Scene {name} has no keypoint {keypoint}, so the rules' conditions on it never hold there.")
         for primitive in primitives:
             if isinstance(primitive, Column):
                 require("numeric column", [primitive.name], (name for scene in scenes for name in scene.numbers))

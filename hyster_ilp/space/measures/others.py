@@ -146,7 +146,7 @@ class _OverOnePoint(Extreme):
 
 
 def _has_small_cast(cells: Cells) -> bool:
-    return bool(cells.samples.track_count.max() <= _SMALL_CAST)
+    return bool(0 < cells.samples.track_count.min() <= cells.samples.track_count.max() <= _SMALL_CAST)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,281 @@
+"""Scorecards over constructed measures, on animals whose behaviour shows only in noisy, slow signs."""
+
+import re
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+
+from hyster_ilp.api import jobs, library
+from hyster_ilp.api.settings import Settings
+from hyster_ilp.base.errors import HysterError, HysterWarning
+from hyster_ilp.engine.detection import Engine
+from hyster_ilp.learning.bias.relevance import relevant
+from hyster_ilp.learning.choice import Candidate, choose
+from hyster_ilp.learning.exclusion import in_order_of_precedence
+from hyster_ilp.learning.hypothesis import Condition, Hypothesis
+from hyster_ilp.learning.measures.sharing import Tables
+from hyster_ilp.learning.measures.table import levels_of
+from hyster_ilp.learning.measures.vocabulary import Vocabulary
+from hyster_ilp.learning.native import Native
+from hyster_ilp.learning.occlusion import frames_to_bridge
+from hyster_ilp.learning.summary import summary
+from hyster_ilp.learning.task import make_task
+from hyster_ilp.logic.rule_file import RuleFile
+from hyster_ilp.logic.terms import Fn
+from hyster_ilp.scene.events import Event
+from hyster_ilp.scene.scene import Clock, Scene
+from hyster_ilp.scoring.matching import Score
+from hyster_ilp.space import Samples
+from hyster_ilp.space.measures import parse
+from hyster_ilp.space.measures.cells import Cells
+from tests.helpers import rules_of, scene_of
+
+STATES = ("rest", "sniff", "fight")
+
+
+def recording(seed, steps=1200, keypoints=("nose", "paw", "tail"), objects=()):
+    """Two animals, whose names differ between recordings. They sniff when near, and fight when near and waving a paw."""
+    random = np.random.default_rng(seed)
+    lengths = random.integers(25, 70, steps)
+    kinds = np.cumsum(random.integers(1, 3, steps)) % 3
+    state, ends = np.repeat(kinds, lengths)[:steps], np.cumsum(lengths)
+    first = np.cumsum(random.normal(0, 1, (steps, 2)), axis=0)
+    second = first + np.column_stack([np.where(state > 0, 30, 55), np.zeros(steps)]) + random.normal(0, 12, (steps, 2))
+    centre, numbers = np.concatenate([first, second]), {}
+    for place, name in enumerate(keypoints):
+        shaking = np.concatenate([np.where((state == 2) & (name == "paw"), 4.0, 1.5), np.full(steps, 1.5)])
+        point = centre + np.array([0, 10 * place]) + random.normal(0, 1, centre.shape) * shaking[:, None]
+        numbers |= {f"{name}_x": point[:, 0], f"{name}_y": point[:, 1]}
+    names = (f"m{seed}", f"n{seed}")
+    owner, time = np.repeat([0, 1], steps), np.tile(np.arange(steps), 2)
+    scene = Scene(f"s{seed}", names, Clock(0, 1, steps, 30), owner, time, centre, numbers=numbers)
+    labels = [
+        Event.of(scene.name, STATES[kind], [names[own] for own in objects], int(end - length), int(min(end, steps) - 1))
+        for kind, end, length in zip(kinds, ends, lengths, strict=True)
+        if end - length < steps
+    ]
+    return scene, labels
+
+
+def recordings(seeds, **options):
+    made = [recording(seed, **options) for seed in seeds]
+    return [scene for scene, _ in made], [label for _, labels in made for label in labels]
+
+
+def cards(**limits):
+    return Settings(jobs=1, learner=Native(**{"form": "scorecard", "folds": 0, "max_clauses": 1} | limits))
+
+
+def frames(events, name):
+    return {(own.scene, frame) for own in events if own.event == name for frame in range(own.start, own.end + 1)}
+
+
+def f1(found, labels, name):
+    said, true = frames(found, name), frames(labels, name)
+    return 2 * len(said & true) / (len(said) + len(true))
+
+
+def task_for(event, scenes, labels):
+    return make_task(event, scenes, labels, RuleFile(""), [], 5, False)
+
+
+@cache
+def all_three():
+    return jobs.learn(*recordings(range(3)), STATES, settings=cards(folds=3))
+
+
+def test_cards_carry_over_count_bouts_and_score_as_cross_validation_said():
+    learned, (scenes, labels) = all_three(), recordings(range(10, 14))
+    found = jobs.detect(scenes, rules_of(learned.text))
+    for name in STATES:
+        assert f1(found, labels, name) > 0.88
+        assert f1(found, labels, name) == pytest.approx(learned.hypotheses[name].cross_validated.f1, abs=0.05)
+        assert 0.7 < sum(own.event == name for own in found) / sum(own.event == name for own in labels) < 1.4
+    assert sum(len(frames(found, name)) for name in STATES) == len(
+        set().union(*(frames(found, name) for name in STATES))
+    )
+
+
+def test_the_learner_counts_what_the_engine_finds_and_clingo_agrees():
+    learned = all_three()
+    for name, hypothesis in learned.hypotheses.items():
+        (chosen,) = (option for option in hypothesis.options if option.is_chosen)
+        assert chosen.fitted.f1 == pytest.approx(learned.scores[name].f1, abs=0.01)
+    rules, scenes = rules_of(learned.text), recordings([20], steps=150)[0]
+    assert not Engine().fallbacks(rules)
+    assert Engine().detect(scenes, rules) == Engine(fast=False).detect(scenes, rules) != []
+
+
+def test_a_card_is_said_in_seconds_with_its_trade_off_and_is_explained():
+    learned, scenes = all_three(), recordings([20], steps=300)[0]
+    said = summary(learned)
+    assert re.search(r"fight earns 9 points when .* over [\d.]+ s .*paw", said)
+    assert re.search(r"against cross-validated F1:\n +scorecard +1: 0\.\d\d.*\*", said)
+    fight, rest = (
+        next(own for own in jobs.detect(scenes, learned.rules) if own.event == name) for name in STATES[::-2]
+    )
+    assert "paw" in str(library.explain(scenes, learned.rules, fight))
+    assert "points" in str(library.why_not(scenes[0], learned.rules, "fight", frame=(rest.start + rest.end) // 2))
+
+
+@pytest.mark.parametrize("objects", [(0,), (0, 1)])
+def test_the_one_keypoint_that_matters_is_found_among_many(objects):
+    keypoints = (*(f"k{number}" for number in range(6)), "paw", *(f"k{number}" for number in range(6, 11)))
+    learned = jobs.learn(
+        *recordings(range(2), keypoints=keypoints, objects=objects), ["fight"], settings=cards(conditions=2)
+    )
+    scenes, labels = recordings([10], keypoints=keypoints, objects=objects)
+    found = jobs.detect(scenes, learned.rules)
+    assert learned.hypotheses["fight"].size == 2
+    assert {own.objects for own in found} == {own.objects for own in labels}
+    assert f1(found, labels, "fight") > 0.88
+
+
+def test_first_measures_grow_in_step_with_the_keypoints():
+    few, more, most = (
+        len(Vocabulary([recording(0, 50, [f"k{own}" for own in range(count)])[0]], 0, False).first_themes)
+        for count in (10, 20, 30)
+    )
+    assert more - few == most - more <= 40
+
+
+def test_a_tables_columns_are_what_their_expressions_give():
+    task = task_for("fight", *recordings(range(2), steps=300, objects=(0,)))
+    table = Tables([task]).of(task)
+    first = table.first_columns([parse("distance(A.nose,B)")])[0]
+    for column in [first, *table.further_columns(first)]:
+        values = column.expression.values(table.grid.cells[table.grid.sample])
+        assert (levels_of(values, column.bounds) == column.levels).mean() > 0.995, column.expression
+
+
+@pytest.mark.parametrize("form", ["scorecard", "clauses"])
+def test_with_a_lookahead_later_tracks_change_nothing(form):
+    scenes, labels = recordings(range(2), steps=600, keypoints=("paw",), objects=(0, 1))
+    rules = jobs.learn(scenes, labels, ["rest"], settings=cards(lookahead=0.2, form=form, max_conditions=2)).rules
+    whole = frames(jobs.detect(scenes[:1], rules), "rest")
+    assert len(whole) > 100
+    for end in range(100, 600, 45):
+        elsewhere = scenes[0].position + 500 * (scenes[0].time > end + 6)[:, None] * scenes[0].owner[:, None]
+        changed = frames(jobs.detect([replace(scenes[0], position=elsewhere)], rules), "rest")
+        assert {own for own in whole if own[1] <= end} == {own for own in changed if own[1] <= end}
+
+
+def test_a_lookahead_needs_a_frame_rate_and_room_for_cleaning():
+    (scene,), labels = recordings([0], steps=200)
+    with pytest.raises(HysterError, match=r"learner.lookahead counts in seconds.*read.fps"):
+        jobs.learn([replace(scene, clock=Clock(0, 1, 200))], labels, ["rest"], settings=cards(lookahead=1))
+    with pytest.raises(HysterError, match=r"more than learner.lookahead=0.1"):
+        settings = cards(lookahead=0.1)
+        jobs.learn([scene], labels, ["rest"], settings=replace(settings, clean=replace(settings.clean, bridge=30)))
+
+
+SPOILT = """
+assumes(measure(gap),"mean(least(distance(One,Other)), 0.2 s)").
+#const near = 25000.
+#const cut = 6000.
+earns(fight,1,5,T) :- gap(T,V), V < near.
+in_fight(T) :- points(fight,-5,5,T,P), P >= cut.
+happens(start(fight),T) :- in_fight(T), not in_fight(T-1).
+happens(end(fight),T) :- in_fight(T-1), time(T), not in_fight(T).
+"""
+
+
+def test_revising_a_card_adds_the_line_that_it_lacks():
+    revision = jobs.revise(*recordings(range(2)), ["fight"], rules_of(SPOILT), settings=cards())
+    assert revision.before["fight"].f1 < 0.1
+    assert any("earns" in edit and "paw" in edit for edit in revision.edits)
+    scenes, labels = recordings([10])
+    assert f1(jobs.detect(scenes, rules_of(revision.text)), labels, "fight") > 0.8
+
+
+def test_revising_a_card_moves_a_threshold():
+    start = rules_of(SPOILT.replace("fight", "rest").replace("V <", "V >=").replace("6000", "2500"))
+    revision = jobs.revise(*recordings(range(2)), ["rest"], start, settings=cards())
+    assert 38000 < revision.rules.constants["near"].value < 52000
+
+
+def test_only_events_whose_labels_never_overlap_exclude_each_other():
+    scenes = [scene_of({"a": range(100)})]
+    spans = {"rare": (0, 10), "common": (10, 60), "within": (30, 50)}
+    task = task_for("rare", scenes, [Event("s", name, "", "", *span) for name, span in spans.items()])
+    ordered = in_order_of_precedence([replace(task, event=name) for name in spans])
+    assert [(own.event, own.yields_to) for own in ordered] == [
+        ("rare", ()),
+        ("within", ("rare",)),
+        ("common", ("rare",)),
+    ]
+
+
+def test_gaps_are_bridged_as_far_as_the_labelled_objects_are_lost_in_bouts():
+    scenes = [scene_of({"a": [None if 100 <= time < 160 else time for time in range(400)], "b": range(400)})]
+    for objects, start, expected in ((["a"], 80, 60), ([], 80, 60), (["b"], 80, 15), (["a"], 200, 15)):
+        assert frames_to_bridge(scenes, [Event.of("s", "e", objects, start, start + 100)], 15) == expected
+
+
+def test_recordings_whose_keypoints_differ_name_the_difference():
+    (one, labels), (other, more) = recording(0, 300), recording(1, 300, ("snout", "paw", "tail"))
+    with pytest.warns(HysterWarning) as said:
+        task_for("fight", [one, other], labels + more)
+    assert [str(own.message).partition(".")[0] for own in said] == [
+        "The keypoint nose is in s0, but not in s1",
+        "The keypoint snout is in s1, but not in s0",
+    ]
+    rules = rules_of(SPOILT.replace("One,", "One.nose,"))
+    with pytest.warns(HysterWarning, match="Scene s1 has no keypoint nose"):
+        jobs.detect([one, other], rules)
+
+
+def test_a_few_bouts_of_nothing_get_no_card():
+    scenes = recordings([0], keypoints=())[0]
+    random = np.random.default_rng(0)
+    scenes = [replace(scenes[0], position=random.normal(0, 10, scenes[0].position.shape))]
+    labels = [Event("s0", "e", "", "", start, start + 20) for start in range(100, 1200, 190)]
+    with pytest.raises(HysterError, match="No scorecard fits"):
+        jobs.learn(scenes, labels, ["e"], settings=cards(folds=3))
+
+
+def test_of_many_columns_clauses_are_offered_those_that_go_with_the_labels():
+    (scene,), labels = recordings([0], keypoints=())
+    random, inside = np.random.default_rng(0), np.isin(scene.time, [frame for _, frame in frames(labels, "rest")])
+    states = {f"a{number}": random.choice(list("xyz"), len(inside)).astype(object) for number in range(30)}
+    states["a7"][inside & (random.random(len(inside)) < 0.5)] = "x"
+    task = task_for("rest", [replace(scene, states=states)], labels)
+    assert relevant(task, {name: name for name in states}) == ["a7"]
+
+
+def test_a_numeric_column_is_a_condition_of_an_instant():
+    angle = np.random.default_rng(0).uniform(0, 100, 600)
+    scene = scene_of({"a": [0] * 600}, numbers={"head_angle": angle})
+    labels = [Event("s", "nod", "a", "", int(time), int(time)) for time in np.flatnonzero(angle >= 95)]
+    learned = jobs.learn([scene], labels, ["nod"], settings=Settings(tolerance=0, learner=Native(folds=0)))
+    assert "head_angle" in learned.text
+    assert learned.scores["nod"].f1 == 1
+
+
+def candidate(size, hits_by_fold):
+    held_out = np.array([[[hits, 100 - hits, 100 - hits]] for hits in hits_by_fold], dtype=float)
+    return Candidate(Hypothesis(((Condition(Fn("c")),) * size,)), Score(9, 1, 1), held_out)
+
+
+def test_the_smallest_rule_that_is_as_good_is_chosen_and_the_score_covers_the_choice():
+    rivals = [candidate(1, [50, 50, 50]), candidate(2, [90, 60, 75]), candidate(6, [60, 90, 78])]
+    chosen = choose(rivals, labels=100).hypothesis
+    assert chosen.size == 2
+    assert chosen.cross_validated.f1 == pytest.approx((60 + 60 + 75) / 300)  # two folds mislead each other
+    assert [choose(rivals, 100, conditions).hypothesis.size for conditions in (1, 5, 6, 9)] == [1, 2, 6, 6]
+
+
+@pytest.mark.parametrize("count", [3, 6])  # a small cast is taken in turn, and a larger one by time
+def test_an_extreme_over_pairs_and_an_attribute_are_as_defined(count):
+    random = np.random.default_rng(count)
+    paths = {f"o{own}": [random.random() if random.random() < 0.6 else None for _ in range(30)] for own in range(count)}
+    samples = Samples([scene_of(paths, attributes={"kind": ("cat", "", *["dog"] * (count - 2))})])
+    cells = Cells(samples, np.zeros(30, dtype=int), np.arange(30), {})
+    seen = [[path[time] for path in paths.values() if path[time] is not None] for time in range(30)]
+    widest = [max(own) - min(own) if own[1:] else np.nan for own in seen]
+    np.testing.assert_allclose(parse("greatest(distance(One,Other))").values(cells), widest)
+    for name, expected in (("o0", 1), ("o1", np.nan), ("o2", 0)):
+        values = parse(f"is({name},kind,cat)").values(cells)
+        np.testing.assert_equal(values, [np.nan if own is None else expected for own in paths[name]])
