@@ -19,7 +19,7 @@ _FLATTERY = 0.25
 _WORTH_READING = 0.002  # of F1: the least that a condition must add, however many labels there are
 # A smaller rule is as good if it is within so many standard errors of the best, or this many over the number of
 # recordings: a few say little about the next one, and the smaller rule has less to go wrong there.
-_STANDARD_ERRORS, _WITH_FEW_RECORDINGS = 0.5, 6
+_STANDARD_ERRORS, _WITH_FEW_RECORDINGS = 0.25, 4
 
 
 class NoRule(HysterError):

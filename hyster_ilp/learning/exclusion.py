@@ -22,7 +22,9 @@ def in_order_of_precedence(tasks: Sequence[Task]) -> list[Task]:
         alike = (earlier for earlier in lasting[:place] if earlier.objects == task.objects)
         excluding = tuple(own.event for own in alike if _never_overlap(bouts[own.event], bouts[task.event]))
         ordered.append(replace(task, yields_to=excluding))
-    return ordered
+    return [
+        replace(task, excludes=tuple(own.event for own in ordered if task.event in own.yields_to)) for task in ordered
+    ]
 
 
 def _bouts(task: Task) -> dict[tuple[str, ...], Stretches]:

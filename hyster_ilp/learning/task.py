@@ -46,6 +46,7 @@ class Task:
     both_orders: bool = False  # whether such an event is labelled, and so reported, once in each order
     jobs: Jobs = 1  # for building examples
     yields_to: tuple[str, ...] = ()  # the events that exclude this one, and come first
+    excludes: tuple[str, ...] = ()  # those that yield to this one
     steps_ahead: float = math.inf  # how far the rules may look ahead in the cleaned tracks
 
     @property

@@ -36,7 +36,7 @@ STATES = ("rest", "sniff", "fight")
 
 
 def recording(seed, steps=1200, keypoints=("nose", "paw", "tail"), objects=()):
-    """Two animals, whose names differ between recordings. They sniff when near, and fight when near and waving a paw."""
+    """Two animals, whose names differ between recordings. They sniff when near, and fight if one also waves a paw."""
     random = np.random.default_rng(seed)
     lengths = random.integers(25, 70, steps)
     kinds = np.cumsum(random.integers(1, 3, steps)) % 3
@@ -166,8 +166,8 @@ def test_a_lookahead_needs_a_frame_rate_and_room_for_cleaning():
     (scene,), labels = recordings([0], steps=200)
     with pytest.raises(HysterError, match=r"learner.lookahead counts in seconds.*read.fps"):
         jobs.learn([replace(scene, clock=Clock(0, 1, 200))], labels, ["rest"], settings=cards(lookahead=1))
+    settings = cards(lookahead=0.1)
     with pytest.raises(HysterError, match=r"more than learner.lookahead=0.1"):
-        settings = cards(lookahead=0.1)
         jobs.learn([scene], labels, ["rest"], settings=replace(settings, clean=replace(settings.clean, bridge=30)))
 
 
@@ -255,12 +255,12 @@ def test_a_numeric_column_is_a_condition_of_an_instant():
 
 
 def candidate(size, hits_by_fold):
-    held_out = np.array([[[hits, 100 - hits, 100 - hits]] for hits in hits_by_fold], dtype=float)
+    held_out = np.array([[[hits, 100 - hits, 100 - hits]] * 10 for hits in hits_by_fold], dtype=float)
     return Candidate(Hypothesis(((Condition(Fn("c")),) * size,)), Score(9, 1, 1), held_out)
 
 
 def test_the_smallest_rule_that_is_as_good_is_chosen_and_the_score_covers_the_choice():
-    rivals = [candidate(1, [50, 50, 50]), candidate(2, [90, 60, 75]), candidate(6, [60, 90, 78])]
+    rivals = [candidate(1, [20, 20, 20]), candidate(2, [90, 60, 75]), candidate(6, [60, 90, 78])]
     chosen = choose(rivals, labels=100).hypothesis
     assert chosen.size == 2
     assert chosen.cross_validated.f1 == pytest.approx((60 + 60 + 75) / 300)  # two folds mislead each other

@@ -6,6 +6,7 @@ end to end on one line of *samples*, a few steps apart. Every few samples, one i
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from hyster_ilp.space import Samples
 from hyster_ilp.space.measures.cells import Cells
 
 # Neighbouring steps say much the same, so rows are spaced out while there are this many, and this many in a bout.
-_ENOUGH_ROWS, _ROWS_IN_A_BOUT = 15_000, 4
+_ENOUGH_ROWS, ROWS_IN_A_BOUT = 15_000, 4
 _SAMPLES_IN_A_ROW = 3
 MOST_ROWS = 60_000  # past this, pieces are sampled: first those with no label
 _UNLABELLED_SHARE = 0.4  # of the room is always theirs
@@ -35,15 +36,15 @@ class Grid:
     labelled: dict[str, Bools]  # by event
     share_in_view: dict[str, float]  # of each event's labelled steps
 
-    @property
+    @cached_property
     def scene(self) -> Ints:
         return self.cells.scene[self.sample]
 
-    @property
+    @cached_property
     def time(self) -> Ints:
         return self.cells.time[self.sample]
 
-    @property
+    @cached_property
     def place(self) -> Ints:
         """Rows that follow each other in time have consecutive places, and pieces are a margin apart."""
         return self.sample // (self.stride // self.spacing)
@@ -61,7 +62,7 @@ def build_grid(tasks: Sequence[Task], samples: Samples, margin: int) -> Grid:
     seen, line = stretches_in_view(samples, len(task.objects), task.symmetric), _Line(task, samples)
     spans = _spans(seen, margin)
     shortest = min(np.median(bout_lengths(own)) for own in tasks)
-    stride = max(int(min(spans.lengths.sum() / _ENOUGH_ROWS, shortest / _ROWS_IN_A_BOUT)), 1)
+    stride = max(int(min(spans.lengths.sum() / _ENOUGH_ROWS, shortest / ROWS_IN_A_BOUT)), 1)
     spacing = -(-stride // _SAMPLES_IN_A_ROW)
     per_row = round(stride / spacing)
     stride, margin = per_row * spacing, -(-margin // (per_row * spacing)) + 1  # from here the margin is in rows

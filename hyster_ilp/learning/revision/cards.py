@@ -83,7 +83,7 @@ class CardProposer:
         """Each edit, with the points that it adds to the card."""
         grid, task = self._table.grid, self._task
         model = Model(rules, SceneFacts(task.scenes, rules.assumptions, rules.symbols))
-        timeline = Timeline(grid, task.event, np.zeros(len(grid.sample), dtype=bool))
+        timeline = Timeline(grid, task, np.zeros(len(grid.sample), dtype=bool))
         search = Search(timeline.rows, timeline.labelled, timeline.observations, timeline.averaging(first, last))
         lines: dict[Test, tuple[Statement, int]] = {}
         for line in lines_in(rules, task.name):

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints, ranges
-from hyster_ilp.learning.measures.grid import Grid
+from hyster_ilp.learning.measures.grid import ROWS_IN_A_BOUT, Grid
 from hyster_ilp.learning.scorecards.search import Averaging, Singles
+from hyster_ilp.learning.task import Task
 
 # People count bouts as well as time. Finding e times too many or too few costs this much F1, beyond a free margin.
 _PRICE_OF_MISCOUNTING, _FREE_MISCOUNT = 0.06, math.log(1.15)
@@ -18,6 +19,10 @@ _WORTH_STATING, _FLATTERY = 0.001, 0.2
 _SHARES_OF_A_BOUT = (0, 0.12, 0.25, 0.5, 1)  # to try as least lengths and gaps
 _CUTS_TRIED = (0.6, 0.7, 0.8, 0.9, 1, 1.1, 1.2, 1.35, 1.5, 1.75)  # as many rows pass, against the best single cut
 _ROUNDS = 2
+_ENOUGH_TO_SEARCH = 7000  # rows
+# What an event that yields to this one gains in F1, about, when this one takes a row that is its own, and loses when it
+# takes one of the other's. Both are over the other's number of labelled rows.
+_ALARM_SPARED, _HIT_TAKEN = 0.25, 0.55
 _DEPENDENCE = 2 / 3  # a bout of n rows counts as n ** (1 - this) observations
 
 
@@ -31,22 +36,32 @@ class Cuts(NamedTuple):
 class Timeline:
     """Some of the grid's rows, and what an event's bouts are judged against there."""
 
-    def __init__(self, grid: Grid, event: str, blocked: Bools, chosen: Bools | None = None) -> None:
+    def __init__(self, grid: Grid, task: Task, blocked: Bools, chosen: Bools | None = None, every: int = 1) -> None:
         """Of the `chosen` rows, or all. Those that are `blocked` are taken by an event which excludes this one."""
-        rows = np.arange(len(blocked)) if chosen is None else np.flatnonzero(chosen)
-        self.rows, self.stride, self._place = rows, grid.stride, grid.place[rows]
+        self._made_of, event = (grid, task, blocked, chosen), task.event
+        rows = np.flatnonzero((grid.place % every == 0) & (True if chosen is None else chosen))
+        self.rows, self.stride, self._place = rows, grid.stride * every, grid.place[rows] // every
         self.labelled, self.weight, self._free = grid.labelled[event][rows], grid.weight[rows], ~blocked[rows]
         self._time = grid.time[rows]
         self._steps = grid.cells.samples.steps[grid.scene[rows]]
         self._follows = np.diff(self._place, prepend=-2) == 1
         self.labels = float(self.weight @ self.labelled)
         self.bouts = max(float(self.weight @ self._opens(self.labelled & (self.weight > 0))), 1)
-        counted = self.weight * self._free
+        counted, for_others = self.weight * self._free, np.zeros(len(rows))
+        for theirs in (grid.labelled[own][rows] for own in task.excludes if own in grid.labelled):
+            for_others += (_ALARM_SPARED * self.labelled - _HIT_TAKEN * theirs) / max(
+                self.weight @ theirs, self.labels, 1
+            )
         self._totals = [
             np.concatenate([[0], np.cumsum(own)])
-            for own in (counted * self.labelled, counted, counted * self._opens(counted > 0))
+            for own in (counted * self.labelled, counted, counted * self._opens(counted > 0), counted * for_others)
         ]
         self._would_open = counted * ~self._opens(counted > 0)
+
+    def thinned(self) -> "Timeline":
+        """With only as many rows as a search needs. The grid has enough for the shortest of its events."""
+        every = int(min(self.usual_bout / ROWS_IN_A_BOUT, len(self.rows) / _ENOUGH_TO_SEARCH))
+        return Timeline(*self._made_of, every) if every > 1 else self
 
     @property
     def observations(self) -> Floats:
@@ -88,10 +103,10 @@ class Timeline:
             if cuts[:2] not in runs:
                 runs[cuts[:2]] = self._runs(points, cuts)
             first, last = self._tidied(*runs[cuts[:2]], cuts)
-            hits, found, bouts = (total[last + 1].sum() - total[first].sum() for total in self._totals)
+            hits, found, bouts, for_others = (total[last + 1].sum() - total[first].sum() for total in self._totals)
             miscount = abs(math.log(max(bouts + self._would_open[first].sum(), 1) / self.bouts))
             stated = (cuts.start != cuts.stay) + (cuts.least > 0) + (cuts.gap > 0)
-            f_score = (1 + miss_weight) * hits / (miss_weight * self.labels + found)
+            f_score = (1 + miss_weight) * hits / (miss_weight * self.labels + found) + for_others
             return float(
                 f_score
                 - _PRICE_OF_MISCOUNTING * max(miscount - _FREE_MISCOUNT, 0)

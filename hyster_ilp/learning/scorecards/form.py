@@ -78,14 +78,12 @@ class _Trial:
         self._task, self._table = task, table
         grid, labelled = table.grid, table.grid.labelled[task.event]
         nowhere = np.zeros(len(labelled), dtype=bool)
-        self._whole = Timeline(grid, task.event, np.any([nowhere, *(own.fitted for own in excluding)], axis=0))
+        self._whole = Timeline(grid, task, np.any([nowhere, *(own.fitted for own in excluding)], axis=0))
         self._folds: list[tuple[Timeline, Timeline]] = []  # to learn from, and to score on
         bout = np.cumsum(labelled & ~np.roll(labelled, 1))
         if (folds := min(folds, int(bout[-1]))) > 1:
             fold = folds_of(grid.scene, grid.time, np.where(labelled, bout, -1), folds)
-            timeline = partial(
-                Timeline, grid, task.event, np.any([nowhere, *(own.held_out for own in excluding)], axis=0)
-            )
+            timeline = partial(Timeline, grid, task, np.any([nowhere, *(own.held_out for own in excluding)], axis=0))
             if all(labelled[fold != held].any() for held in range(folds)):
                 self._folds = [(timeline(fold != held), timeline(fold == held)) for held in range(folds)]
 
@@ -138,13 +136,21 @@ class _CardLearner:
 
     def cards(self, timeline: Timeline) -> dict[int, _Card]:
         """By size."""
+        wait, cards = self._ahead.decoding / timeline.stride - 0.5, {}  # a gap is written half a row longer
+        for card in self._searched(timeline.thinned()):
+            cuts = timeline.best_cuts(card.points(timeline), self._settings.miss_weight, wait)
+            cards[len(card.fit.tests)] = card._replace(cuts=cuts)
+        return dict(sorted(cards.items()))
+
+    def _searched(self, timeline: Timeline) -> list[_Card]:
+        """With no cuts yet."""
         window = self._window(timeline, _FIRST_WINDOW)
         search = Search(timeline.rows, timeline.labelled, timeline.observations, timeline.averaging(*window))
         search.offer([*filter(self._allowed, self._table.first_columns(self._table.vocabulary.first_themes))])
         fit = search.fit()
         for size in (own for own in _GROWTH_AT if own == _GROWTH_AT[0] or own < self._most):
             if not (fit := self._extended(search, fit, min(size, self._most))).tests:
-                return {}
+                return []
             grow(search, fit, self._table, self._allowed)
             if size == _GROWTH_AT[0]:
                 windows = dict.fromkeys(self._window(timeline, share) for share in _WINDOWS)
@@ -153,14 +159,7 @@ class _CardLearner:
                 window = min(fits, key=lambda own: fits[own].loss)
                 search, fit = searches[window], fits[window]
         fit = self._extended(search, search.with_replacements(self._extended(search, fit, self._most)), self._most)
-        wait = self._ahead.decoding / timeline.stride - 0.5  # a gap is written half a row longer
-        cards = (_Card(own, window, Cuts(0, 0)) for own in self._shortened(search, fit))
-        return {
-            len(card.fit.tests): card._replace(
-                cuts=timeline.best_cuts(card.points(timeline), self._settings.miss_weight, wait)
-            )
-            for card in reversed(list(cards))
-        }
+        return [_Card(own, window, Cuts(0, 0)) for own in self._shortened(search, fit)]
 
     def _window(self, timeline: Timeline, share: float) -> tuple[int, int]:
         half = round(share * timeline.usual_bout) * timeline.stride

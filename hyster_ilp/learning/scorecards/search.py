@@ -6,7 +6,8 @@ positive, so a line is a sign of the event, and a card says nothing where nothin
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ Averaging = Callable[[Singles], Singles]  # along the last axis
 MOST_POINTS = 9
 _ROWS_SCREENED = 2000  # every column is tried on so many of the rows that are fitted worst
 _SHORTLIST = 12  # and so many columns on all rows
-_NEWTON_STEPS, _CONVERGED = 12, 0.02  # in the loss's own unit, the log of a likelihood
+_NEWTON_STEPS, _CONVERGED = 12, 0.1  # in the loss's own unit, the log of a likelihood
 _SMALLEST_STEP = 1 / 64  # of Newton's, which overshoots on rare events
 _RIDGE = 15.0  # a strong one favours broad tests, which carry over, to those that fit a few bouts
 
@@ -45,6 +46,12 @@ class Fit:
     weights: Floats  # one for each of those
     loss: float
     chance: Singles  # of the event, by row
+    curvature: Singles  # of the loss, by row
+
+    @cached_property
+    def hessian(self) -> Floats:
+        rooted = self.inputs * np.sqrt(self.curvature)
+        return np.asarray(rooted @ rooted.T + np.diag(_ridge(len(rooted))))
 
     @property
     def points(self) -> Ints:
@@ -63,7 +70,6 @@ class Search:
     def offer(self, columns: Sequence[Column]) -> None:
         """The columns to choose from."""
         self.columns = list(columns)
-        self._by_row = np.ascontiguousarray(np.array([own.levels for own in columns], dtype=np.uint8).T)
 
     def averaged(self, average: Averaging) -> "Search":
         """The same search, for a card with another window."""
@@ -82,10 +88,10 @@ class Search:
         if not tests:
             return fit
         # A test's gain allows for the weights that are there already moving to make room for it.
-        inputs, curvature = np.array([self._input(test) for test in tests]), self._curvature(fit.chance)
+        inputs, curvature = np.array([self._input(test) for test in tests]), fit.curvature
         weighted = inputs * curvature
         shared = (weighted @ fit.inputs.T).astype(float)
-        moves = np.linalg.solve(self._hessian(fit.inputs, curvature), shared.T).T
+        moves = np.linalg.solve(fit.hessian, shared.T).T
         spread = np.maximum(np.einsum("ij,ij->i", weighted, inputs) - (moves * shared).sum(axis=1), 0) + _RIDGE
         slope = inputs @ self._residuals(fit.chance)
         best = int(np.argmax(slope / np.sqrt(spread)))
@@ -96,13 +102,13 @@ class Search:
 
     def without(self, fit: Fit, index: int) -> Fit:
         tests, inputs = (*fit.tests[:index], *fit.tests[index + 1 :]), np.delete(fit.inputs, index + 1, axis=0)
-        covariance = np.linalg.inv(self._hessian(fit.inputs, self._curvature(fit.chance)))[index + 1]
+        covariance = np.linalg.inv(fit.hessian)[index + 1]
         weights = fit.weights - covariance * fit.weights[index + 1] / covariance[index + 1]
         return self._fitted(tests, inputs, np.delete(weights, index + 1))
 
     def importance(self, fit: Fit) -> Floats:
         """For each test, about how much the loss would rise without it."""
-        covariance = np.linalg.inv(self._hessian(fit.inputs, self._curvature(fit.chance)))
+        covariance = np.linalg.inv(fit.hessian)
         return np.asarray(fit.weights**2 / np.diag(covariance) / 2)[1:]
 
     def with_replacements(self, fit: Fit) -> Fit:
@@ -119,7 +125,7 @@ class Search:
         if not self.columns or not residuals.any():
             return []
         columns = [self.columns[index] for index in self._screened(residuals, count)]
-        slopes, curvatures = residuals.astype(float), self._average(self._curvature(fit.chance)).astype(float)
+        slopes, curvatures = residuals.astype(float), self._average(fit.curvature).astype(float)
         histograms = []
         for column in columns:
             levels = column.levels.take(self._rows).astype(np.intp)
@@ -137,15 +143,11 @@ class Search:
         running = np.cumsum(np.abs(residuals), dtype=float)
         draws = (np.arange(_ROWS_SCREENED) + self._random.random()) * (running[-1] / _ROWS_SCREENED)
         drawn = np.minimum(np.searchsorted(running, draws), len(running) - 1)
-        width, is_short = len(self.columns), residuals[drawn] > 0
-        too_low, too_high = (
-            np.bincount(
-                (self._by_row[self._rows[drawn[side]]] + np.arange(width) * LEVELS).ravel(), None, width * LEVELS
-            )
-            .reshape(width, LEVELS)
-            .astype(np.float32)
-            for side in (is_short, ~is_short)
+        rows, sides = self._rows[drawn], (residuals[drawn] < 0).astype(np.uint8) * np.uint8(LEVELS)
+        counts = np.array(
+            [np.bincount(own.levels.take(rows) + sides, None, 2 * LEVELS) for own in self.columns], np.float32
         )
+        too_low, too_high = counts[:, :LEVELS], counts[:, LEVELS:]
         return np.argsort(-_gains(too_low - too_high, too_low + too_high).max(axis=(1, 2)), kind="stable")[:count]
 
     def _input(self, test: Test) -> Singles:
@@ -154,27 +156,24 @@ class Search:
     def _residuals(self, chance: Singles) -> Singles:
         return self._weight * (self._labelled - chance)
 
-    def _curvature(self, chance: Singles) -> Singles:
-        return self._weight * chance * (1 - chance)
-
-    def _hessian(self, inputs: Singles, curvature: Singles) -> Floats:
-        return np.asarray((inputs * curvature) @ inputs.T + np.diag(_ridge(len(inputs))))
-
-    def _at(self, fit: Fit, weights: Floats) -> Fit:
-        odds = np.clip(weights.astype(np.float32) @ fit.inputs, -30, 30)
+    def _at(self, tests: tuple[Test, ...], inputs: Singles, weights: Floats) -> Fit:
+        odds = np.clip(weights.astype(np.float32) @ inputs, -30, 30)
         scaled = np.exp(odds)
         loss = self._weight @ (np.log(1 + scaled) - self._labelled * odds) + _ridge(len(weights)) @ weights**2 / 2
-        return replace(fit, weights=weights, loss=float(loss), chance=scaled / (1 + scaled))
+        chance = scaled / (1 + scaled)
+        return Fit(tests, inputs, weights, float(loss), chance, self._weight * chance * (1 - chance))
 
     def _fitted(self, tests: tuple[Test, ...], inputs: Singles, weights: Floats) -> Fit:
         """Newton's method from these weights. A test whose weight is then not positive is dropped."""
-        fit = self._at(Fit(tests, inputs, weights, np.inf, inputs[0]), weights)
+        fit = self._at(tests, inputs, weights)
         for _ in range(_NEWTON_STEPS):
             slope = inputs @ self._residuals(fit.chance) - _ridge(len(inputs)) * fit.weights
-            step, share = np.linalg.solve(self._hessian(inputs, self._curvature(fit.chance)), slope), 1.0
+            step, share = np.linalg.solve(fit.hessian, slope), 1.0
             if slope @ step < _CONVERGED:
                 break
-            while (moved := self._at(fit, fit.weights + share * step)).loss > fit.loss and share > _SMALLEST_STEP:
+            while (
+                moved := self._at(tests, inputs, fit.weights + share * step)
+            ).loss > fit.loss and share > _SMALLEST_STEP:
                 share /= 2
             fit = moved
         return self.without(fit, int(fit.weights[1:].argmin())) if (fit.weights[1:] <= 0).any() else fit
