@@ -14,7 +14,6 @@ from hyster_ilp.api.reading import read_tracks, with_labels
 from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.base.files import write_text
 from hyster_ilp.base.progress import reporting
-from hyster_ilp.learning.native import Native
 from hyster_ilp.learning.problem import Problem
 from hyster_ilp.learning.reference import boosted_trees
 from hyster_ilp.learning.task import make_task
@@ -62,12 +61,7 @@ def _found(root: str | None, pattern: str) -> list[Path]:
 
 def _detected(bench: Bench, event: str, seen: Part, unseen: Part) -> Iterator[tuple[str, Events]]:
     settings = bench.settings
-    quick = (
-        replace(settings, learner=replace(settings.learner, folds=0))
-        if isinstance(settings.learner, Native)
-        else settings
-    )
-    rules = jobs.learn(*seen, [event], settings=quick).rules
+    rules = jobs.learn(*seen, [event], settings=settings).rules
     yield "rules", jobs.detect(unseen[0], rules, settings)
     if settings.experiment.trees:
         task = make_task(

@@ -16,6 +16,7 @@ _WORTH_KEEPING = 0.15  # of the way from the F1 of guessing to 1
 _MOST_GUESSED = 0.9  # of the examples, so that an event that is nearly always under way can still be learned
 # With no held-out score, a condition must add this much F1 on the training labels, over the number of labels.
 _FLATTERY = 0.25
+_FITTED_IN_A_CARD = 3  # its points, window and cuts flatter it as much as so many conditions more
 _WORTH_READING = 0.002  # of F1: the least that a condition must add, however many labels there are
 # A smaller rule is as good if it is within so many standard errors of the best, or this many over the number of
 # recordings: a few say little about the next one, and the smaller rule has less to go wrong there.
@@ -78,6 +79,7 @@ class _Chooser:
     def __init__(self, rivals: Sequence[Candidate], labels: int, miss_weight: float) -> None:
         self._rivals, self._labels, self._miss_weight = rivals, labels, miss_weight
         self._sizes = np.array([own.hypothesis.size for own in rivals])
+        self._is_card = np.array([bool(own.hypothesis.card) for own in rivals])
 
     def _f_score(self, counts: Floats) -> tuple[float, Floats]:
         """With how far each recording pulls it. The squares of those add up to its variance."""
@@ -89,16 +91,17 @@ class _Chooser:
 
     def by_fit(self) -> int:
         scores = np.array([self._f_score(np.array(own.fitted, dtype=float))[0] for own in self._rivals])
-        return int(np.argmax(scores - max(_FLATTERY / self._labels, _WORTH_READING / 2) * self._sizes))
+        fitted = self._sizes + _FITTED_IN_A_CARD * self._is_card
+        return int(np.argmax(scores - max(_FLATTERY / self._labels, _WORTH_READING / 2) * fitted))
 
     def by_held_out(self, held: Sequence[Floats]) -> int:
         scores, pulls = map(np.array, zip(*map(self._f_score, held), strict=True))
         # Of so many scorecards one is lucky. A larger one has its lines too, and so is a second opinion on it.
-        is_card = np.array([bool(own.hypothesis.card) for own in self._rivals])
+        is_card = self._is_card
         with_larger = is_card[:, None] & is_card & (self._sizes > self._sizes[:, None]) | np.eye(len(held), dtype=bool)
         scores = np.minimum(scores, with_larger @ scores / with_larger.sum(axis=1))
         best = int(np.argmax(scores))
-        recordings = max(np.count_nonzero(held[best][..., 0] + held[best][..., 2]), 1)
+        recordings = max(int(np.count_nonzero(held[best][..., 0] + held[best][..., 2])), 1)
         margin = max(_STANDARD_ERRORS, _WITH_FEW_RECORDINGS / recordings) * np.sqrt(
             ((pulls - pulls[best]) ** 2).sum(axis=1)
         )

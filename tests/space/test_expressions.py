@@ -389,7 +389,7 @@ def test_an_expression_knows_its_unit_and_its_sentence(text, unit, objects, sent
         ("lesser(speed(A),distance(A,B))", "not in length/step and length"),
         ("distance(A)", "distance takes 2 points"),
         ("speed(A,B)", "speed takes"),
-        ("speed(C)", "expected A, B, Other"),
+        ("speed(C)", "expected A, B, One, Other"),
         ("speed(B)", "calls it A"),
         ("speed(Other)", "only inside"),
         ("least(speed(A))", "Other must be a variable"),
