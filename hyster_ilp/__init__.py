@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from hyster_ilp.api.library import score as score
     from hyster_ilp.api.library import why_not as why_not
     from hyster_ilp.api.library import write_report as write_report
+    from hyster_ilp.api.live import LiveDetector as LiveDetector
     from hyster_ilp.api.settings import Settings as Settings
     from hyster_ilp.api.summarising import summary as summary
     from hyster_ilp.base.errors import HysterError as HysterError
@@ -37,6 +38,7 @@ else:
         "api.inputs": "Labels",
         "api.library": "ask describe detect explain load_rules read_labelled read_scenes save_rules scene_from_array "
         "score why_not write_report",
+        "api.live": "LiveDetector",
         "api.settings": "Settings",
         "api.summarising": "summary",
         "base.errors": "HysterError HysterWarning",

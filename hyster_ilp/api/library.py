@@ -181,7 +181,7 @@ def describe(rules: Rules) -> list[str]:
     list of str
         A sentence for each rule about an event.
     """
-    return described(_rules(rules, Settings()))
+    return described(as_rules(rules, Settings()))
 
 
 def detect(scenes: Scenes, rules: Rules, *, settings: Options = None) -> Events:
@@ -203,7 +203,7 @@ def detect(scenes: Scenes, rules: Rules, *, settings: Options = None) -> Events:
         an event has three objects.
     """
     options = as_settings(settings)
-    run = detect_in_scenes(as_scenes(scenes), _rules(rules, options), options).run
+    run = detect_in_scenes(as_scenes(scenes), as_rules(rules, options), options).run
     assert run
     return of_one_width(run.events)
 
@@ -229,7 +229,7 @@ def score(scenes: Scenes, rules: Rules, labels: Any, *, settings: Options = None
         ``precision``, ``recall`` and ``f1``.
     """
     options, own = as_settings(settings), as_scenes(scenes)
-    rule_set, given = _rules(rules, options), as_events(labels, own, options)
+    rule_set, given = as_rules(rules, options), as_events(labels, own, options)
     if not given:
         raise WrongArgument("labels has no events, and marks no scene as labelled.")
     return detect_in_scenes(own, rule_set, options, given).scores
@@ -256,7 +256,7 @@ def explain(scenes: Scenes, rules: Rules, event: Event, *, settings: Options = N
     """
     options, event = as_settings(settings), as_event(event)
     scene = jobs.one_scene(as_scenes(scenes), event.scene)
-    return Detection([scene], _rules(rules, options), options).explain(event)
+    return Detection([scene], as_rules(rules, options), options).explain(event)
 
 
 def why_not(
@@ -293,7 +293,7 @@ def why_not(
     options, names = as_settings(settings), list(map(str, listed("objects", objects, object, "")))
     when = None if frame is None else int(checked("frame", frame, Integral, "a whole number"))
     event = checked("event", event, str, "an event's name")
-    return Detection(as_scenes(scenes), _rules(rules, options), options).why_not(event, names, when)
+    return Detection(as_scenes(scenes), as_rules(rules, options), options).why_not(event, names, when)
 
 
 def ask(
@@ -331,7 +331,7 @@ def ask(
 
     options, texts = as_settings(settings), listed("choices", choices, str, "a list of texts")
     scene, question = checked("scene", scene, Scene, "one Scene"), checked("question", question, str, "text")
-    return answering.ask(scene, question, _rules(rules, options), texts, options, why)
+    return answering.ask(scene, question, as_rules(rules, options), texts, options, why)
 
 
 def write_report(
@@ -369,7 +369,7 @@ def write_report(
 
     options, own = as_settings(settings), as_scenes(scenes)
     named = rules if isinstance(rules, Mapping) and rules else {rules if isinstance(rules, str) else "rules": rules}
-    rule_sets = {str(name): _rules(one, options) for name, one in named.items()}
+    rule_sets = {str(name): as_rules(one, options) for name, one in named.items()}
     given = as_events(() if labels is None else labels, own, options)
     with _output(path, rule_sets.values()) as out:
         page = report(rule_sets, lambda _: own, given, str(title), options)
@@ -388,7 +388,7 @@ def _tracks(tracks: Any, settings: Settings) -> reading.Tracks:
     return reading.read_tracks(paths, settings)
 
 
-def _rules(rules: object, settings: Settings) -> Program:
+def as_rules(rules: object, settings: Settings) -> Program:
     if isinstance(rules, Program):
         return rules
     return load_rules(*as_paths("rules", rules, "a RuleSet, a path or a shipped name"), settings=settings)

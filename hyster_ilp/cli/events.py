@@ -40,10 +40,12 @@ def detect(
         str | None, Option(metavar="EVENT", help='Show the nearest miss of an event: collision, or "collision(2,3)".')
     ] = None,
     frame: Annotated[int | None, Option(metavar="NUMBER", help="Where --why-not should look.")] = None,
+    live: Annotated[
+        bool, Option("--live", help="Read a tracks CSV as it arrives, from - or a pipe, and write each event at once.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Detect events, and score them where there are labels."""
-    from hyster_ilp.api.detecting import detect_in_files
     from hyster_ilp.api.loading import load_rules
 
     if frame is not None and not why_not:
@@ -51,6 +53,18 @@ def detect(
     form = event_form(out, form)
     sources, settings = split_settings(tracks, outputs=[out])
     rule_set = load_rules(rules or DEFAULT_RULES, settings)
+    if live:
+        from hyster_ilp.cli.live import detect_live
+
+        if labels or scene or why or why_not or form != event_form(None, None):
+            raise HysterError(
+                "--live writes CSV or --json. It takes no --labels, --scene, --why, --why-not or --format."
+            )
+        detect_live(sources, rule_set, settings, out, as_json)
+        return
+
+    from hyster_ilp.api.detecting import detect_in_files
+
     findings = detect_in_files(
         sources,
         rule_set,

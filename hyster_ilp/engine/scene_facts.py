@@ -22,9 +22,15 @@ from hyster_ilp.space.geometry import Asked, Geometry
 class SceneFacts:
     """Values are given as their `codes`, and objects as their tracks in `samples`."""
 
-    def __init__(self, scenes: Sequence[Scene], assumptions: Assumptions, symbols: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        scenes: Sequence[Scene],
+        assumptions: Assumptions,
+        symbols: Iterable[str] = (),
+        layout: type[Samples] = Samples,
+    ) -> None:
         """`symbols` are the names that the rules mention."""
-        self.samples = Samples(scenes)
+        self.samples = layout(scenes)
         self._assumptions = assumptions
         self._rule_symbols = set(symbols)
         self._attributes: dict[str, Floats] = {}
@@ -132,7 +138,8 @@ class SceneFacts:
             position = np.zeros((len(scene.time), 3))
             if not np.isnan(scene.position).all():
                 origin = np.floor(np.nanmin(scene.position, axis=0))
-                position[:, : len(origin)] = np.nan_to_num(np.rint((scene.position - origin) * scale))
+                # Rounding comes first, so that no distance depends on where the origin is.
+                position[:, : len(origin)] = np.nan_to_num(np.rint(scene.position * scale) - np.rint(origin * scale))
                 if (np.ptp(position, axis=0) ** 2).sum() > LARGEST:
                     raise HysterError(
                         f"Scene {scene.name} is {np.ptp(position, axis=0).max() / scale:g} units wide, so at the "
@@ -146,19 +153,21 @@ class SceneFacts:
         codes = {text: self.codes.code(as_term(text)) if text else np.nan for text in set(texts)}
         return np.fromiter(map(codes.__getitem__, texts), float, len(texts))
 
-    def _column(self, name: str) -> str:
-        return attribute_columns(self.samples.scenes).get(name, "")
+    @cached_property
+    def columns(self) -> dict[str, str]:
+        """For each attribute predicate, the column that it comes from."""
+        return attribute_columns(self.samples.scenes)
 
     def _for_each_track(self, name: str) -> Floats:
         if name not in self._attributes:
-            column, scenes = self._column(name), self.samples.scenes
+            column, scenes = self.columns.get(name, ""), self.samples.scenes
             own = (scene.attributes.get(column, [""] * len(scene.objects)) for scene in scenes)
             self._attributes[name] = self._coded([text for texts in own for text in texts])
         return self._attributes[name]
 
     def _for_each_slot(self, name: str) -> Floats:
         if (key := f"{name} by slot") not in self._attributes:
-            column, lasting = self._column(name), self._for_each_track(name)
+            column, lasting = self.columns.get(name, ""), self._for_each_track(name)
             rows = [
                 self._coded(scene.states[column].tolist()) if column in scene.states else lasting[first + scene.owner]
                 for scene, first in zip(self.samples.scenes, self.samples.first_track, strict=True)

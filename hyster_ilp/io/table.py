@@ -55,6 +55,11 @@ def as_text(cells: "pl.Series") -> "pl.Series":
     return cells.str.replace(f"^'({_GUARDED})|^(-?[0-9]+)[.,]0+$", "${1}${2}")
 
 
+def cell_as_text(cell: str) -> str:
+    """The same for one cell."""
+    return re.sub(f"^'({_GUARDED})|^(-?[0-9]+)[.,]0+$", r"\1\2", cell)
+
+
 def guarded(text: str) -> str:
     return f"'{text}" if _NEEDS_GUARD.match(text) else text
 

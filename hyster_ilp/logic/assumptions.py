@@ -129,6 +129,11 @@ class Assumptions:
 
     def conform(self, scene: Scene, interpolate: bool = False) -> Scene:
         """The scene as the rules expect it, or a refusal."""
+        step = self.step_for(scene, interpolate)
+        return clean(self.in_own_unit(scene), step, self.cleaning)
+
+    def step_for(self, scene: Scene, interpolate: bool) -> float:
+        """The frames from one of the rules' steps to the next. A scene that is too coarse is refused."""
         if self.space and scene.space and self.space != ("3d" if self.cleaning.homography else scene.space):
             raise HysterError(
                 f"{self._stated['space', ''].where}: these rules are for space={self.space}, "
@@ -143,9 +148,9 @@ class Assumptions:
                 f"Scene {scene.name} has a sample every {own:g} frames, but the rules need one every {wanted:.3g}. "
                 "Use finer tracks, or add interpolate=true to fill in straight lines."
             )
-        return clean(self._in_own_unit(scene), wanted, self.cleaning)
+        return wanted
 
-    def _in_own_unit(self, scene: Scene) -> Scene:
+    def in_own_unit(self, scene: Scene) -> Scene:
         if (factor := self._value("magnify")) is not None:
             if not 1 / _MOST_MAGNIFIED <= float(factor) <= _MOST_MAGNIFIED:
                 raise HysterError(f"clean.magnify must be a number above 0, from 1e-15 to 1e15, not {factor}.")

@@ -26,8 +26,8 @@ from hyster_ilp.scene.scene import Scene
 from hyster_ilp.space import MEASURES, Measure
 
 
-def check_rules(rules: Program, scenes: Sequence[Scene]) -> None:
-    """The scenes say which objects, attributes and measures there are."""
+def check_rules(rules: Program, scenes: Sequence[Scene], are_whole: bool = True) -> None:
+    """The scenes say which objects, attributes and measures there are. If they have only begun, more may come."""
     attributes, measures = attribute_predicates(scenes), rules.assumptions.measures_in(scenes)
     layouts = scene_layouts(measures)
     defined = rules.declared.union(*(statement.defines for statement in rules.statements))
@@ -37,15 +37,16 @@ def check_rules(rules: Program, scenes: Sequence[Scene]) -> None:
         check_operators(resolved)
         for atom in (atom for atom in resolved.atoms if atom.args and atom.signature not in defined):
             _check_choices(atom, statement.where, scenes)
-            if asked := spelt_relation(atom, statement.where):
+            if (asked := spelt_relation(atom, statement.where)) and are_whole:
                 check_applies(asked, cast(), rules.assumptions, statement.where)
         _check_predicates(statement, built_in() | attributes | defined | layouts.keys())
         _check_attributes(statement, attributes - defined - layouts.keys(), scenes)
         _check_constants(statement, rules, layouts)
         _check_events(statement, rules)
     for measure in _measures_read(rules):
-        measure.check(scenes)
-    check_values(rules, scenes)
+        measure.check(scenes, are_whole)
+    if are_whole:
+        check_values(rules, scenes)
 
 
 def sort_of(rules: Program, scene: Scene) -> str:

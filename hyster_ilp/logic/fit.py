@@ -36,8 +36,11 @@ class _Threshold(NamedTuple):
     where: str
 
 
-def check_fit(rules: Program, scenes: Sequence[Scene]) -> None:
-    """Refuse scenes on which the rules would give wrong events without a sign. They have been through `conform`."""
+def check_fit(rules: Program, scenes: Sequence[Scene], are_whole: bool = True) -> None:
+    """Refuse scenes on which the rules would give wrong events without a sign. They have been through `conform`.
+
+    The sizes of scenes that have only begun are not judged.
+    """
     assumptions, known = rules.assumptions, rules.assumptions.measures_in(scenes)
     _check_scales(assumptions, known)
     read = {predicate.name for predicate in depended_on(rules.statements, physics())}
@@ -47,7 +50,7 @@ def check_fit(rules: Program, scenes: Sequence[Scene]) -> None:
     if _depends_on_length(rules, measures, read):
         thresholds = list(_thresholds(rules, measures)) if assumptions.fitted_on and not assumptions.typical else []
         for scene in scenes:
-            _check_lengths(assumptions, thresholds, scene)
+            _check_lengths(assumptions, thresholds, scene, are_whole)
 
 
 def _check_scales(assumptions: Assumptions, measures: Mapping[str, Measure]) -> None:
@@ -109,7 +112,7 @@ def _check_rate(assumptions: Assumptions, scenes: Sequence[Scene]) -> None:
             )
 
 
-def _check_lengths(assumptions: Assumptions, thresholds: Sequence[_Threshold], scene: Scene) -> None:
+def _check_lengths(assumptions: Assumptions, thresholds: Sequence[_Threshold], scene: Scene, is_whole: bool) -> None:
     if scene.unit == CONFIRMED or (scene.unit in METRES and scene.unit == assumptions.unit):
         return
     stated = assumptions.get("unit") or assumptions.get("space")
@@ -120,6 +123,8 @@ def _check_lengths(assumptions: Assumptions, thresholds: Sequence[_Threshold], s
             raise HysterError(
                 f"{stated.where}: these rules are in {unit}, but scene {scene.name} is in {scene.unit}. {_CONVERT}"
             )
+    if not is_whole:
+        return
     sizes = Sizes(scene)
     for where, record in assumptions.typical:
         typical = {name: size for name, size in record.items() if name in SIZES}

@@ -103,6 +103,10 @@ class Reader:
         self.check_left_out(loaded.columns)
         return loaded.contents.scenes
 
+    def as_settings_say(self, piece: Scene) -> Scene:
+        """A piece of a stream, with what the settings change in any tracks."""
+        return self._loaded(piece.name, Contents([piece]), Counter()).contents.scenes[0]
+
     def is_video(self, path: str) -> bool:
         return path.lower().endswith(self.videos)
 

@@ -15,7 +15,7 @@ from hyster_ilp.scene.scene import Cleaning as Cleaning
 from hyster_ilp.scene.scene import Scene, body_parts
 
 _UNEVEN = 0.1  # of a step: less is taken for rounding in the file
-_NO_CONFIDENCE = -1  # what a tracker that has none writes in every row
+NO_CONFIDENCE = -1  # what a tracker that has none writes in every row
 
 
 def clean(scene: Scene, step: float, cleaning: Cleaning) -> Scene:
@@ -30,10 +30,20 @@ def clean(scene: Scene, step: float, cleaning: Cleaning) -> Scene:
     if cleaning.leap and not done.leap:
         scene, cuts = _without_leaps(scene, cleaning.leap)
     if cleaning.bridge > done.bridge:
-        scene = _with_parts_bridged(scene, (cleaning.bridge + 1) * step / scene.clock.step, cuts)
+        bridged = with_parts_bridged(scene, (cleaning.bridge + 1) * step / scene.clock.step, cuts)
+        scene = scene if bridged is scene else with_parts(replace(scene, filled=bridged.filled), bridged.numbers)
     scene = resample(_evenly_timed(scene, cuts), step, cleaning.bridge, cuts)
     if cleaning.smooth and not done.smooth:
-        scene = _moved(scene, lambda values: _averaged(values, _on_a_line(scene), cleaning.smooth))
+        scene = smoothed(scene, cleaning.smooth)
+    return placed(scene, cleaning, done)
+
+
+def smoothed(scene: Scene, reach: int) -> Scene:
+    return _moved(scene, lambda values: _averaged(values, _on_a_line(scene), reach))
+
+
+def placed(scene: Scene, cleaning: Cleaning, done: Cleaning) -> Scene:
+    """The last part of cleaning, which takes each row by itself: the floor, the landmarks and the regions."""
     homography = cleaning.homography if scene.space != "3d" else ()
     if homography:
         scene = on_the_floor(scene, homography)
@@ -54,7 +64,7 @@ def _moved(scene: Scene, change: Callable[[Floats], Floats]) -> Scene:
 def _without_doubtful(scene: Scene, least: float) -> Scene:
     def is_low(column: str) -> Bools:
         confidence = scene.numbers.get(column, np.full(len(scene.time), np.nan))
-        return np.asarray((confidence < least) & (confidence[~np.isnan(confidence)] != _NO_CONFIDENCE).any())
+        return np.asarray((confidence < least) & (confidence[~np.isnan(confidence)] != NO_CONFIDENCE).any())
 
     parts, whole = {part: is_low(f"{part}_confidence") for part in body_parts([scene])}, is_low("confidence")
     if not (count := int(whole.sum() + sum(rows.sum() for rows in parts.values()))):
@@ -81,8 +91,8 @@ def _on_a_line(scene: Scene, cuts: Bools | None = None, gap: int = 1) -> Ints:
     return track * int(scene.time.max(initial=0) + gap + 1) + scene.time
 
 
-def _with_parts_bridged(scene: Scene, reach: float, cuts: Bools | None) -> Scene:
-    """A part moves in a straight line between two sightings that are no further apart than `reach`."""
+def with_parts_bridged(scene: Scene, reach: float, cuts: Bools | None) -> Scene:
+    """A part moves in a straight line between two sightings that are no further apart than `reach`. Positions stay."""
     gappy = [part for part in body_parts([scene]) if np.isnan(scene.numbers[f"{part}_x"]).any()]
     if not gappy:
         return scene
@@ -99,7 +109,7 @@ def _with_parts_bridged(scene: Scene, reach: float, cuts: Bools | None) -> Scene
             for name in numbers.keys() & {f"{part}_{axis}" for axis in "xyz"}:
                 numbers[name] = numbers[name].copy()
                 numbers[name][bridged] = np.interp(line[bridged], line[known], numbers[name][known])
-    return with_parts(replace(scene, filled=filled), numbers)
+    return replace(scene, filled=filled, numbers=numbers)
 
 
 def _evenly_timed(scene: Scene, cuts: Bools | None) -> Scene:

@@ -16,7 +16,8 @@ USUAL_LEAP = 10  # times the scene's fast steps
 _BRISK, _FAST = 0.9, 0.99  # quantiles of the scene's steps
 _MISS = 0.25  # of a leap's length: a landing this near to a place is a landing on it
 _LONGEST_STRAY = 5  # samples: a leap that is undone within so many was a false detection
-_LONGEST_GAP = 30  # samples: after a longer one an object may be anywhere
+SAMPLES_TO_JUDGE = _LONGEST_STRAY + 1  # after a leap, until its way back and the step after that have been seen
+LONGEST_GAP = 30  # samples: after a longer one an object may be anywhere
 # Leaps that are neither undone nor mutual, and are more than both of these, are how the object moves at this frame
 # rate, as an eye does at 30 a second.
 _FEW, _RARE = 3, 0.01  # a count, and a share of the object's steps
@@ -45,7 +46,7 @@ class _Steps:
         np.sqrt(self.speed, out=self.speed)
         duration = np.diff(scene.time[self.order])
         self.speed /= np.maximum(duration, 1)
-        too_long = duration > _LONGEST_GAP * scene.spacing[0]
+        too_long = duration > LONGEST_GAP * scene.spacing[0]
         self.speed[too_long | (np.diff(scene.owner[self.order]) != 0)] = np.nan
 
     def point(self, index: Ints) -> Floats:
@@ -109,6 +110,32 @@ def find_leaps(scene: Scene, ratio: float = USUAL_LEAP) -> Leaps:
     cuts = np.union1d(one_way[~is_habit[steps.owner(one_way)]], np.setdiff1d(swaps, _spanned(out, back)))
     leaps = np.unique(np.concatenate([cuts, swaps, out, back]))
     return Leaps(*(steps.order[step + 1] for step in (leaps, swaps, cuts, _spanned(out, back - 1))))
+
+
+def brisk_speed(scene: Scene, ratio: float) -> float:
+    """A speed that few of the scene's real steps exceed."""
+    if len(scene.time) < 2:
+        return 0
+    steps = _Steps(scene)
+    return steps.usual(_BRISK, np.logical_or(*steps.abrupt(ratio / 2)))
+
+
+class Suspects:
+    """The steps that end at or after a time, and may be leaps as far as the steps before them show."""
+
+    def __init__(self, scene: Scene, ratio: float, since: int) -> None:
+        self._ratio, self.time = ratio, np.empty(0, dtype=np.int64)
+        if len(scene.time) > 1:
+            self._steps = steps = _Steps(scene)
+            time = scene.time[steps.order[1:]]
+            self._abrupt = np.flatnonzero(steps.abrupt(ratio / 2)[0] & (time >= since))
+            self.time = time[self._abrupt]
+
+    def any_at(self, time: int, brisk: float) -> bool:
+        step = self._abrupt[self.time == time]
+        step = step[self._steps.speed[step] > brisk]
+        is_long = self._steps.speed[step] > brisk * self._ratio / 2  # half the bar, since `brisk` is of the past alone
+        return bool(is_long.any() or (len(step) > 1 and _are_swaps(self._steps, step).any()))
 
 
 def _spanned(first: Ints, last: Ints) -> Ints:

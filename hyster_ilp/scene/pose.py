@@ -13,7 +13,7 @@ import numpy as np
 from hyster_ilp.base.arrays import Bools, Floats, Ints
 from hyster_ilp.scene.scene import Scene, body_parts
 
-_SAME_PLACE = 1e-4  # of the parts' extent: less is rounding
+SAME_PLACE = 1e-4  # of the parts' extent: less is rounding
 _ENOUGH_TO_TELL = 500  # rows
 
 
@@ -79,7 +79,7 @@ def _seen(body: Floats) -> Bools:
 def _is_centre_of(body: Floats, position: Floats, time: Ints) -> bool:
     """Whether the position is the plain mean of the parts that are seen, or is as `centre` gives it."""
     seen = _seen(body)
-    slack = _SAME_PLACE * max(np.nanmax(axis) - np.nanmin(axis) for axis in np.moveaxis(body, -1, 0))
+    slack = SAME_PLACE * max(np.nanmax(axis) - np.nanmin(axis) for axis in np.moveaxis(body, -1, 0))
 
     def fits(expected: Floats) -> bool:
         return np.allclose(position[:, : body.shape[2]], expected, rtol=1e-12, atol=slack)

@@ -1,5 +1,6 @@
 """Putting a scene on another time step, and bridging its gaps."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -12,11 +13,17 @@ _TOO_FAST = 2  # times the object's greatest speed
 _NOT_BLENDED = ("heading", "rotation", "outline")  # the mean of two angles may point the opposite way
 
 
-def resample(scene: Scene, step: float, bridge: int = 0, cuts: Bools | None = None) -> Scene:
+def resample(
+    scene: Scene,
+    step: float,
+    bridge: int = 0,
+    cuts: Bools | None = None,
+    too_far: Callable[[Scene, Ints, float], Bools] | None = None,
+) -> Scene:
     """The scene every `step` frames. Between two samples objects move in straight lines.
 
     An object stays in view across a gap of up to `bridge` steps. It is out of view for at least a step before each
-    row in `cuts`, so that nothing is measured across there.
+    row in `cuts`, so that nothing is measured across there. `too_far` takes the place of `to_a_stray`.
     """
     ratio, (usual, longest) = step / scene.clock.step, scene.spacing
     adjacent = (1.5 * usual if usual > 1 else 1) + _ROUNDING
@@ -27,7 +34,7 @@ def resample(scene: Scene, step: float, bridge: int = 0, cuts: Bools | None = No
     owner, seen = scene.owner[order], scene.time[order]
     opens = changes(owner) | (np.diff(seen, prepend=0) > reach)
     if bridge and longest > adjacent:
-        opens |= _to_a_stray(scene.position[order], owner, seen, adjacent)
+        opens |= (too_far or to_a_stray)(scene, order, adjacent)
     if cuts is not None:
         opens |= cuts[order]
     first = np.ceil(seen[opens] / ratio - _ROUNDING).astype(np.int64)
@@ -66,11 +73,13 @@ def resample(scene: Scene, step: float, bridge: int = 0, cuts: Bools | None = No
     )
 
 
-def _to_a_stray(position: Floats, owner: Ints, time: Ints, adjacent: float) -> Bools:
+def to_a_stray(scene: Scene, order: Ints, adjacent: float) -> Bools:
     """The rows after a gap with a lone sample on one side, further off than the object could have gone.
 
-    That sample is a false detection, and a bridge to it would be a dash across the scene.
+    That sample is a false detection, and a bridge to it would be a dash across the scene. `order` is that of the
+    tracks, and the result is in it too.
     """
+    position, owner, time = scene.position[order], scene.owner[order], scene.time[order]
     steps = np.diff(time, prepend=0)
     follows = ~changes(owner) & (steps <= adjacent)
     lone = ~follows & ~np.roll(follows, -1)

@@ -6,12 +6,19 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Ints
 from hyster_ilp.engine.joins.steps import Plan
-from hyster_ilp.engine.runs import Runs
+from hyster_ilp.engine.runs import Runs, no_runs
 from hyster_ilp.engine.scene_facts import SceneFacts
-from hyster_ilp.engine.topics import AROUND_SCENE, IN_SCENE, MARGIN, Topic
+from hyster_ilp.engine.topics import AROUND_SCENE, IN_SCENE, MARGIN, Kind, Topic
 from hyster_ilp.logic.terms import Var
 
 WINDOW = 128  # steps
+
+
+def steps_as_runs(steps: Ints) -> dict[Topic, Runs]:
+    return {
+        topic: Runs((np.arange(len(steps)),), np.full(len(steps), -margin), steps - 1 + margin)
+        for topic, margin in ((IN_SCENE, 0), (AROUND_SCENE, MARGIN))
+    }
 
 
 class Database:
@@ -20,14 +27,18 @@ class Database:
     def __init__(self, facts: SceneFacts, window: int = WINDOW) -> None:
         self.facts, self.window = facts, window
         self.parameters: Mapping[str, int] = {}
-        steps = facts.samples.steps
-        self.results = {
-            topic: Runs((np.arange(len(steps)),), np.full(len(steps), -margin), steps - 1 + margin)
-            for topic, margin in ((IN_SCENE, 0), (AROUND_SCENE, MARGIN))
-        }
+        self.results = steps_as_runs(facts.samples.steps)
+        self.span: tuple[int, int] | None = None  # the times to compute, from and up to, if not all of them
 
     def __getitem__(self, topic: Topic) -> Runs:
         return self.results[topic]
+
+    def past(self, topic: Topic, arguments: int, steps: int) -> Runs:
+        """Its result for so many steps before the times to compute. Before a scene, only what is initial holds."""
+        if topic.kind != Kind.STATE:
+            return no_runs(arguments)
+        initially = self[topic.as_a(Kind.INITIALLY)]
+        return Runs(initially.keys, np.full(len(initially), -1), np.full(len(initially), -1))
 
     # ---- A database that is run again and again, as in tuning, overrides these to keep what has not changed.
 

@@ -26,12 +26,24 @@ class Clause:
     time: tuple[Var, Var] | None  # the first and last time of each row
     where: str
     in_scene_only: bool = False
+    # What it was planned from, for planning it again with its time given.
+    conjunction: Conjunction = ()
+    head_time: Var | None = None
 
     def runs(self, database: Database) -> Runs:
         return database.remembered(self.plan, lambda: self._runs(database))
 
+    def runs_from(self, table: Table, database: Database) -> Runs:
+        """For a plan that is given some of its variables."""
+        if self._lacks_a_topic(database):
+            return no_runs(len(self.keys))
+        return self._as_runs(evaluate(self.plan, table, database, self.where), database)
+
+    def _lacks_a_topic(self, database: Database) -> bool:
+        return any(not len(database[topic]) for topic in self.plan.cannot_do_without)
+
     def _runs(self, database: Database) -> Runs:
-        if any(not len(database[topic]) for topic in self.plan.cannot_do_without):
+        if self._lacks_a_topic(database):
             return no_runs(len(self.keys))
         rest, table = database.head_start(self.plan, self.where) or (self.plan, all_scenes(database))
         runs = self._as_runs(evaluate(rest, table, database, self.where), database)
@@ -54,6 +66,10 @@ class Clause:
 
 
 def planned(conjunction: Conjunction, keys: Sequence[Var], time: Var | None, where: str) -> Clause:
+    return replace(_planned(conjunction, keys, time, where), conjunction=conjunction, head_time=time)
+
+
+def _planned(conjunction: Conjunction, keys: Sequence[Var], time: Var | None, where: str) -> Clause:
     if time is None:
         return Clause(plan(conjunction, (), (), keys), tuple(keys), None, where)
     match [item for item in conjunction if time in mentioned(item) and not says_in_scene(item, time)]:

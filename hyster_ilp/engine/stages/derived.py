@@ -27,15 +27,18 @@ class Inertia(Stage):
     def __init__(
         self, fluent: Topic, initiating: Sequence[Clause], terminating: Sequence[Clause], leaving: Sequence[Clause]
     ) -> None:
-        self._fluent, self._initiating, self._terminating, self._leaving = fluent, initiating, terminating, leaving
-        self.clauses = [*initiating, *terminating, *leaving]
+        self._fluent, self.initiating, self._terminating, self._leaving = fluent, initiating, terminating, leaving
+        self.ending = [*terminating, *leaving]
+        self.clauses = [*initiating, *self.ending]
 
     @property
     def reads(self) -> set[Topic]:
         return super().reads | {self._fluent.as_a(Kind.INITIALLY)}
 
     def run(self, database: Database, topic: Topic) -> dict[Topic, Runs]:
-        starts = union([initial_state(topic, database), runs_of(self._initiating, topic.arity, database)], topic.arity)
+        starts = union(
+            [database.past(topic, topic.arity, 1), runs_of(self.initiating, topic.arity, database)], topic.arity
+        )
         if not len(starts):
             return {topic: no_runs(topic.arity)}
         database.results[topic.possible] = starts.timeless
@@ -51,9 +54,3 @@ class Inertia(Stage):
             if (should_count == counts).all():
                 return {topic: state}
             counts = should_count
-
-
-def initial_state(fluent: Topic, database: Database) -> Runs:
-    """What holds initially is the state before the first step."""
-    initially = database[fluent.as_a(Kind.INITIALLY)]
-    return Runs(initially.keys, np.full(len(initially), -1), np.full(len(initially), -1))

@@ -5,14 +5,14 @@ that is possible, and one for each instance of a rule.
 """
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
 from hyster_ilp.base.arrays import Ints, changes, ranges
 from hyster_ilp.engine.joins.database import Database
-from hyster_ilp.engine.runs import NEVER, Runs, merged, no_runs, union
-from hyster_ilp.engine.stages.derived import initial_state
+from hyster_ilp.engine.runs import NEVER, Runs, merged, union
 from hyster_ilp.engine.stages.gates import Gate
 from hyster_ilp.engine.stages.operators import Operation
 from hyster_ilp.engine.stages.signals import Network, NeverSettles
@@ -29,7 +29,7 @@ _MOST_ROUNDS = 200  # of finding what is possible. Rules that count up could go 
 class Feedback(Stage):
     def __init__(self, topics: Mapping[Topic, int], gates: Sequence[Gate], windows: Mapping[Topic, Operation]) -> None:
         """`topics` has the number of arguments of each, without the time. `windows` are those that are `sometime`."""
-        self.topics, self._gates, self._windows = topics, gates, windows
+        self.topics, self.gates, self.windows = topics, gates, windows
         self.clauses = [gate.clause for gate in gates]
         self._states = [topic for topic in topics if topic.kind == Kind.STATE]
         self._order = self._ordered()
@@ -37,10 +37,10 @@ class Feedback(Stage):
     def _ordered(self) -> list[Topic | Gate]:
         """Each after those that it depends on within a step."""
         sorter = TopologicalSorter[Topic | Gate](dict.fromkeys(self.topics, ()))
-        for gate in self._gates:
+        for gate in self.gates:
             sorter.add(_target(gate), gate)
             sorter.add(gate, *(guard.topic for guard in gate.guards if not guard.delay))
-        for topic, window in self._windows.items():
+        for topic, window in self.windows.items():
             sorter.add(topic, *(() if window.is_in_the_past else window.reads))
         try:
             return list(sorter.static_order())
@@ -53,34 +53,41 @@ class Feedback(Stage):
 
     @property
     def parameters(self) -> set[str]:
-        return super().parameters.union(*(window.parameters for window in self._windows.values()))
+        return super().parameters.union(*(window.parameters for window in self.windows.values()))
+
+    @cached_property
+    def memory(self) -> int:
+        """How many steps back it looks at its own results. No window may depend on a constant being tuned."""
+        delays = (guard.delay for gate in self.gates for guard in gate.guards)
+        return max([1, *delays, *(-window.fixed_numbers["from"] for window in self.windows.values())])
 
     def run(self, database: Database, topic: Topic) -> dict[Topic, Runs]:
-        opened = self._instances(database)
+        memory = self.memory if database.span else 1
+        past = {own: database.past(own, arguments, memory) for own, arguments in self.topics.items()}
+        opened = self._instances(database, past)
         possible = {own: database[own.possible] for own in self.topics}
-        inputs = [*(opened[gate] for gate in self._gates), *(initial_state(own, database) for own in self._states)]
-        settings = [window.numbers(database) for window in self._windows.values()]
+        inputs = [*(opened[gate] for gate in self.gates), *(past[own] for own in self._states)]
+        settings = [window.numbers(database) for window in self.windows.values()]
 
         def follow(scenes: Ints | None) -> dict[Topic, Runs]:
             def chosen(runs: Runs) -> Runs:
                 return runs if scenes is None else runs.rows(np.isin(runs.scene, scenes))
 
-            wiring = _Wiring(database, {own: chosen(keys) for own, keys in possible.items()})
+            wiring = _Wiring(database, {own: chosen(keys) for own, keys in possible.items()}, past, memory)
             return self._followed(wiring, {gate: chosen(runs) for gate, runs in opened.items()})
 
         return database.by_scene((self, str(settings)), inputs, follow)
 
-    def _instances(self, database: Database) -> dict[Gate, Runs]:
+    def _instances(self, database: Database, past: Mapping[Topic, Runs]) -> dict[Gate, Runs]:
         """The runs of each gate's clause. On the way, this finds what would be possible if every guard held."""
-        for topic, arguments in self.topics.items():
-            is_state = topic.kind == Kind.STATE
-            database.results[topic.possible] = (
-                initial_state(topic, database).timeless if is_state else no_runs(arguments)
-            )
+        database.results.update({topic.possible: runs.timeless for topic, runs in past.items()})
+        for topic, window in self.windows.items():  # its signals are those of its condition
+            (source,) = window.reads
+            database.results[topic.possible] = database[source.possible]
         opened: dict[Gate, Runs] = {}
         # Those come first that do not wait for any other, and those last that make nothing possible.
-        waiting = sorted(self._gates, key=lambda gate: (gate.head.kind == Kind.TERMINATED, gate.clause.time is None))
-        for _ in range(_MOST_ROUNDS * (len(self._gates) + 1)):
+        waiting = sorted(self.gates, key=lambda gate: (gate.head.kind == Kind.TERMINATED, gate.clause.time is None))
+        for _ in range(_MOST_ROUNDS * (len(self.gates) + 1)):
             if not waiting:
                 return opened
             gate = waiting.pop(0)
@@ -91,11 +98,11 @@ class Feedback(Stage):
             found = merged(keys, np.zeros_like(keys[0]), np.zeros_like(keys[0]))
             known = union([database[target.possible], found], self.topics[target])
             if len(known) > len(database[target.possible]):
-                windows = (topic for topic, window in self._windows.items() if target in window.reads)
+                windows = (topic for topic, window in self.windows.items() if target in window.reads)
                 grown = {topic.possible for topic in (target, *windows)}
                 database.results.update(dict.fromkeys(grown, known))
                 waiting += [
-                    own for own in self._gates if grown.intersection(own.clause.plan.topics) and own not in waiting
+                    own for own in self.gates if grown.intersection(own.clause.plan.topics) and own not in waiting
                 ]
         raise CannotCompile("its events have ever more arguments")
 
@@ -105,12 +112,12 @@ class Feedback(Stage):
                 wiring.add_gate(part, opened[part])
             else:
                 wiring.add_topic(part)
-        for gate in self._gates:
+        for gate in self.gates:
             wiring.connect(gate, opened[gate].timeless)
-        for topic, window in self._windows.items():
+        for topic, window in self.windows.items():
             wiring.connect_window(topic, window)
         results = wiring.follow()
-        if any(gate.is_limited_to_margin for gate in self._gates):
+        if any(gate.is_limited_to_margin for gate in self.gates):
             for runs in results.values():
                 if (runs.first < -MARGIN).any() or (runs.last >= wiring.steps[runs.scene] + MARGIN).any():
                     raise CannotCompile("its events happen far outside the scene")
@@ -120,24 +127,30 @@ class Feedback(Stage):
 class _Wiring:
     """One network, for the keys that are possible."""
 
-    def __init__(self, database: Database, possible: Mapping[Topic, Runs]) -> None:
+    def __init__(
+        self, database: Database, possible: Mapping[Topic, Runs], past: Mapping[Topic, Runs], memory: int
+    ) -> None:
         self._database, self._possible, self._network = database, possible, Network()
+        self._past, self._memory = past, memory
         self.steps = database.facts.samples.steps
         self._signals: dict[Topic | Gate, Ints] = {}
 
     def add_topic(self, topic: Topic) -> None:
         keys, network = self._possible[topic], self._network
-        if topic.kind not in (Kind.STATE, Kind.OPERATOR):
-            self._signals[topic] = network.add(len(keys))
-            return
-        self._signals[topic] = signals = network.add(len(keys), _VETO)  # these exist only within the scene
-        network.push(signals, 0, -_VETO)
-        network.push(signals, self.steps[keys.scene], _VETO)
+        only_in_scene = topic.kind in (Kind.STATE, Kind.OPERATOR)
+        self._signals[topic] = signals = network.add(len(keys), _VETO * only_in_scene)
+        if only_in_scene:
+            network.push(signals, 0, -_VETO)
+            network.push(signals, self.steps[keys.scene], _VETO)
+        if span := self._database.span:
+            for time, weight in ((span[0] - self._memory, _VETO), (span[0], -_VETO), (span[1], _VETO)):
+                network.push(signals, time, weight)
         if topic.kind == Kind.STATE:
             network.wire(signals, signals, 1, rise=1, fall=1)  # inertia
-            _, initial = self._matching(topic, dict(enumerate(initial_state(topic, self._database).keys)))
-            network.push(initial, -1, _OVERRIDE)
-            network.push(initial, 0, -_OVERRIDE)
+        if len(past := self._past[topic]):
+            rows, known = self._matching(topic, dict(enumerate(past.keys)))
+            network.push(known, past.first[rows], _OVERRIDE)
+            network.push(known, past.last[rows] + 1, -_OVERRIDE)
 
     def add_gate(self, gate: Gate, runs: Runs) -> None:
         """Its level is over 0 only with all that it needs, and with nothing that it forbids."""

@@ -48,7 +48,8 @@ def gate_of(head: Topic, names: Sequence[Var], conjunction: Conjunction, own: Co
 
     def gate(body: Conjunction, when: Var | None) -> Gate:
         steps = plan(body, (), (), [*keys, when] if when else keys)
-        return Gate(head, tuple(head_keys), tuple(guards), Clause(steps, keys, (when, when) if when else None, where))
+        clause = Clause(steps, keys, (when, when) if when else None, where, conjunction=body, head_time=when)
+        return Gate(head, tuple(head_keys), tuple(guards), clause)
 
     in_scene = {item: offset for item in settled for var, offset in offsets.items() if says_in_scene(item, var)}
     timeless = tuple(item for item in settled if item not in links and item not in in_scene)

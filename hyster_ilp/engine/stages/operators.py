@@ -1,6 +1,7 @@
 """The operators of `background/operators.lp`, on runs. None takes longer for a longer window."""
 
 from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
 
@@ -44,8 +45,16 @@ class Operation(Stage):
     def is_in_the_future(self) -> bool:
         return isinstance(end := value_of(self._numbers["to"], {}), int) and end > 0
 
+    @cached_property
+    def fixed_numbers(self) -> dict[str, int]:
+        """Those that do not depend on a constant being tuned."""
+        return {role: value for role, term in self._numbers.items() if isinstance(value := value_of(term, {}), int)}
+
     def numbers(self, database: Database) -> dict[str, int]:
-        return {role: number_of(term, database, self._where) for role, term in self._numbers.items()}
+        return {
+            role: self.fixed_numbers[role] if role in self.fixed_numbers else number_of(term, database, self._where)
+            for role, term in self._numbers.items()
+        }
 
     def run(self, database: Database, topic: Topic) -> dict[Topic, Runs]:
         return {topic: self._result(database, self.numbers(database), database.facts.samples.steps)}

@@ -33,7 +33,7 @@ class DefinedMeasure(Measure):
         counted = [own.operand for own in self.expression.walk() if isinstance(own, Count)]
         return any(own.unit.startswith(LENGTH) for own in (self.expression, *counted))
 
-    def check(self, scenes: Sequence[Scene]) -> None:
+    def check(self, scenes: Sequence[Scene], are_whole: bool = True) -> None:
         """Every scene needs a rate. A name need only be in one of them, as a ball may be in no frame of a clip."""
         subject = f"{self.where}: {self.name}" if self.where else self.name
         if self.reach.in_seconds:
@@ -47,7 +47,7 @@ class DefinedMeasure(Measure):
         primitives = [own for own in self.expression.walk() if isinstance(own, Primitive)]
         points = [point for primitive in primitives for point in primitive.points]
         objects = (name for scene in scenes for name in scene.objects)
-        require("object", (point.owner for point in points if point.is_named), objects)
+        require("object", (point.owner for point in points if point.is_named and are_whole), objects)
         require("keypoint", (point.keypoint for point in points), body_parts(scenes))
         for keypoint in sorted({point.keypoint for point in points} - {""}):
             for name in (scene.name for scene in scenes if f"{keypoint}_x" not in scene.numbers):

@@ -64,7 +64,7 @@ class Measure:
         whose = f"between {' and '.join(subjects)}" if is_mutual else f"of {' to '.join(subjects)}"
         return f"the {self.name.replace('_', ' ')} {whose}"
 
-    def check(self, scenes: Sequence[Scene]) -> None:
+    def check(self, scenes: Sequence[Scene], are_whole: bool = True) -> None:
         """Refuse scenes that lack something that the definition names. A plain function names nothing."""
 
     @property
