@@ -79,7 +79,7 @@ class Settings:
     @property
     def files(self) -> list[Path]:
         """Those that the settings name."""
-        names = (self.clean.homography, self.perception.weights, self.perception.mapper)
+        names = (self.clean.homography, *self.perception.files)
         return [Path(name) for name in names if isinstance(name, str | PathLike)]
 
     def note_inputs(self) -> None:

@@ -52,7 +52,8 @@ def note_written(path: FilePath) -> None:
 def as_output(path: FilePath) -> Path | None:
     """The name under which the job means to replace this file, if it does."""
     outputs = in_use.get().outputs
-    return outputs.get(identity) if outputs and (identity := _identity(path)) else None
+    output = outputs.get(identity) if outputs and (identity := _identity(path)) else None
+    return output if output and _identity(output) == identity else None  # a deleted file's number is used again
 
 
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:

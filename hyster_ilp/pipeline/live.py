@@ -40,7 +40,8 @@ class Delays:
 
         def phrase(delay: Delay) -> str:
             after = f" after the next {' and '.join(sorted(delay.after))}" * bool(delay.after)
-            return f"at most {length(delay.steps)}{after}" if delay.steps else after.strip() or "none"
+            usual = f"at most {length(delay.steps)}{after}" if delay.steps else after.strip() or "none"
+            return usual + f", but not in the first {length(delay.first_step)}" * (delay.first_step > 0)
 
         events = "; ".join(f"{name}, {phrase(delay)}" for name, delay in sorted(self.events.items()))
         return f"Delay: {events}." + f" Gaps and leaps add up to {length(self.dirty)}." * bool(self.dirty)

@@ -29,6 +29,7 @@ SEQUENCES = [
     "bout(lively(X),no(lively(X)),4,3,T)",
     "happens(p(X),BX), BX < T-2",
     "busy(X,T-1)",
+    "lively(X,T), time(20)",
 ]
 BUSY = "".join(f"busy(A,T) :- speed(A,T+{k},S), S > {200 + 30 * k}.\n" for k in range(-2, 3))  # too long to unfold
 KINDS = [

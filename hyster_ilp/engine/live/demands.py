@@ -76,6 +76,7 @@ class Demand:
     reads: list[Read] = field(default_factory=list)
     waits: list[Wait] = field(default_factory=list)
     recalls: list[Recall] = field(default_factory=list)
+    first_step: int = -1  # one that must have come, as where a rule asks whether the scene has `time(40)`
     unseen: set[Var] = field(default_factory=set)  # variables for objects that need never have been in view
     named: set[str] = field(default_factory=set)  # the objects that it speaks of by name
     at_given_times: Clause | None = None  # the clause, for a table that has its times
@@ -178,6 +179,11 @@ class _Analysis:
                 self.waiting.append(outer)
                 self._keep(read._replace(ahead=-inf))
                 return
+        if read.ahead == inf and isinstance(step := Offsets(known, self._time).fixed(time), int):
+            if not (isinstance(item, Lookup) and item.predicate == ("time", 1)):
+                raise NotLive(self._where, f"it reads step {step} for ever after. Remember that in a fluent")
+            self.demand.first_step = max(self.demand.first_step, step)
+            return
         if read.ahead == inf:
             raise NotLive(
                 self._where, "it may look any distance ahead. Bound that time, as in U <= T+50, or use next_event"

@@ -98,6 +98,8 @@ class LiveModel(Database):
     # ---- How far a clause is settled
 
     def limit_of(self, demand: Demand, start: int) -> float:
+        if self.marks[TRACKS] <= demand.first_step:
+            return start
         limit = min((self.marks[read.topic] - read.ahead for read in demand.reads), default=inf)
         if not demand.waits or (waited := max(min(map(self._limit_of_wait, demand.waits)), start)) >= limit:
             return limit

@@ -32,6 +32,13 @@ class Offsets:
     def back(self, variable: Var) -> float:
         return self._furthest(variable, -1)
 
+    def fixed(self, term: Term) -> int | None:
+        """Its value, if it can have only one."""
+        if not isinstance(term, Var):
+            return value if isinstance(value := value_of(term, {}), int) else None
+        most = self._most.get((term, 1, False))
+        return most if most is not None and self._most.get((term, -1, False)) == -most else None
+
     def _furthest(self, variable: Var, sign: int) -> float:
         apart = self._most.get((variable, sign, False), inf) + self._most.get((self._origin, -sign, False), inf)
         return min(self._most.get((variable, sign, True), inf), apart)

@@ -30,9 +30,10 @@ class Delay(NamedTuple):
 
     steps: int
     after: frozenset[str] = frozenset()  # if not empty, the steps count from the next of each of these events
+    first_step: int = -1  # nothing is settled until this step has come
 
     def __or__(self, other: "Delay") -> "Delay":
-        return Delay(max(self.steps, other.steps), self.after | other.after)
+        return Delay(max(self.steps, other.steps), self.after | other.after, max(self.first_step, other.first_step))
 
     def later(self, steps: float) -> "Delay":
         return self._replace(steps=int(max(self.steps + steps, 0)))
@@ -196,7 +197,7 @@ class Schedule:
     def _delay_of(self, task: Task) -> Delay:
         if isinstance(task, NextEvent):
             return self._after(task.events)
-        delay = Delay(0)
+        delay = Delay(0, first_step=max((demand.first_step for demand in task.demands), default=-1))
         for read in (read for read in task.reads if read.ahead > -inf):
             delay |= self.delays[read.topic].later(read.ahead)
         for wait in (wait for demand in task.demands for wait in demand.waits):
