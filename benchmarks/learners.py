@@ -35,6 +35,7 @@ def adapter(files: list[Path], engine: str) -> None:
     from hyster_ilp.api.settings import Settings, learners
     from hyster_ilp.learning.direction import with_direction
     from hyster_ilp.learning.engines import thinning
+    from hyster_ilp.learning.search.settings import SearchSettings
     from hyster_ilp.learning.task import make_task
     from hyster_ilp.logic.rule_file import RuleFile
 
@@ -45,7 +46,7 @@ def adapter(files: list[Path], engine: str) -> None:
     assert problem.tables
 
     started = time.perf_counter()
-    thinning.thin(problem, 0, learners()[engine]())
+    thinning.thin(problem.objective(SearchSettings(max_conditions=4)), 0, learners()[engine]())
     thinned = time.perf_counter()
     own = learners()[engine]().induce(problem).search_seconds
     rest = max(time.perf_counter() - thinned - own - (thinned - started), 0)  # `induce` thins again
@@ -61,10 +62,11 @@ def main(out: Path) -> None:
         for engine in present:
             print(f"{size} scenes, {engine}:", learn(files[:size], out, "--learner", engine), flush=True)
     for engine in present:
+        shortlist = ["learner.shortlist=true"] * (engine != "native")
         for name, options in SETTINGS[engine].items():
             print(
                 f"500 scenes, three measures, {engine}, {name}:",
-                learn(files[:500], out, "--learner", engine, "--modes", "collision", *options),
+                learn(files[:500], out, "--learner", engine, "--modes", "collision", *options, *shortlist),
                 flush=True,
             )
     for size in (300, 3000):

@@ -19,8 +19,8 @@ from hyster_ilp.domains.clevrer.formats.questions import read_questions, write_a
 from hyster_ilp.domains.clevrer.formats.tracks import write_sim
 from hyster_ilp.domains.clevrer.simulator import simulate
 from hyster_ilp.learning.bias.modes import parse_modes
-from hyster_ilp.learning.engines.las import FastLas
-from hyster_ilp.learning.engines.sheet import Sheet
+from hyster_ilp.learning.engines.sheet import Predicate, Sheet
+from hyster_ilp.learning.engines.theories import read_theory
 from hyster_ilp.learning.problem import Problem
 from hyster_ilp.learning.task import make_task
 from hyster_ilp.logic.rule_file import RuleFile
@@ -188,14 +188,16 @@ def _task():
     )
 
 
-@cache
-def _sheet():
-    return Sheet(Problem(_task(), None), FastLas())
-
-
 def _engine_output():
-    bodies = [", ".join(map(str, list(_sheet()._tests)[start::97][:3])) for start in (0, 40)]
-    return [f"event :- {bodies[0]}.\nevent :- {bodies[1]}.\nevent(3).", f"event(A) :- {bodies[0].replace('(', '(A,')}."]
+    return [
+        "event(V0) :- close_holds(V0,V1,now), speed_at_least(V1,before_1,80), different(V0,V1), object(V0).\nevent(3).",
+        "event(A,T,S) :-\n    close_holds(A,_,T), speed_at_least(A,S,-5).  % by hand",
+    ]
+
+
+def _read_theory(text):
+    predicates = [Predicate("close_holds", 2), Predicate("speed_at_least", 1, (80,))]
+    return read_theory(text, Sheet(predicates, [], 1, 1, ("now", "before_1")), "FastLAS returned")
 
 
 TARGETS = {
@@ -210,7 +212,7 @@ TARGETS = {
     "facts to check": Target(lambda: _FACTS, lambda text: facts.check(_saved("facts.lp", text), 0.5)),
     "facts as tracks": Target(lambda: _FACTS, lambda text: _detect_in("facts.lp", text)),
     "rules": Target(lambda: _RULES, _rules),
-    "engine output": Target(_engine_output, lambda text: _sheet().read_rules("FastLAS", text)),
+    "engine output": Target(_engine_output, _read_theory),
     "table": Target(lambda: _TABLES, lambda text: _detect_in("tracks.csv", text)),
     "json": Target(_json_tracks, lambda text: _detect_in("tracks.json", text)),
     "xml": Target(lambda: _XML, lambda text: _detect_in("tracks.xml", text)),

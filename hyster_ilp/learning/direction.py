@@ -1,6 +1,7 @@
 """Whether the order of an event's two objects counts."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from statistics import fmean
@@ -29,9 +30,17 @@ _QUICK = SearchSettings(max_clauses=1, max_conditions=3, beam=2)
 
 
 def with_direction(
-    task: Task, modes: Modes | None, parts: Parts | None = None, shared: Shared | None = None
+    task: Task,
+    modes: Modes | None,
+    parts: Parts | None = None,
+    shared: Shared | None = None,
+    judge: Callable[[Problem], float] | None = None,
 ) -> Problem:
-    """The problem, with the order that is stated, or else the one that the labels and the tracks show."""
+    """The problem, with the order that is stated, or else the one that the labels and the tracks show.
+
+    `judge` gives the F1 that can be had on a problem. By default a quick native search does.
+    """
+    judge = judge or _quick_f1
 
     def posed(symmetric: bool, both_orders: bool = False) -> Problem:
         return Problem(replace(task, symmetric=symmetric, both_orders=both_orders), modes, parts or Parts(), shared)
@@ -48,9 +57,9 @@ def with_direction(
     directed, either = posed(symmetric=False), posed(symmetric=True)
     # Pairs that are listed in the order of their names are in no order of their own, though the tracks may hint at it.
     needed = _AS_GOOD if _share_in_name_order(task) >= _NEARLY_ALL else _ORDER_CAN_BE_TOLD
-    if (fit := _quick_f1(directed)) >= needed:  # no rival could be far enough ahead
+    if (fit := judge(directed)) >= needed:  # no rival could be far enough ahead
         return directed
-    return either if fit < needed * _quick_f1(either) else directed
+    return either if fit < needed * judge(either) else directed
 
 
 def _stated_symmetry(task: Task) -> bool | None:

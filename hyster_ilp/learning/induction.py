@@ -9,6 +9,7 @@ from hyster_ilp.base.errors import counted
 from hyster_ilp.engine.detection import Engine
 from hyster_ilp.learning.bias.modes import Modes
 from hyster_ilp.learning.direction import with_direction
+from hyster_ilp.learning.engines.external import External, pass_over
 from hyster_ilp.learning.exclusion import in_order_of_precedence
 from hyster_ilp.learning.hypothesis import Hypothesis
 from hyster_ilp.learning.learner import Learner
@@ -74,9 +75,14 @@ def _solved(
     tasks: Sequence[Task], modes: Modes | None, learner: Learner, parts: Parts | None
 ) -> list[tuple[Task, Hypothesis]]:
     """Each task, with its direction and what it yields to settled, in the order given."""
-    shared, settled = Shared(tasks), {}
+    shared, settled = Shared(tasks), dict[str, Task]()
+    if modes and not isinstance(learner, External):
+        pass_over(modes.settings, f"the {learner.name} learner")
     with threadpool_limits(1, "blas"):  # on matrices this small, threads only wait for each other
         for task in in_order_of_precedence(tasks):
+            if isinstance(learner, External):
+                settled[task.event], shared.learned[task.event] = learner.solve(task, modes, parts)
+                continue
             problem = with_direction(task, modes, parts, shared)
             settled[task.event], shared.learned[task.event] = problem.task, learner.induce(problem)
             del problem  # its tables are freed before the next event's are built

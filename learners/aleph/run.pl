@@ -2,14 +2,16 @@
 %
 %     swipl -g "run('path/to/aleph.pl')" -t halt run.pl
 %
+% Then hyster learn, with learner.theory=THIS_FOLDER, turns that theory into a rule file.
 % With run(pack), Aleph is taken from SWI-Prolog's pack. The classic file and the module both work.
 
 run(Source) :-
     aleph_file(Source, File),
     (   is_module(File)
-    ->  use_module(File), load_as_one_file, induce(_)
-    ;   consult(File), read_all(task), induce
+    ->  use_module(File), load_as_one_file, Induce = induce(_)
+    ;   consult(File), read_all(task), Induce = induce
     ),
+    catch(Induce, enough_memorised, true),
     setup_call_cleanup(open('theory.lp', write, Out), write_theory(Out), close(Out)).
 
 aleph_file(pack, File) :- !,

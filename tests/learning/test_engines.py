@@ -192,7 +192,7 @@ def test_a_kept_task_runs_with_aleph_alone(aleph, hyster, simulated, tmp_path):
 
 def test_aleph_that_only_memorises_is_no_result(aleph):
     with pytest.raises(HysterError, match="memorised"):
-        recovery(PLANTED["pair"], Aleph(minpos=2.0), scenes=2)
+        recovery(PLANTED["pair"], Aleph(minpos=10_000), scenes=2)
 
 
 def test_aleph_that_fails_but_exits_well_is_no_result(aleph, tmp_path, monkeypatch):
@@ -283,7 +283,7 @@ def test_no_process_outlives_a_time_out_or_an_interrupt(stand_in, simulated, tmp
     out.write_text("old")
     arguments = ["learn", simulated / "tracks", "--event", "collision", "--learner", "fastlas", "--out", out]
     with subprocess.Popen(
-        [sys.executable, "-m", "hyster_ilp", *arguments, f"learner.time_limit={60 if stop else 1}"],
+        [sys.executable, "-m", "hyster_ilp", *arguments, f"learner.time_limit={60 if stop else 3}"],
         stderr=subprocess.PIPE,
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
@@ -295,6 +295,6 @@ def test_no_process_outlives_a_time_out_or_an_interrupt(stand_in, simulated, tmp
         errors = process.communicate()[1]
     assert process.returncode
     assert "Traceback" not in errors
-    assert stop or "did not finish in 1 s" in errors
+    assert stop or "did not finish in 3 s, and was stopped" in errors
     assert not any(map(is_running, pids.read_text().split()))
     assert out.read_text() == "old"

@@ -28,7 +28,7 @@ class Choices:
         return Cast(self._task.scenes)
 
     @cached_property
-    def _named(self) -> list[Term]:
+    def named(self) -> list[Term]:
         """Objects that are in most scenes under one name. A bare number is a tracker's id, and means nothing."""
         counts = Counter(as_term(name) for scene in self._task.scenes for name in scene.objects)
         usual = [name for name, count in counts.most_common() if 2 * count > len(self._task.scenes)]
@@ -42,9 +42,7 @@ class Choices:
         if mode.atom.signature == ANY_ATTRIBUTE:
             return [replace(mode, atom=atom) for atom in self._attributes(mode.atom.args[0])]
         if mode.atom == NAMED:
-            return [
-                replace(mode, atom=Fn(NAMED.name, (NAMED.args[0], name))) for name in self._named if self._named[1:]
-            ]
+            return [replace(mode, atom=Fn(NAMED.name, (NAMED.args[0], name))) for name in self.named if self.named[1:]]
         layout = scene_layouts().get(mode.atom.signature, "")
         if "c" not in layout:
             return [mode]
@@ -70,7 +68,7 @@ class Choices:
         family, is_open = asked.family, isinstance(asked.relation, Op)
         if not is_open:
             check_applies(asked, self.cast, self._task.assumptions, where)
-        for objects in product(*(self._named if own == _NAMED_OBJECT else [own] for own in asked.objects)):
+        for objects in product(*(self.named if own == _NAMED_OBJECT else [own] for own in asked.objects)):
             possible = self.cast.possible(asked._replace(objects=objects), self._task.assumptions)
             said = {0, possible}
             for negated, name in product((False, True), family.masks if is_open else [str(asked.relation)]):

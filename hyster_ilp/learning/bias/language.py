@@ -6,6 +6,7 @@ from itertools import permutations
 
 from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.learning.bias.choices import Choices
+from hyster_ilp.learning.bias.completion import completed
 from hyster_ilp.learning.bias.defaults import column_measures, default_modes
 from hyster_ilp.learning.bias.modes import (
     ANY_ATTRIBUTE,
@@ -55,7 +56,7 @@ class Language:
 
 
 def language_of(task: Task, declared: Modes | None) -> Language:
-    modes = declared or default_modes(task)
+    modes = completed(declared, task) if declared else default_modes(task)
     _check_head(task, modes)
     conditions, shifts, windows = [], set(), []
     for mode in modes.body:

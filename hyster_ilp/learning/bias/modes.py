@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.logic.statements import HOLDS
@@ -13,8 +13,11 @@ if TYPE_CHECKING:
     from lark import Lark
 
 _GRAMMAR = r"""
-start: declaration*
+start: (declaration | setting | determination)*
 declaration: ":-"? KIND "(" RECALL "," compound ")" "."
+setting: ":-"? "set" "(" NAME "," (NAME | AMOUNT) ")" "."
+determination: ":-"? "determination" "(" NAME "/" number "," NAME "/" number ")" "."
+AMOUNT: /-?[0-9]{1,9}(\.[0-9]{1,9})?/
 compound: NAME ("(" _argument ("," _argument)* ")")?
 _argument: compound | place | number
 place: SIGN NAME
@@ -53,10 +56,19 @@ class Mode:
         return [term for term in subterms(self.atom) if isinstance(term, Op)]
 
 
+class Setting(NamedTuple):
+    """One of Aleph's, from `set(Name,Value)`."""
+
+    name: str
+    value: bool | int | float | str
+    where: str
+
+
 @dataclass(frozen=True)
 class Modes:
     heads: Sequence[Mode]
     body: Sequence[Mode]
+    settings: Sequence[Setting] = ()
 
     @property
     def fluents(self) -> list[Signature]:
@@ -73,13 +85,13 @@ def parse_modes(text: str, name: str) -> Modes:
     except UnexpectedInput as error:
         raise HysterError(
             f"{name}:{error.line}: syntax error at column {error.column}. "
-            "A mode file holds only lines such as :- modeb(1, speed(+object,+time,-value))."
+            "A mode file holds only lines such as :- modeb(1, speed(+object,+time,-value)). and :- set(noise,0)."
         ) from None
     declared = list(_declarations(tree, name))
     heads, body = ([mode for kind, mode in declared if kind == wanted] for wanted in ("modeh", "modeb"))
     if not body:
         raise HysterError(f"{name}: has no modeb declaration, so a rule could have no conditions.")
-    return Modes(heads, body)
+    return Modes(heads, body, list(_settings(tree, name)))
 
 
 @cache
@@ -90,8 +102,17 @@ def _parser() -> "Lark":
 
 
 def _declarations(tree: Any, name: str) -> Iterator[tuple[str, Mode]]:
-    for kind, recall, atom in (declaration.children for declaration in tree.children):
+    for kind, recall, atom in (own.children for own in tree.children if own.data == "declaration"):
         yield str(kind), Mode(_compound(atom), None if recall == "*" else int(recall), f"{name}:{kind.line}")
+
+
+def _settings(tree: Any, name: str) -> Iterator[Setting]:
+    for key, value in (own.children for own in tree.children if own.data == "setting"):
+        where = f"{name}:{key.line}"
+        if value.type == "AMOUNT":
+            yield Setting(str(key), float(value) if "." in value else int(value), where)
+        else:
+            yield Setting(str(key), {"true": True, "false": False}.get(value, str(value)), where)
 
 
 def _compound(tree: Any) -> Fn:

@@ -7,8 +7,12 @@ import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from hyster_ilp.base.errors import HysterError
+from hyster_ilp.learning.engines.posing import Deadline
+
+_SECONDS_TO_START = 60.0
 
 
 class EngineMissing(HysterError):
@@ -32,10 +36,17 @@ def find_program(name: str, variable: str, remedy: Sequence[str]) -> str:
     raise EngineMissing(problem, remedy)
 
 
+def printed_by(engine: str, command: Sequence[str]) -> str:
+    """For a command that only starts the engine, as to ask for its version."""
+    with TemporaryDirectory(prefix="hyster-") as folder:
+        return run_engine(engine, command, Path(folder), Deadline(engine, _SECONDS_TO_START)).stdout.strip()
+
+
 def run_engine(
-    engine: str, command: Sequence[str], folder: Path, time_limit: float
+    engine: str, command: Sequence[str], folder: Path, deadline: Deadline
 ) -> subprocess.CompletedProcess[str]:
     """The engine gets a process group of its own, since it may start further programs."""
+    seconds = deadline.left()
     try:
         process = subprocess.Popen(
             command,
@@ -51,12 +62,9 @@ def run_engine(
         raise HysterError(f"{engine} could not be started: {command[0]}: {error.strerror}.") from None
     with process:
         try:
-            output, errors = process.communicate(timeout=time_limit)
+            output, errors = process.communicate(timeout=seconds)
         except subprocess.TimeoutExpired:
-            raise HysterError(
-                f"{engine} did not finish in {time_limit:g} s, and was stopped. "
-                "Raise learner.time_limit, or lower learner.max_positives or learner.max_predicates."
-            ) from None
+            raise deadline.missed() from None
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)

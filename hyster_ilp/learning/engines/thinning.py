@@ -5,7 +5,6 @@ comes to meeting them picks one row for each label, and the hardest negatives. T
 their bounds.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,11 +12,9 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Floats, Ints, changes
 from hyster_ilp.learning.decoding.counting import count_between
-from hyster_ilp.learning.problem import Problem
 from hyster_ilp.learning.search.clauses import extended, labels_are_common, most_precise, unless_far_worse
 from hyster_ilp.learning.search.objective import Objective
 from hyster_ilp.learning.search.polishing import polished, with_best_decoding
-from hyster_ilp.learning.search.settings import SearchSettings
 from hyster_ilp.learning.search.theory import Test, Theory, cost_of
 from hyster_ilp.learning.table.binning import LEVELS, Levels
 from hyster_ilp.learning.table.examples import Examples
@@ -30,14 +27,13 @@ _FEWEST_NEGATIVES = 200
 @dataclass
 class Thinning:
     max_predicates: int = 4
-    max_conditions: int = 4  # in a clause
     bounds: int = 8  # for each numeric predicate
     max_positives: int = 2000
     negatives_per_positive: float = 3.0
 
 
 @dataclass(frozen=True)
-class Example:
+class Row:
     positive: bool
     levels: tuple[int, ...]  # for each predicate, the highest of its levels that holds, or 0
     weight: float
@@ -47,7 +43,8 @@ class Example:
 class Thinned:
     columns: list[int]
     levels: list[list[int]]  # the levels on offer, for each of those columns
-    examples: list[Example]
+    examples: list[Row]
+    negatives: int  # that they were drawn from
 
 
 class _Rows:
@@ -84,10 +81,9 @@ class _Rows:
         return best.astype(np.int64)
 
 
-def thin(problem: Problem, table: int, settings: Thinning) -> Thinned:
-    objective = problem.objective(SearchSettings(max_conditions=settings.max_conditions))
+def thin(objective: Objective, table: int, settings: Thinning) -> Thinned:
     sketch = [clause.tests for clause in _sketch(objective, table, settings.max_predicates).clauses]
-    rows = _Rows(problem.examples, problem.tables[table])
+    rows = _Rows(objective.examples, objective.tables[table])
     positive, negative, weight = _choose_rows(rows, sketch, settings)
     of_positives, of_negatives = rows.at(positive), rows.at(negative)
 
@@ -102,9 +98,8 @@ def thin(problem: Problem, table: int, settings: Thinning) -> Thinned:
         for column, levels in zip(columns, offered, strict=True)
     ]
     signs = [True] * len(positive) + [False] * len(negative)
-    return Thinned(
-        columns, offered, list(map(Example, signs, map(tuple, np.transpose(rounded).tolist()), weight.tolist()))
-    )
+    chosen = list(map(Row, signs, map(tuple, np.transpose(rounded).tolist()), weight.tolist()))
+    return Thinned(columns, offered, chosen, int(((rows.label < 0) & (rows.weight > 0)).sum()))
 
 
 def _sketch(objective: Objective, table: int, columns: int) -> Theory:
@@ -124,14 +119,6 @@ def _sketch(objective: Objective, table: int, columns: int) -> Theory:
 def _polished(objective: Objective, theory: Theory) -> Theory:
     smoothed = polished(objective, theory, swap=True)
     return unless_far_worse(objective, smoothed, polished(objective.sharp(), smoothed, swap=True))
-
-
-def merged(examples: list[Example]) -> list[Example]:
-    """Equal examples as one, for an engine that takes weights."""
-    weights: defaultdict[tuple[bool, tuple[int, ...]], float] = defaultdict(float)
-    for example in examples:
-        weights[example.positive, example.levels] += example.weight
-    return [Example(positive, levels, weight) for (positive, levels), weight in weights.items()]
 
 
 def _choose_rows(rows: _Rows, sketch: list[tuple[Test, ...]], settings: Thinning) -> tuple[Ints, Ints, Floats]:
