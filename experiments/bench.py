@@ -1,6 +1,7 @@
 """The steps that experiments are made of. Each leaves its rules and predictions in the run's folder."""
 
 import re
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,7 +13,7 @@ from hyster_ilp.api.settings import learners
 from hyster_ilp.api.tuning import tune
 from hyster_ilp.base.errors import warn
 from hyster_ilp.base.files import write_text
-from hyster_ilp.domains.clevrer.formats.questions import write_answers
+from hyster_ilp.domains.clevrer.formats.questions import Question, write_answers
 from hyster_ilp.domains.clevrer.questions.accuracy import Accuracy, accuracy_by_kind
 from hyster_ilp.domains.clevrer.vocabulary import FORESEEING
 from hyster_ilp.io.labels.events_csv import write_detections
@@ -25,12 +26,14 @@ from hyster_ilp.logic.parts import thresholds_of
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.rule_file import RuleFile
 from hyster_ilp.scene.events import Events
+from hyster_ilp.scene.scene import Scene
 from hyster_ilp.scoring.matching import Score
 
 from .config import RunSettings
 from .data import Split, load_split
-
-Row = dict[str, str | int | float | None]
+from .provenance import fingerprint
+from .tables import SECONDS
+from .tables import Row as Row
 
 
 @dataclass
@@ -43,9 +46,18 @@ class Result:
 class Bench:
     settings: RunSettings
     folder: Path
+    data: dict[str, object] = field(default_factory=dict)  # a fingerprint of each part that the run has used
+    costs: dict[str, Row] = field(default_factory=dict)  # of each learned rule, its size and its time
+    _splits: dict[tuple[str, str | None], Split] = field(default_factory=dict)
 
     def split(self, name: str) -> Split:
-        return load_split(name, self.settings)
+        if (key := (name, self.settings.space)) not in self._splits:
+            split = self._splits[key] = load_split(name, self.settings)
+            self.record(" ".join(filter(None, key)), split.scenes, split.labels, split.questions)
+        return self._splits[key]
+
+    def record(self, name: str, scenes: Sequence[Scene], labels: Events, questions: Sequence[Question] = ()) -> None:
+        self.data[name] = fingerprint(scenes, labels, questions)
 
     def in_space(self, space: str) -> "Bench":
         return replace(self, settings=replace(self.settings, space=space))
@@ -80,9 +92,12 @@ class Bench:
     def learned(self, learner: Learner, split: Split, name: str, over: Sequence[str] = ()) -> Program:
         # Experiments score on other scenes, so cross-validation would only cost time.
         settings = replace(self.settings, learner=replace(learner, folds=0) if isinstance(learner, Native) else learner)
+        started = time.perf_counter()
         found = jobs.learn(
             split.scenes, split.labels, [settings.experiment.event], modes=settings.modes.file, settings=settings
         )
+        (hypothesis,) = found.hypotheses.values()
+        self.costs[name] = {"conditions": hypothesis.size, SECONDS: time.perf_counter() - started}
         write_text(path := self._path("rules", name, ".lp"), found.text)
         return load_rules([*over, path], settings)
 
@@ -94,6 +109,8 @@ class Bench:
     def answers(self, rules: Program, split: Split, name: str, foreseeing: bool = False) -> dict[str, Accuracy]:
         """Only the types of question of which some could be answered. Those that need roll-outs are `foreseeing`."""
         questions = [question for question in split.questions if foreseeing or question.kind not in FORESEEING]
+        if not questions:
+            return {}
         replies = answering.answer(split.scenes, questions, rules, self.settings)
         write_answers(self._path("predictions", name, ".json"), [(reply.question, reply.answer) for reply in replies])
         return {kind: tally for kind, tally in accuracy_by_kind(replies).items() if tally.unanswered < tally.questions}

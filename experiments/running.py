@@ -1,22 +1,21 @@
 """Running experiments, each in a new folder."""
 
 import json
-import platform
-import re
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from importlib.metadata import requires, version
 from itertools import count
 from pathlib import Path
 
 from hyster_ilp.base.errors import HysterError, suggest
-from hyster_ilp.base.files import write_text
+from hyster_ilp.base.files import new_folder, write_text
 from hyster_ilp.base.progress import reporting
 
 from . import cases, spatial, studies
 from .bench import Bench, Result
 from .config import compose_jobs
 from .paper import paper
+from .provenance import versions
+from .tables import OVER_SEEDS, SECONDS, over_seeds, write_tables
 
 KINDS: dict[str, Callable[[Bench], Result]] = {
     kind.__name__: kind
@@ -41,22 +40,29 @@ def run_experiment(
     config_dir: Path | None = None,
     out: Path = Path("runs"),
 ) -> tuple[Result, Path]:
-    """The result and its folder. A multirun's tables have the rows of all its runs."""
+    """The result and its folder. A multirun's tables have the rows of all its runs, and their summary over seeds."""
     jobs = compose_jobs(name, overrides, multirun, config_dir)
     for kind in (job.settings.experiment.kind for job in jobs):
         if kind not in KINDS:
             raise HysterError(f"There is no experiment.kind {kind}.{suggest(kind, KINDS)}")
-    root, whole = _new_run(out / name), Result({})
+    root, whole = jobs[0].folder or _new_run(out / name), Result({})
+    if jobs[0].folder:
+        new_folder(root)
     for number, job in enumerate(reporting(jobs, f"Running {name}", len(jobs))):
-        folder = root / str(number) if multirun else root
-        write_text(folder / "config.yaml", job.yaml)
-        write_text(folder / "versions.json", json.dumps(_versions(), indent=2) + "\n")
-        result = KINDS[job.settings.experiment.kind](Bench(job.settings, folder))
-        _write_metrics(folder, result)
+        bench = Bench(job.settings, root / str(number) if multirun else root)
+        write_text(bench.folder / "config.yaml", job.yaml)
+        _write_json(bench.folder / "versions.json", versions())
+        result = KINDS[job.settings.experiment.kind](bench)
+        _write_json(bench.folder / "data.json", bench.data)
+        if multirun:
+            _write_results(bench.folder, result)
         for title, rows in result.tables.items():
             whole.tables.setdefault(title, []).extend({**job.swept, **row} for row in rows)
         whole.notes += [note for note in result.notes if note not in whole.notes]
-    _write_metrics(root, whole)
+    if len({job.swept.get("seed") for job in jobs}) > 1:
+        whole.tables |= {title + OVER_SEEDS: over_seeds(rows) for title, rows in whole.tables.items()}
+        whole.notes.append("Over seeds, each figure is a mean, with half the width of its 95% interval by Student's t.")
+    _write_results(root, whole)
     return whole, root
 
 
@@ -74,14 +80,15 @@ def _new_run(parent: Path) -> Path:
     return folder
 
 
-def _versions() -> dict[str, str]:
-    needed = [
-        re.split(r"[^\w-]", requirement)[0]
-        for requirement in requires("hyster-ilp") or []
-        if "extra" not in requirement
-    ]
-    return {"python": platform.python_version()} | {name: version(name) for name in ("hyster-ilp", *needed)}
+def _write_results(folder: Path, result: Result) -> None:
+    """Times go only into the tables' own files, so that a rerun gives the same metrics."""
+    write_tables(folder / "tables", result.tables)
+    timeless = {
+        title: [{key: value for key, value in row.items() if not key.startswith(SECONDS)} for row in rows]
+        for title, rows in result.tables.items()
+    }
+    _write_json(folder / "metrics.json", {"tables": timeless, "notes": result.notes})
 
 
-def _write_metrics(folder: Path, result: Result) -> None:
-    write_text(folder / "metrics.json", json.dumps(vars(result), indent=2) + "\n")
+def _write_json(path: Path, content: object) -> None:
+    write_text(path, json.dumps(content, indent=2) + "\n")

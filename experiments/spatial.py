@@ -1,5 +1,6 @@
 """The second paper's two studies, from each kind of example."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,13 +13,12 @@ from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.base.files import write_text
 from hyster_ilp.io.labels.events_csv import write_events
 from hyster_ilp.io.tracks_writing import write_tracks
-from hyster_ilp.learning.engines.external import External
-from hyster_ilp.learning.learner import Learner
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 
 from .bench import Bench, Result, Row
 from .film import Shot, attention_shot, symmetry_shot
+from .tables import SECONDS
 
 MEASURED = {"csv": 1.0, "numeric": 1.0, "mixed": 0.5, "qualitative": 0.0}  # the share of entities that have numbers
 
@@ -40,16 +40,20 @@ def _study(bench: Bench, generate: Callable[[np.random.Generator], Shot]) -> Res
     seen, unseen = (
         [generate(random) for _ in range(count)] for count in (settings.data.learn_scenes, settings.data.test_scenes)
     )
-    learners, rows = list(map(_with_room, bench.learners())), list[Row]()
+    learners, rows = list(bench.learners()), list[Row]()
     for form in settings.experiment.examples:
         if form not in MEASURED:
             raise HysterError(f"There are no {form} examples.{suggest(form, MEASURED)}")
         taught = as_files(bench.folder / "examples" / form / "learn", seen, form, random)
         scenes, labels = as_files(bench.folder / "examples" / form / "score", unseen, form, random)
+        bench.record(f"learn {form}", *taught)
+        bench.record(f"score {form}", scenes, labels)
         for learner in learners:
+            started = time.perf_counter()
             learned = jobs.learn(
                 *taught, [event], modes=settings.modes.file, settings=replace(settings, learner=learner)
             )
+            seconds = time.perf_counter() - started
             write_text(bench.folder / "rules" / f"{learner.name}_{form}.lp", learned.text)
             detected = jobs.detect(scenes, learned.rules, settings)
             score = jobs.score_events(detected, labels, scenes, learned.rules, settings)[event]
@@ -59,18 +63,10 @@ def _study(bench: Bench, generate: Callable[[np.random.Generator], Shot]) -> Res
                     "examples": form,
                     "conditions": learned.hypotheses[event].size,
                     "F1": score.f1,
+                    SECONDS: seconds,
                 }
             )
     return Result({event: rows}, ["The data is generated. F1 is on scenes that were not learned from."])
-
-
-def _with_room(learner: Learner) -> Learner:
-    """Both studies need four conditions: the paper's, and that each of the two objects is a person."""
-    if not isinstance(learner, External):
-        return learner
-    return replace(
-        learner, max_predicates=max(learner.max_predicates, 4), max_conditions=max(learner.max_conditions, 4)
-    )
 
 
 def as_files(folder: Path, shots: Sequence[Shot], form: str, random: np.random.Generator) -> tuple[list[Scene], Events]:

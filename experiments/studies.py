@@ -1,5 +1,6 @@
 """Experiments on learning, and on noise."""
 
+import time
 from statistics import fmean
 
 import numpy as np
@@ -10,13 +11,14 @@ from hyster_ilp.report.figures import plot_lines
 from hyster_ilp.scoring.matching import Score
 
 from .bench import Bench, Result, Row, percentage
+from .tables import SECONDS
 
 _TREES = "boosted trees"
 
 
 def learn(bench: Bench) -> Result:
-    """Each learned rule takes the place of its event's rule in the last of the hand-written sets."""
-    seen, over = bench.split("learn"), bench.settings.rules.sets[-1:]
+    """Each learned rule takes the place of its event's rule in the last of the hand-written sets, for CLEVRER."""
+    seen, over = bench.split("learn"), [] if bench.settings.data.tracks else bench.settings.rules.sets[-1:]
     rows = [
         _scores(bench, bench.learned(learner, seen, learner.name, over), learner.name) for learner in bench.learners()
     ]
@@ -26,7 +28,9 @@ def learn(bench: Bench) -> Result:
 def learned_vs_handwritten(bench: Bench) -> Result:
     hand_written = [_scores(bench, bench.hand_written(source, source), source) for source in bench.settings.rules.sets]
     ((event, learned),) = learn(bench).tables.items()
+    started = time.perf_counter()
     trees = _of_events(_TREES, bench.trees(bench.split("learn"), bench.split("score"), _TREES))
+    trees[SECONDS] = time.perf_counter() - started
     return Result({event: [*hand_written, *learned, trees]})
 
 
@@ -90,7 +94,8 @@ def _scores(bench: Bench, rules: Program, name: str) -> Row:
     event, scores = bench.settings.experiment.event, bench.events(rules, bench.split("score"), name)
     if event not in scores:
         raise HysterError(f"{name} cannot be scored on the event {event}.{suggest(event, scores)}")
-    accuracy = bench.answers(rules, bench.split("dev"), name)
-    return _of_events(name, scores[event]) | {
-        kind: percentage(accuracy, kind) for kind in ("descriptive", "explanatory")
-    }
+    row = _of_events(name, scores[event])
+    if not bench.settings.data.tracks:  # only CLEVRER has questions
+        accuracy = bench.answers(rules, bench.split("dev"), name)
+        row |= {kind: percentage(accuracy, kind) for kind in ("descriptive", "explanatory")}
+    return row | bench.costs.get(name, {})

@@ -21,14 +21,14 @@ def experiment(
 ) -> None:
     """Run an experiment, on simulated data until data.root names real data."""
     from hyster_ilp.experiments.running import run_experiment
+    from hyster_ilp.experiments.tables import as_shown
 
     result, folder = run_experiment(name, overrides or [], multirun=multirun, config_dir=config_dir, out=out)
     if as_json:
         print_json({**vars(result), "folder": str(folder)})
         return
     for title, rows in result.tables.items():
-        header = list(dict.fromkeys(key for row in rows for key in row))
         print(f"{title}\n")
-        print_table(header, ([row.get(key) for key in header] for row in rows))
+        print_table(*as_shown(rows))
         print()
     print(*result.notes, f"Wrote {folder}.", sep="\n")
