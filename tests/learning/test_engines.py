@@ -281,9 +281,10 @@ def test_no_process_outlives_a_time_out_or_an_interrupt(stand_in, simulated, tmp
     pids, out = tmp_path / "pids", tmp_path / "rule.lp"
     stand_in("FastLAS", f"sleep 100 & echo $$ $! > '{pids}.new'; mv '{pids}.new' '{pids}'; wait")
     out.write_text("old")
-    arguments = ["learn", simulated / "tracks", "--event", "collision", "--learner", "fastlas", "--out", out]
+    arguments = ["learn", simulated / "tracks", "--event", "exit", "--learner", "fastlas", "--out", out]
+    arguments += ["--modes", "passage"]  # so that preparing the task takes little of the time limit
     with subprocess.Popen(
-        [sys.executable, "-m", "hyster_ilp", *arguments, f"learner.time_limit={60 if stop else 3}"],
+        [sys.executable, "-m", "hyster_ilp", *arguments, f"learner.time_limit={60 if stop else 2}"],
         stderr=subprocess.PIPE,
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
@@ -295,6 +296,6 @@ def test_no_process_outlives_a_time_out_or_an_interrupt(stand_in, simulated, tmp
         errors = process.communicate()[1]
     assert process.returncode
     assert "Traceback" not in errors
-    assert stop or "did not finish in 3 s, and was stopped" in errors
+    assert stop or "did not finish in 2 s, and was stopped" in errors
     assert not any(map(is_running, pids.read_text().split()))
     assert out.read_text() == "old"

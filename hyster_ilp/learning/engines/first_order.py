@@ -106,7 +106,7 @@ class FirstOrder:
         cells = np.flatnonzero(among & (self.examples.label >= 0))
         cells = cells[np.argsort(self.examples.label[cells], kind="stable")]
         first = np.flatnonzero(changes(self.examples.label[cells]))
-        return cells.take(first + np.diff(first, append=len(cells)) // 2)
+        return np.asarray(cells[first + np.diff(first, append=len(cells)) // 2])
 
     def _first_negatives(self, positives: Ints, among: Bools, random: np.random.Generator) -> Ints:
         """The positives' objects at nearby times, other objects at the positives' times, and any."""
