@@ -281,8 +281,8 @@ def test_no_process_outlives_a_time_out_or_an_interrupt(stand_in, simulated, tmp
     pids, out = tmp_path / "pids", tmp_path / "rule.lp"
     stand_in("FastLAS", f"sleep 100 & echo $$ $! > '{pids}.new'; mv '{pids}.new' '{pids}'; wait")
     out.write_text("old")
-    arguments = ["learn", simulated / "tracks", "--event", "exit", "--learner", "fastlas", "--out", out]
-    arguments += ["--modes", "passage"]  # so that preparing the task takes little of the time limit
+    arguments = ["learn", simulated / "tracks", "--event", "collision", "--learner", "fastlas", "--out", out]
+    arguments += ["--modes", "collision"]  # so that preparing the task takes little of the time limit
     with subprocess.Popen(
         [sys.executable, "-m", "hyster_ilp", *arguments, f"learner.time_limit={60 if stop else 2}"],
         stderr=subprocess.PIPE,
