@@ -341,6 +341,8 @@ def write_report(
     labels: Any = None,
     *,
     title: str = "Report",
+    videos: Paths | None = None,
+    tried: Sequence[str] = (),
     settings: Options = None,
 ) -> list[str]:
     """Write one HTML page with the rules, their scores, a player, and each mistake explained.
@@ -357,6 +359,10 @@ def write_report(
         A list of events for each scene, one list of events, or a table or file of labels.
     title : str
         The page's heading.
+    videos : list of paths, optional
+        Footage to play under the tracks: files, or folders of them. The page links to them.
+    tried : list of str, optional
+        The only thresholds to try other values of. By default, as many as time allows.
     settings : Settings or list of str, optional
         Settings, or overrides such as ``["space=2d"]``.
 
@@ -371,8 +377,10 @@ def write_report(
     named = rules if isinstance(rules, Mapping) and rules else {rules if isinstance(rules, str) else "rules": rules}
     rule_sets = {str(name): as_rules(one, options) for name, one in named.items()}
     given = as_events(() if labels is None else labels, own, options)
+    footage = [FilePath(video) for video in as_paths("videos", videos)] if videos else []
+    names = listed("tried", tried, str, "a list of names of thresholds") if tried else []
     with _output(path, rule_sets.values()) as out:
-        page = report(rule_sets, lambda _: own, given, str(title), options)
+        page = report(rule_sets, lambda _: own, given, str(title), options, footage, out, names)
         write_text(out, page.html)
     return page.left_out
 

@@ -1,11 +1,16 @@
 """The report, for scenes that have been read."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
 
 from hyster_ilp.api.explaining import Detection
 from hyster_ilp.api.settings import Settings
+from hyster_ilp.base.errors import HysterError, suggest
+from hyster_ilp.logic.parts import thresholds_of
 from hyster_ilp.logic.program import Program
-from hyster_ilp.report.page import Findings, Page, page
+from hyster_ilp.report.findings import Findings
+from hyster_ilp.report.footage import video_links
+from hyster_ilp.report.page import Page, page
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.scoring.scorer import Scorer
@@ -17,8 +22,18 @@ def report(
     labels: Events,
     title: str,
     settings: Settings | None = None,
+    videos: Sequence[Path] = (),
+    out: Path = Path("report.html"),
+    tried: Collection[str] = (),
 ) -> Page:
-    """`scenes_for` gives the same scenes each time, in the space that a rule set needs."""
+    """`scenes_for` gives the same scenes each time, in the space that a rule set needs.
+
+    The page links to the `videos` from where it will be, at `out`. `tried` names the only thresholds to try.
+    """
+    known = {name for rules in rule_sets.values() for name in thresholds_of(rules)}
+    for name in sorted(set(tried) - known):
+        raise HysterError(f"The rules have no threshold {name} to try.{suggest(name, known)}")
+    links = video_links(videos, [scene.name for scene in scenes_for(next(iter(rule_sets.values())))], out)
     found = []
     for name, rules in rule_sets.items():
         scenes = scenes_for(rules)
@@ -38,4 +53,4 @@ def report(
                 detection.tolerance,
             )
         )
-    return page(found, title)
+    return page(found, title, links, tried)

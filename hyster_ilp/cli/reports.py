@@ -23,6 +23,13 @@ def report(
     ] = None,
     labels: Labels = None,
     out: Annotated[Path, Option(metavar="FILE", help="The HTML file to write.")] = Path("report.html"),
+    video: Annotated[
+        list[Path] | None,
+        Option(metavar="PATH", help="Footage to play under the tracks: a file, or a folder with one for each scene."),
+    ] = None,
+    tried: Annotated[
+        list[str] | None, Option("--try", metavar="CONST", help="Try other values of only these thresholds.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Write one page with the rules, their scores, a player, and each mistake explained."""
@@ -45,7 +52,9 @@ def report(
 
     given = read(next(iter(rule_sets.values())).assumptions.space)[1]
     title = some([Path(source).resolve().name for source in sources], 2)
-    page = reporting.report(rule_sets, lambda own: read(own.assumptions.space)[0], given, title, settings)
+    page = reporting.report(
+        rule_sets, lambda own: read(own.assumptions.space)[0], given, title, settings, video or [], out, tried or []
+    )
     write_text(out, page.html)
     size = len(page.html.encode())
     if as_json:

@@ -109,6 +109,12 @@ class Explainer:
         self._places |= {scene.name: (own, place) for own in batches(scenes) for place, scene in enumerate(own)}
         self._answers = None
 
+    def answer_from(self, model: Model) -> None:
+        """For a caller that has a `model` of the scenes already, so that they are not run again."""
+        scenes = list(model.facts.samples.scenes)
+        self._places |= {scene.name: (scenes, place) for place, scene in enumerate(scenes)}
+        self._answers = Answers(self.clauses, model, 0)
+
     def model(self, scenes: Sequence[Scene]) -> Model:
         return Model(self.clauses.program, SceneFacts(scenes, self.rules.assumptions, self.rules.symbols))
 

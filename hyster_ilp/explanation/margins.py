@@ -20,7 +20,7 @@ from hyster_ilp.engine.runs import merged
 from hyster_ilp.engine.topics import CannotCompile
 from hyster_ilp.explanation.clauses import Body, named_variables
 from hyster_ilp.explanation.quantities import FAILS, quantities_in, shortfall
-from hyster_ilp.logic.terms import COMPARE, Compare, Fn, Var
+from hyster_ilp.logic.terms import COMPARE, Compare, Fn, Term, Var
 
 _NO_VALUE = 2 * FAILS  # so that a miss with values to show comes first
 _VALUES_AT_ONCE = 2_000_000  # of windows, which are sorted
@@ -65,6 +65,7 @@ class Threshold(Margin):
     context: Body  # the conditions that say at which times the quantity is taken
     which: str  # of the values at those times decides, in words
     ends: bool  # whether it is a threshold for ending the event
+    worth: Term | None  # the points of the scorecard's line that it is in
 
     @property
     def name(self) -> str:
@@ -80,7 +81,8 @@ class Threshold(Margin):
         return [self]
 
     def passes(self, values: Floats) -> Bools:
-        return np.asarray(COMPARE[self.relation](values, self.value))
+        """Under a negation, it is enough that there is no value."""
+        return np.where(np.isnan(values), self.depth % 2 == 1, COMPARE[self.relation](values, self.value))
 
     def of(self, table: Table, question: Question) -> Floats:
         values, relation = table[self.column], self.meaning.operator

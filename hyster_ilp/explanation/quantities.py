@@ -137,6 +137,11 @@ class Unit:
     def real(self, value: Any) -> Any:
         return (np.sign(value) * np.sqrt(np.abs(value)) if self.squared else value) / self.scale
 
+    def integer(self, real: float) -> int:
+        """The rule's own number that is nearest to this one."""
+        scaled = real * self.scale
+        return round(scaled * abs(scaled) if self.squared else scaled)
+
     def text(self, value: int, digits: int = 3) -> str:
         return self.written(self.real(value), digits)
 

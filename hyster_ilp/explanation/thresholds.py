@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import combinations, count
 from math import inf
 from typing import cast
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Floats, Ints
+from hyster_ilp.base.arrays import Bools, Floats, Ints
 from hyster_ilp.engine.joins.evaluation import SCENE, Table
 from hyster_ilp.engine.model import Model
 from hyster_ilp.explanation.clauses import (
     ORDERINGS,
+    PEAKS,
     WINDOWS,
     Body,
     Clause,
@@ -46,6 +48,7 @@ from hyster_ilp.logic.terms import (
     Literal,
     Op,
     Signature,
+    Term,
     Var,
     is_ground,
     plain_text,
@@ -58,6 +61,16 @@ NOW, _SEEN = Var("#now"), Var("#seen")
 
 
 @dataclass(frozen=True, eq=False)
+class Check:
+    """Some of a rule's conditions that have no threshold."""
+
+    body: Body
+    margin: Margin
+    is_timeless: bool  # as `A < B` is, which says what objects the rule is about
+    operation: Operation | None = None  # if it is a peak or a bout, which is more than its thresholds
+
+
+@dataclass(frozen=True, eq=False)
 class Way:
     """One rule by which the event can happen, start or end."""
 
@@ -66,6 +79,8 @@ class Way:
     lead: int  # steps from the event to the time at which its objects are in view
     columns: Mapping[Var, Var]  # for each of the rule's variables that a cell gives, the cell's column
     margin: Margin
+    where: str
+    checks: tuple[Check, ...]
 
 
 class Thresholds:
@@ -85,7 +100,21 @@ class Thresholds:
                 self._names[argument] = sorted(seen)
         self._objects = [argument for argument in self.arguments if argument not in self._names]
         lasting = clauses.lasts_while(event)
-        self.ways = list(map(self._way, [lasting] if lasting else stated))
+        self.ways = [self._way(own, own.body, own.where) for own in ([lasting] if lasting else stated)]
+
+    @cached_property
+    def branches(self) -> list[Way]:
+        """The ways, with one for each clause of the helper that they begin with, as a learned rule's do."""
+        found = []
+        for way in self.ways:
+            first, *rest = way.clause.body or [None]
+            atom = first.atom if isinstance(first, Literal) and not first.negated else None
+            if atom and self._clauses.is_definition(atom) and atom.signature not in self._clauses.built_in:
+                options = zip(self._clauses.by_head[atom.signature], self._clauses.instances(atom), strict=True)
+                found += [self._way(way.clause, cast(Body, (*body, *rest)), own.where) for own, body in options]
+            else:
+                found.append(way)
+        return found
 
     # ---- Cells
 
@@ -128,6 +157,14 @@ class Thresholds:
     ) -> Floats:
         return self._ask(way, cells, Question(model, frozenset(), None, only_thresholds, limit))
 
+    def holds(self, way: Way, check: Check, cells: Table, model: Model) -> Bools:
+        return self.margins(replace(way, margin=check.margin), cells, model) <= 0
+
+    def is_about(self, way: Way, cells: Table, model: Model) -> Bools:
+        """Whether the rule allows each cell's objects at all."""
+        allowed = [self.holds(way, check, cells, model) for check in way.checks if check.is_timeless]
+        return np.asarray(np.all([np.ones(len(cells[SCENE]), dtype=bool), *allowed], axis=0))
+
     def values(self, way: Way, threshold: Threshold, cells: Table, model: Model) -> Floats:
         """For each cell, the value that decides. NaN where there is none."""
         values = self._ask(way, cells, Question(model, frozenset(), threshold))
@@ -138,7 +175,7 @@ class Thresholds:
         objects = frozenset(name for name, column in way.columns.items() if column in self._objects)
         return way.margin.of(table, replace(question, objects=objects))
 
-    def _way(self, clause: Clause) -> Way:
+    def _way(self, clause: Clause, body: Body, where: str) -> Way:
         (subject, time), columns, equalities = clause.head.args, dict[Var, Var](), list[Item]()
         for term, column in zip((*cast(Fn, clause.event).args, time), (*self.arguments, NOW), strict=True):
             if isinstance(term, Var) and term not in columns:
@@ -148,10 +185,25 @@ class Thresholds:
                 equalities.append(Compare(column, "=", term))
         ends = subject != clause.event and cast(Fn, subject).name == "end"
         solved = tuple(var for var in named_variables(*equalities) if var not in columns)
-        margin = _Reader(self._clauses, frozenset([*columns, *solved]), ends).body(clause.body)
+        groups = _Reader(self._clauses, frozenset([*columns, *solved]), ends, context=clause.body).groups(body)
         lead = value_of(self._clauses.rules.resolve(time), dict.fromkeys(variables(time), 0))
-        margin = Search((margin,), tuple(equalities), solved) if equalities else margin
-        return Way(clause, ends, -lead if variables(time) and isinstance(lead, int) else 0, columns, margin)
+        lead = -lead if variables(time) and isinstance(lead, int) else 0
+
+        def at_cells(margin: Margin) -> Margin:
+            return Search((margin,), tuple(equalities), solved) if equalities else margin
+
+        checks = tuple(
+            Check(group, at_cells(margin), set(variables(time)).isdisjoint(named_variables(*group)))
+            for group, margin in groups.items()
+            if not margin.thresholds
+        )
+        for atom in positive_atoms(
+            tuple(item for group, margin in groups.items() if margin.thresholds for item in group)
+        ):
+            if (operation := self._clauses.operation(atom)) and operation.name in (*PEAKS, "bout"):
+                whole = (Literal(atom),)
+                checks += (Check(whole, at_cells(Search((), whole, ())), False, operation),)
+        return Way(clause, ends, lead, columns, at_cells(All(tuple(groups.values()))), where, checks)
 
 
 @dataclass(frozen=True)
@@ -164,13 +216,18 @@ class _Reader:
     depth: int = 0  # of negations
     which: str = "at its best"
     context: Body = ()
+    worth: Term | None = None
     serial: Iterator[int] = field(default_factory=count)
 
     def body(self, body: Body) -> Margin:
+        return All(tuple(self.groups(body).values()))
+
+    def groups(self, body: Body) -> dict[Body, Margin]:
+        """Those with thresholds come first."""
         spelt = tuple(self._spelt_out(body))
         reader = replace(self, context=(*self.context, *body, *spelt))
-        groups = [reader._group(group) for group in _groups(spelt, self.known)]
-        return All(tuple(sorted(groups, key=lambda group: not group.thresholds)))
+        groups = [(group, reader._group(group)) for group in _groups(spelt, self.known)]
+        return dict(sorted(groups, key=lambda pair: not pair[1].thresholds))
 
     def _spelt_out(self, body: Body) -> Iterator[Item]:
         """With the one body of a helper in its place, since that may give values to the other conditions."""
@@ -242,7 +299,9 @@ class _Reader:
 
     def _threshold(self, meaning: Compare, value: int, column: Var) -> Threshold:
         relation = OPPOSITE[meaning.operator] if self.depth % 2 else meaning.operator
-        return Threshold((), meaning, value, column, relation, self.depth, self.context, self.which, self.ends)
+        return Threshold(
+            (), meaning, value, column, relation, self.depth, self.context, self.which, self.ends, self.worth
+        )
 
     def _window(self, operation: Operation, time: Var) -> Margin:
         step, offsets = Var(f"Step#{next(self.serial)}"), operation.offsets
@@ -257,7 +316,7 @@ class _Reader:
         if not ((operation := self.clauses.operation(atom)) and "card" in operation.parts):
             return None
         lines = self.clauses.scorecard(operation.part("card", operation.time))
-        return Aside(tuple(self.body(body) for _, body in lines))
+        return Aside(tuple(replace(self, worth=line.args[2]).body(body) for line, body in lines))
 
 
 def _groups(items: Body, known: frozenset[Var]) -> list[Body]:

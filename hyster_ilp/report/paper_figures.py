@@ -11,7 +11,7 @@ from hyster_ilp.engine.model import Model
 from hyster_ilp.engine.scene_facts import SceneFacts
 from hyster_ilp.explanation.clauses import Clauses
 from hyster_ilp.explanation.quantities import Units, quantities_in
-from hyster_ilp.explanation.thresholds import NOW
+from hyster_ilp.explanation.thresholds import NOW, Thresholds
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.terms import Signature
 from hyster_ilp.report.distributions import Moments
@@ -29,8 +29,8 @@ def plot_rule_17(folder: Path, rules: Program, prepared: Sequence[Scene], labels
     clauses, facts = Clauses(rules, prepared), SceneFacts(prepared, rules.assumptions, rules.symbols)
     model, units = Model(clauses.program, facts), Units.of(clauses, prepared[0])
     nearest_sample = Matching("collision", prepared[0].clock.step / 2, rules.is_symmetric("collision"))
-    moments = Moments(clauses, Signature("collision", 2), model, labels, nearest_sample)
-    thresholds = moments.thresholds
+    thresholds = Thresholds(clauses, Signature("collision", 2), labels, prepared)
+    moments = Moments(thresholds, model, labels, nearest_sample)
     for way in thresholds.ways:
         near, jolts = (
             [own for own in way.margin.thresholds if quantities_in(own.meaning.left)[0].name == f"#{name}"]

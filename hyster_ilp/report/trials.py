@@ -1,0 +1,61 @@
+"""The scores that `detect` would give with other values of a threshold. The engine runs each one."""
+
+from collections.abc import Collection, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from hyster_ilp.base.errors import HysterError
+from hyster_ilp.base.progress import reporting
+from hyster_ilp.engine.detection import Engine
+from hyster_ilp.engine.history import History
+from hyster_ilp.engine.replay import Replay
+from hyster_ilp.logic.parts import thresholds_of
+from hyster_ilp.report.findings import Findings
+from hyster_ilp.report.histograms import Histogram
+from hyster_ilp.scoring.matching import Score, total
+
+# A trial's cost grows with the samples and the thresholds. These keep all of them to about twice that of `detect`.
+_WORK, _FEWEST_TRIALS = 500_000_000, 32
+_FEWEST_EACH, _MOST_EACH = 4, 16  # other values of one threshold
+
+
+class Trial(NamedTuple):
+    value: int
+    scores: dict[str, Score]  # of every event that has labels, since one event may rest on another
+
+
+def trials(findings: Findings, charts: Sequence[Histogram], wanted: Collection[str]) -> dict[str, list[Trial]]:
+    """By constant, in order of value, with the rules' own among them. A scorecard's cut comes before its lines."""
+    constants = thresholds_of(findings.rules)
+    named = {own.constant: own for own in reversed(charts) if own.constant in (wanted or constants)}
+    if not (named := {name: own for name, own in reversed(named.items()) if name in constants}):
+        return {}
+    work = sum(len(scene.time) for scene in findings.scenes) * len(constants)
+    left = len(named) * _MOST_EACH if wanted else max(_WORK // max(work, 1), _FEWEST_TRIALS)
+    changes = []
+    for are_lines in (False, True):
+        group = [own for own in named.values() if bool(own.row.worth) == are_lines]
+        each = min(max(left // max(len(group), 1), _FEWEST_EACH), _MOST_EACH)
+        for chart in group[: left // each]:
+            changes += [(chart.constant, value) for value in chart.candidates(each // 2)]
+            left -= each
+
+    truths = {event: own.truths(findings.labels, findings.scenes) for event, own in findings.matchings.items()}
+    coded = {label.scene for label in findings.labels}
+    scenes = [scene for scene in findings.scenes if scene.name in coded]
+    replay = Replay(scenes, findings.rules, Engine())
+
+    @cache  # a scene that a trial leaves as it was has the same history
+    def scored(place: int, history: History) -> list[Score]:
+        events = history.events(scenes[place], findings.rules)
+        return [own[scenes[place].name].score(events) for own in truths.values()]
+
+    found = {name: [Trial(constants[name], dict(findings.scores))] for name, _ in changes}
+    for name, value in reporting(changes, "Trying thresholds", len(changes)):
+        try:
+            histories = replay.histories(constants | {name: value})
+        except HysterError:  # `detect` would refuse this value too
+            continue
+        by_event = zip(*map(scored, range(len(scenes)), histories), strict=True)
+        found[name].append(Trial(value, dict(zip(truths, map(total, by_event), strict=True))))
+    return {name: sorted(own, key=lambda trial: trial.value) for name, own in found.items() if own[1:]}
