@@ -21,6 +21,7 @@ _WORTH_READING = 0.002  # of F1: the least that a condition must add, however ma
 # A smaller rule is as good if it is within so many standard errors of the best, or this many over the number of
 # recordings: a few say little about the next one, and the smaller rule has less to go wrong there.
 _STANDARD_ERRORS, _WITH_FEW_RECORDINGS = 0.25, 4
+_MOST_GIVEN_UP = 0.015  # of F1, for a smaller rule; or one label's worth, if that is more
 
 
 class NoRule(HysterError):
@@ -105,7 +106,9 @@ class _Chooser:
         margin = max(_STANDARD_ERRORS, _WITH_FEW_RECORDINGS / recordings) * np.sqrt(
             ((pulls - pulls[best]) ** 2).sum(axis=1)
         )
-        as_good = np.flatnonzero(scores >= scores[best] - np.maximum(margin, _WORTH_READING))
+        as_good = np.flatnonzero(
+            scores >= scores[best] - np.clip(margin, _WORTH_READING, max(_MOST_GIVEN_UP, 1 / self._labels))
+        )
         return int(
             min(
                 as_good,

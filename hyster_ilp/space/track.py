@@ -81,6 +81,11 @@ class Track:
             self._parts[name, offset] = self.samples.paths(name).position[:2].take(self._slot(offset), axis=1)
         return self._parts[name, offset]
 
+    def trust(self, part: str) -> Floats:
+        """The confidence of a body part: 0 where it is lost, even if cleaning filled it in, and 1 if none is given."""
+        confidence = self.number(f"{part}_confidence")
+        return np.where(self.samples.lost(part).take(self._slot(0)), 0, np.where(confidence >= 0, confidence, 1))
+
     @property
     def part_names(self) -> list[str]:
         return self.samples.part_names

@@ -35,6 +35,7 @@ _OF_TWO = (
     *("mean_distance", "least_distance", "greatest_distance", "mean_relative_speed", "shared_view"),
 )
 _MAIN_KEYPOINTS = 4  # every pair of these is measured from the start; other pairs only once a relative helps
+_MOST_FOR_ALL_PAIRS = 12  # keypoints
 _MOST_VALUES = 8  # of one attribute. More are identifiers
 _MOST_NAMED = 2  # where more objects than this keep their names, the names are a tracker's and mean nothing
 _ROWS_SAMPLED, _SCENES_SAMPLED = 200, 50  # to learn the shape of the body
@@ -61,6 +62,8 @@ class Vocabulary:
         yield from (build.of("region_distance", A, region) for region in region_names(self._scenes))
         if any(scene.filled for scene in self._scenes):
             yield build.lost(A)
+        if self._keypoints:
+            yield from (build.of("body_motion", A), build.of("visibility", A))
         for point in map(A.__getitem__, self._keypoints):
             yield from (build.of("pace", point), build.lost(point))
             if point.keypoint not in self._main:
@@ -74,6 +77,8 @@ class Vocabulary:
     def _of_two(self) -> Iterator[Expression]:
         has_boxes = any("height" in scene.numbers for scene in self._scenes)
         yield from (build.of(name, A, B) for name in _OF_TWO if has_boxes or not MEASURES[name].needs)
+        if 0 < len(self._keypoints) <= _MOST_FOR_ALL_PAIRS:
+            yield build.of("body_gap", A, B)
         for one, other in combinations_with_replacement(self._main, 2):
             yield build.of("distance", A[one], B[other])
         yield from (build.of("distance", A[name], B) for name in self._keypoints if name not in self._main)

@@ -84,7 +84,7 @@ class CardProposer:
         grid, task = self._table.grid, self._task
         model = Model(rules, SceneFacts(task.scenes, rules.assumptions, rules.symbols))
         timeline = Timeline(grid, task, np.zeros(len(grid.sample), dtype=bool))
-        search = Search(timeline.rows, timeline.labelled, timeline.observations, timeline.averaging(first, last))
+        search = timeline.search((first, last))
         lines: dict[Test, tuple[Statement, int]] = {}
         for line in lines_in(rules, task.name):
             if isinstance(points := _value(line.heads[0].args[2], rules), int):

@@ -9,7 +9,7 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints, ranges
 from hyster_ilp.learning.measures.grid import ROWS_IN_A_BOUT, Grid
-from hyster_ilp.learning.scorecards.search import Averaging, Singles
+from hyster_ilp.learning.scorecards.search import Averaging, Search, Singles
 from hyster_ilp.learning.task import Task
 
 # People count bouts as well as time. Finding e times too many or too few costs this much F1, beyond a free margin.
@@ -42,7 +42,7 @@ class Timeline:
         rows = np.flatnonzero((grid.place % every == 0) & (True if chosen is None else chosen))
         self.rows, self.stride, self._place = rows, grid.stride * every, grid.place[rows] // every
         self.labelled, self.weight, self._free = grid.labelled[event][rows], grid.weight[rows], ~blocked[rows]
-        self._time = grid.time[rows]
+        self._scene, self._time = grid.scene[rows], grid.time[rows]
         self._steps = grid.cells.samples.steps[grid.scene[rows]]
         self._follows = np.diff(self._place, prepend=-2) == 1
         self.labels = float(self.weight @ self.labelled)
@@ -66,7 +66,17 @@ class Timeline:
     @property
     def observations(self) -> Floats:
         """What each row counts for. The rows of a bout are neither one observation nor all independent."""
-        return np.asarray(self.weight / max(self.labels / self.bouts, 1) ** _DEPENDENCE)
+        run, damped = np.cumsum(self._opens(self.labelled) | self._opens(~self.labelled)), self.weight.copy()
+        lengths = np.bincount(run)[run]
+        for side in (own for own in (self.labelled, ~self.labelled) if self.weight[own].any()):
+            # Nor may a few very long stretches, with the event or without it, outweigh all the ordinary ones.
+            damped[side] /= np.maximum(lengths[side] / np.median(lengths[side]), 1) ** _DEPENDENCE
+            damped[side] *= self.weight[side].sum() / damped[side].sum()
+        return np.asarray(damped / max(self.labels / self.bouts, 1) ** _DEPENDENCE)
+
+    def search(self, window: tuple[int, int]) -> Search:
+        """For a card with this window."""
+        return Search(self.rows, self.labelled, self.observations, self.averaging(*window), self._scene)
 
     def _opens(self, inside: Bools) -> Bools:
         return np.asarray(inside & ~(np.roll(inside, 1) & self._follows))

@@ -145,7 +145,7 @@ class _CardLearner:
     def _searched(self, timeline: Timeline) -> list[_Card]:
         """With no cuts yet."""
         window = self._window(timeline, _FIRST_WINDOW)
-        search = Search(timeline.rows, timeline.labelled, timeline.observations, timeline.averaging(*window))
+        search = timeline.search(window)
         search.offer([*filter(self._allowed, self._table.first_columns(self._table.vocabulary.first_themes))])
         fit = search.fit()
         for size in (own for own in _GROWTH_AT if own == _GROWTH_AT[0] or own < self._most):
@@ -157,7 +157,8 @@ class _CardLearner:
                 searches = {own: search.averaged(timeline.averaging(*own)) for own in windows}
                 fits = {own: searches[own].fit(fit.tests) for own in windows}
                 window = min(fits, key=lambda own: fits[own].loss)
-                search, fit = searches[window], fits[window]
+                search = searches[window]
+                fit = search.settle_ridge(fits[window])
         fit = self._extended(search, search.with_replacements(self._extended(search, fit, self._most)), self._most)
         return [_Card(own, window, Cuts(0, 0)) for own in self._shortened(search, fit)]
 

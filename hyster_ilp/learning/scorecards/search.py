@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hyster_ilp.base.arrays import Bools, Floats, Ints
+from hyster_ilp.base.arrays import Bools, Floats, Ints, changes
 from hyster_ilp.learning.measures.table import LEVELS, Column
 
 Singles = NDArray[np.float32]
@@ -21,10 +21,13 @@ Averaging = Callable[[Singles], Singles]  # along the last axis
 
 MOST_POINTS = 9
 _ROWS_SCREENED = 2000  # every column is tried on so many of the rows that are fitted worst
-_SHORTLIST = 12  # and so many columns on all rows
+_SHORTLIST = 20  # and so many columns on all rows
 _NEWTON_STEPS, _CONVERGED = 12, 0.1  # in the loss's own unit, the log of a likelihood
 _SMALLEST_STEP = 1 / 64  # of Newton's, which overshoots on rare events
-_RIDGE = 15.0  # a strong one favours broad tests, which carry over, to those that fit a few bouts
+_DOUBT, _ENOUGH_TO_DOUBT = 1.5, 4  # standard errors over recordings, and the fewest recordings that give one
+# A strong ridge favours broad tests, which carry over, to those that fit a few bouts. Where a few tests leave less than
+# this share of the loss, the labels are sharp, and it is eased so that narrow tests can count.
+_RIDGE, _WEAKEST_RIDGE, _NOISY = 15.0, 2.0, 0.55
 
 
 class Test(NamedTuple):
@@ -47,11 +50,12 @@ class Fit:
     loss: float
     chance: Singles  # of the event, by row
     curvature: Singles  # of the loss, by row
+    ridge: Floats  # for each weight
 
     @cached_property
     def hessian(self) -> Floats:
         rooted = self.inputs * np.sqrt(self.curvature)
-        return np.asarray(rooted @ rooted.T + np.diag(_ridge(len(rooted))))
+        return np.asarray(rooted @ rooted.T + np.diag(self.ridge))
 
     @property
     def points(self) -> Ints:
@@ -60,11 +64,15 @@ class Fit:
 
 
 class Search:
-    def __init__(self, rows: Ints, labelled: Bools, weight: Floats, average: Averaging) -> None:
-        """On these rows of the columns. A `weight` of 1 is one independent observation."""
+    def __init__(
+        self, rows: Ints, labelled: Bools, weight: Floats, average: Averaging, scene: Ints | None = None
+    ) -> None:
+        """On these rows of the columns, which are in the order of `scene`. A `weight` of 1 is one observation."""
         self._rows, self._average = rows, average
         self._labelled, self._weight = labelled.astype(np.float32), weight.astype(np.float32)
         self._random = np.random.default_rng(0)
+        self._scene_starts = np.zeros(1, dtype=np.int64) if scene is None else np.flatnonzero(changes(scene))
+        self._ridge = _RIDGE
         self.offer([])
 
     def offer(self, columns: Sequence[Column]) -> None:
@@ -82,6 +90,13 @@ class Search:
         share = (float(self._weight @ self._labelled) + 0.5) / (float(self._weight.sum()) + 1)
         return self._fitted(tuple(tests), inputs, np.array([np.log(share / (1 - share)), *[0] * len(tests)]))
 
+    def settle_ridge(self, fit: Fit) -> Fit:
+        """By how well these few tests can fit. It gives their fit under the new ridge."""
+        self._ridge = _WEAKEST_RIDGE
+        left = self.fit(fit.tests).loss / self.fit().loss
+        self._ridge = float(np.clip(_RIDGE * (left / _NOISY) ** 3, _WEAKEST_RIDGE, _RIDGE))
+        return self.fit(fit.tests)
+
     def with_best_test(self, fit: Fit) -> Fit:
         """The same fit if no test helps."""
         tests = self.promising(fit, _SHORTLIST)
@@ -92,8 +107,15 @@ class Search:
         weighted = inputs * curvature
         shared = (weighted @ fit.inputs.T).astype(float)
         moves = np.linalg.solve(fit.hessian, shared.T).T
-        spread = np.maximum(np.einsum("ij,ij->i", weighted, inputs) - (moves * shared).sum(axis=1), 0) + _RIDGE
-        slope = inputs @ self._residuals(fit.chance)
+        spread = np.maximum(np.einsum("ij,ij->i", weighted, inputs) - (moves * shared).sum(axis=1), 0) + self._ridge
+        slope = inputs @ (residuals := self._residuals(fit.chance))
+        if (
+            len(self._scene_starts) >= _ENOUGH_TO_DOUBT
+        ):  # a test that helps in only some recordings may just pick them out
+            own, others = (
+                np.add.reduceat(rows * residuals, self._scene_starts, axis=1) for rows in (inputs, fit.inputs)
+            )
+            slope -= _DOUBT * np.sqrt(len(self._scene_starts)) * (own - moves @ others).std(axis=1)
         best = int(np.argmax(slope / np.sqrt(spread)))
         longer = self._fitted(
             (*fit.tests, tests[best]), np.vstack([fit.inputs, inputs[best]]), np.append(fit.weights, 0)
@@ -130,7 +152,7 @@ class Search:
         for column in columns:
             levels = column.levels.take(self._rows).astype(np.intp)
             histograms.append([np.bincount(levels, own, LEVELS) for own in (slopes, curvatures)])
-        gains, tests = _gains(*np.array(histograms).swapaxes(0, 1)), []
+        gains, tests = _gains(*np.array(histograms).swapaxes(0, 1), ridge=self._ridge), []
         for column, own in zip(columns, gains, strict=True):
             own = own[:, : len(column.bounds)]
             at_least, bounds = np.nonzero(own >= own.max() * (1 - 1e-9))
@@ -148,7 +170,9 @@ class Search:
             [np.bincount(own.levels.take(rows) + sides, None, 2 * LEVELS) for own in self.columns], np.float32
         )
         too_low, too_high = counts[:, :LEVELS], counts[:, LEVELS:]
-        return np.argsort(-_gains(too_low - too_high, too_low + too_high).max(axis=(1, 2)), kind="stable")[:count]
+        return np.argsort(-_gains(too_low - too_high, too_low + too_high, self._ridge).max(axis=(1, 2)), kind="stable")[
+            :count
+        ]
 
     def _input(self, test: Test) -> Singles:
         return self._average(test.holds(self._rows).astype(np.float32))
@@ -159,15 +183,16 @@ class Search:
     def _at(self, tests: tuple[Test, ...], inputs: Singles, weights: Floats) -> Fit:
         odds = np.clip(weights.astype(np.float32) @ inputs, -30, 30)
         scaled = np.exp(odds)
-        loss = self._weight @ (np.log(1 + scaled) - self._labelled * odds) + _ridge(len(weights)) @ weights**2 / 2
+        ridge = np.array([self._ridge / 1000, *[self._ridge] * len(tests)])  # the constant is all but free
+        loss = self._weight @ (np.log(1 + scaled) - self._labelled * odds) + ridge @ weights**2 / 2
         chance = scaled / (1 + scaled)
-        return Fit(tests, inputs, weights, float(loss), chance, self._weight * chance * (1 - chance))
+        return Fit(tests, inputs, weights, float(loss), chance, self._weight * chance * (1 - chance), ridge)
 
     def _fitted(self, tests: tuple[Test, ...], inputs: Singles, weights: Floats) -> Fit:
         """Newton's method from these weights. A test whose weight is then not positive is dropped."""
         fit = self._at(tests, inputs, weights)
         for _ in range(_NEWTON_STEPS):
-            slope = inputs @ self._residuals(fit.chance) - _ridge(len(inputs)) * fit.weights
+            slope = inputs @ self._residuals(fit.chance) - fit.ridge * fit.weights
             step, share = np.linalg.solve(fit.hessian, slope), 1.0
             if slope @ step < _CONVERGED:
                 break
@@ -179,12 +204,7 @@ class Search:
         return self.without(fit, int(fit.weights[1:].argmin())) if (fit.weights[1:] <= 0).any() else fit
 
 
-def _ridge(count: int) -> Floats:
-    """The constant is all but free."""
-    return np.array([_RIDGE / 1000, *[_RIDGE] * (count - 1)])
-
-
-def _gains(slopes: NDArray[np.floating], curvatures: NDArray[np.floating]) -> Floats:
+def _gains(slopes: NDArray[np.floating], curvatures: NDArray[np.floating], ridge: float) -> Floats:
     """From sums by column and level, each test's gain to second order: by column, then `at_least`, then bound."""
 
     def passing(sums: NDArray[np.floating]) -> Floats:
@@ -192,4 +212,4 @@ def _gains(slopes: NDArray[np.floating], curvatures: NDArray[np.floating]) -> Fl
         return np.stack([below[:, :-1], below[:, -1:] - below[:, :-1]], axis=1)
 
     slope, curvature, whole = passing(slopes), passing(curvatures), curvatures.sum(axis=1)[:, None, None] + 1e-9
-    return np.asarray(np.maximum(slope, 0) ** 2 / (np.maximum(curvature * (1 - curvature / whole), 0) + _RIDGE))
+    return np.asarray(np.maximum(slope, 0) ** 2 / (np.maximum(curvature * (1 - curvature / whole), 0) + ridge))

@@ -235,6 +235,19 @@ def body_span(a: Track, p: str, q: str) -> Floats:
     return part_distance(a, a, p, q)
 
 
+@measure(SPEED, needs="_x", slow=True, reach=(2, 2))
+def body_motion(a: Track) -> Floats:
+    """The mean speed of A's body parts, each in a straight line from T-2 to T+2."""
+    speeds = np.array([length(a.part(name, 2) - a.part(name, -2)) / 4 for name in a.part_names or [""]])
+    return np.asarray(np.nansum(speeds, axis=0) / (~np.isnan(speeds)).sum(axis=0))
+
+
+@measure(SHARE, needs="_x", slow=True, reach=(0, 0))
+def visibility(a: Track) -> Floats:
+    """The tracker's mean confidence in A's body parts. A lost one counts as 0, and one with no confidence as 1."""
+    return np.asarray(np.mean([a.trust(name) for name in a.part_names or [""]], axis=0))
+
+
 @measure(LENGTH, names=region_names, reach=(0, 0))
 def region_distance(a: Track, region: str) -> Floats:
     """From A's centre to the edge of the region P. It is below 0 inside."""
