@@ -136,7 +136,7 @@ def test_the_one_keypoint_that_matters_is_found_among_many(objects):
 def test_first_measures_grow_in_step_with_the_keypoints():
     few, more, most = (
         len(Vocabulary([recording(0, 50, [f"k{own}" for own in range(count)])[0]], 0, False).first_themes)
-        for count in (10, 20, 30)
+        for count in (15, 25, 35)
     )
     assert more - few == most - more <= 40
 

@@ -152,7 +152,8 @@ class Search:
         for column in columns:
             levels = column.levels.take(self._rows).astype(np.intp)
             histograms.append([np.bincount(levels, own, LEVELS) for own in (slopes, curvatures)])
-        gains, tests = _gains(*np.array(histograms).swapaxes(0, 1), ridge=self._ridge), []
+        sums = np.array(histograms)
+        gains, tests = _gains(sums[:, 0], sums[:, 1], self._ridge), []
         for column, own in zip(columns, gains, strict=True):
             own = own[:, : len(column.bounds)]
             at_least, bounds = np.nonzero(own >= own.max() * (1 - 1e-9))
