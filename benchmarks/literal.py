@@ -16,7 +16,9 @@ import numpy as np
 from hyster_ilp.domains.clevrer.formats.tracks import read_clevrer_tracks
 from hyster_ilp.engine.detection import Engine
 from hyster_ilp.engine.history import History
+from hyster_ilp.io.format import InputFile
 from hyster_ilp.io.labels.events_csv import write_events
+from hyster_ilp.io.tracks.tracks_csv import read_tracks_csv
 from hyster_ilp.scene.events import Event
 from hyster_ilp.scene.scene import Scene
 
@@ -91,7 +93,10 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     values = {name: int(value) for name, value in (pair.split("=") for pair in arguments.thresholds)}
     logic = WITH_T_PLUS_1 if arguments.t_plus_1 else AS_PRINTED
-    scenes = [read_clevrer_tracks(path, "3d")[0] for path in sorted(arguments.tracks.iterdir())]
+    if arguments.tracks.is_dir():
+        scenes = [read_clevrer_tracks(path, "3d")[0] for path in sorted(arguments.tracks.iterdir())]
+    else:
+        scenes = read_tracks_csv(InputFile(arguments.tracks)).scenes
     if arguments.answer:
         answer(scenes, Literal(thresholds=values, program=logic), *arguments.answer, arguments.out)
     else:

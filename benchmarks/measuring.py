@@ -15,6 +15,7 @@ class Run:
     seconds: float
     megabytes: float  # the peak of the largest process
     output: str
+    processor_seconds: float  # which other work on the machine disturbs less
 
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
@@ -33,7 +34,7 @@ def run(*command: object, one_core: bool = True) -> Run:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"Failed: {' '.join(map(str, command))}")
-    return Run(time.perf_counter() - started, usage.ru_maxrss / 1024, output)
+    return Run(time.perf_counter() - started, usage.ru_maxrss / 1024, output, usage.ru_utime + usage.ru_stime)
 
 
 def clevrer() -> Path:

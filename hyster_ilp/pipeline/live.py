@@ -23,6 +23,9 @@ from hyster_ilp.space.measures.primitives import Column, State
 
 _STEPS_AT_ONCE = 1024  # a longer piece or gap is taken in parts, so that memory stays flat
 _STEPS_TO_CHECK = 250  # after which names and sizes are compared with the rules
+# Running the rules on a few steps costs no more than on one. So where every event is late by many steps anyway, they
+# are run only so often as adds this share to the shortest delay.
+_LONG_DELAY, _ADDED_SHARE = 24, 1 / 8
 _SILENCE = 250  # frames of other scenes, after which a scene with no row is over
 
 
@@ -60,9 +63,12 @@ class LiveScene:
         rate = rate_of(self._opening)
         schedule = schedule_of(rules, rate)
         self._model, self._announcer = LiveModel(schedule, self._opening), Announcer(rules)
-        events = {name: delay.later(self._cleaner.delay) for name, delay in schedule.event_delays().items()}
+        shortest = min((delay.steps for delay in schedule.event_delays().values()), default=0)
+        self._held = int(shortest * _ADDED_SHARE) if shortest >= _LONG_DELAY else 0
+        events = {name: own.later(self._cleaner.delay + self._held) for name, own in schedule.event_delays().items()}
         self.delays = Delays(events, self._cleaner.longest_hold, 1 / rate if rate else None)
-        self._arrived = self._cleaned = 0
+        self._arrived = self._run = 0  # frames and steps
+        self._waiting: Scene | None = None
 
     def add(self, piece: Scene, is_last: bool = False) -> News:
         """The piece's rows are in the order of time, and its clock counts all the frames so far."""
@@ -70,8 +76,9 @@ class LiveScene:
         for part in self._parts(piece):
             ends = is_last and part.clock.count == piece.clock.count
             cleaned = self._cleaner.add(part, ends)
-            if cleaned.clock.count > self._cleaned or ends:
-                self._cleaned = cleaned.clock.count
+            self._waiting = cleaned = joined(self._waiting, cleaned) if self._waiting else cleaned
+            if cleaned.clock.count > self._run + self._held or ends:
+                self._run, self._waiting = cleaned.clock.count, None
                 settled = self._model.advance(cleaned, ends)
                 news.extend(self._announcer.news(settled, self._model.facts.codes, cleaned, ends))
                 self._check_opening(cleaned, ends)

@@ -241,3 +241,11 @@ def test_a_lost_keypoint_is_bridged_as_in_batch_or_else_keeps_its_offset():
         int(own.other) for own in sorted(events, key=lambda own: own.start) if own.event == "at" and own.object == "b"
     ]
     assert np.abs(np.diff(xs[:30])).max() < 130  # a step is 100, and the mean of the parts in view would jump by 200
+
+
+def test_slow_rules_are_run_on_several_steps_at_once_and_the_delay_says_so():
+    scene = scene_of({"a": range(60)})
+    news, arrived, delays = live_news(scene, rules_of("happens(e,T) :- always(on_camera(a),0,24,T)."), range(60))
+    assert len(news.events) == 36
+    assert {steps - 1 - event.start for event, steps in arrived.items()} == {24, 25, 26, delays.events["e"].steps}
+    assert delays.events["e"].steps == 27
