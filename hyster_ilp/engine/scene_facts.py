@@ -132,22 +132,23 @@ class SceneFacts:
     @cached_property
     def _positions(self) -> list[Ints]:
         """Counted from each scene's own origin, the whole-numbered corner below its least coordinates."""
-        rows = []
-        for scene in self.samples.scenes:
-            scale = self._assumptions.scale(POSITION, scene.space)
-            position = np.zeros((len(scene.time), 3))
-            if not np.isnan(scene.position).all():
-                origin = np.floor(np.nanmin(scene.position, axis=0))
-                # Rounding comes first, so that no distance depends on where the origin is.
-                position[:, : len(origin)] = np.nan_to_num(np.rint(scene.position * scale) - np.rint(origin * scale))
-                if (np.ptp(position, axis=0) ** 2).sum() > LARGEST:
-                    raise HysterError(
-                        f"Scene {scene.name} is {np.ptp(position, axis=0).max() / scale:g} units wide, so at the "
-                        f"scale {scale} its squared distances are past clingo's integers. "
-                        "Use rules for these units, or set a smaller assumes(scale(position),Scale)."
-                    )
-            rows.append(position)
-        return [np.nan_to_num(self.samples.by_slot([axis])).astype(np.int64) for axis in np.concatenate(rows).T]
+        samples = self.samples
+        axes = np.zeros((3, samples.position.shape[1]), dtype=np.int64)
+        for scene, slots in zip(samples.scenes, samples.slots_of_scenes, strict=True):
+            scale, position = self._assumptions.scale(POSITION, scene.space), samples.position[:, slots]
+            least = np.fmin.reduce(position, axis=1, initial=np.nan)
+            origin = np.rint(np.floor(least) * scale)
+            # Rounding comes first, so that no distance depends on where the origin is. Unseen slots get 0.
+            position = np.fmax(np.rint(position * scale) - origin[:, None], 0)
+            widths = position.max(axis=1, initial=0) - np.fmax(np.rint(least * scale) - origin, 0)
+            if widths @ widths > LARGEST:
+                raise HysterError(
+                    f"Scene {scene.name} is {widths.max() / scale:g} units wide, so at the "
+                    f"scale {scale} its squared distances are past clingo's integers. "
+                    "Use rules for these units, or set a smaller assumes(scale(position),Scale)."
+                )
+            axes[: len(position), slots] = position
+        return list(axes)
 
     def _coded(self, texts: Sequence[str]) -> Floats:
         codes = {text: self.codes.code(as_term(text)) if text else np.nan for text in set(texts)}

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from io import StringIO
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
@@ -60,6 +61,7 @@ def cell_as_text(cell: str) -> str:
     return re.sub(f"^'({_GUARDED})|^(-?[0-9]+)[.,]0+$", r"\1\2", cell)
 
 
+@lru_cache(maxsize=4096)  # a table repeats a few names
 def guarded(text: str) -> str:
     return f"'{text}" if _NEEDS_GUARD.match(text) else text
 
@@ -119,6 +121,9 @@ class Table:
     def frames(self, column: str, advice: str = "Correct it.") -> "pl.Series":
         import polars as pl
 
+        plain = self.cells[column].cast(pl.Int32, strict=False)
+        if not plain.null_count():  # as is usual
+            return plain.cast(pl.Int64)
         self.refuse_cell(
             self.cells[column].str.contains(r"^[1-9]\d{0,2}[.,]\d{3}$"),
             column,

@@ -28,7 +28,7 @@ def resample(
     ratio, (usual, longest) = step / scene.clock.step, scene.spacing
     adjacent = (1.5 * usual if usual > 1 else 1) + _ROUNDING
     reach = max((bridge + 1) * ratio + _ROUNDING if bridge else 1, adjacent)
-    if ratio == 1 and (longest == 1 or reach < 2) and cuts is None:
+    if ratio == 1 and (longest == 1 or scene.shortest_gap > reach) and cuts is None:
         return scene
     order = scene.track_order()
     owner, seen = scene.owner[order], scene.time[order]

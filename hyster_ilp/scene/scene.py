@@ -95,11 +95,22 @@ class Scene:
 
         The usual one is 1 unless samples are hardly ever adjacent, as where frames were picked unevenly.
         """
+        adjacent, gaps = self._gaps
+        is_uneven = adjacent + len(gaps) >= _ENOUGH_TO_TELL and adjacent < 0.1 * (adjacent + len(gaps))
+        return int(np.median(np.append(gaps, [1] * adjacent))) if is_uneven else 1, int(gaps.max(initial=1))
+
+    @property
+    def shortest_gap(self) -> float:
+        """In steps from one of an object's samples to its next, where those are not adjacent."""
+        return int(gaps.min()) if len(gaps := self._gaps[1]) else math.inf
+
+    @cached_property
+    def _gaps(self) -> tuple[int, Ints]:
+        """How many samples are followed by an adjacent one, and the steps to the next for the others."""
         line = np.sort(self.owner * (2 * self.clock.count) + self.time)
-        steps = (steps := line[1:] - line[:-1])[steps <= self.clock.count]
-        longest = int(steps.max(initial=1))
-        is_uneven = longest > 1 and len(steps) >= _ENOUGH_TO_TELL and (steps == 1).mean() < 0.1
-        return int(np.median(steps)) if is_uneven else 1, longest
+        steps = line[1:] - line[:-1]
+        longer = steps[steps > 1]
+        return len(steps) - len(longer), longer[longer <= self.clock.count]
 
     @property
     def usual_step(self) -> float:

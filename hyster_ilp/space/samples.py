@@ -73,6 +73,16 @@ class Samples:
     def row_time(self) -> Ints:
         return np.concatenate([scene.time for scene in self.scenes])
 
+    @property
+    def slots_of_scenes(self) -> list[slice]:
+        """Each scene's slots follow each other."""
+        return list(
+            map(
+                slice,
+                *(self._starts[tracks].tolist() for tracks in (self.first_track, self.first_track + self.track_count)),
+            )
+        )
+
     def by_slot(self, rows: Sequence[Floats]) -> Floats:
         """Spread a value for each row of each scene over the slots. Unseen slots are NaN."""
         values = np.full(self._slots, np.nan)

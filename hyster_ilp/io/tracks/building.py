@@ -111,7 +111,9 @@ def _clock(file: InputFile, rows: Detections, covered: Sequence[int], step: int 
 def _by_object_and_frame(rows: Detections, identities: Names) -> Ints:
     """The rows that have an object, in order. No object may have two in one frame."""
     names, codes = identities
-    order = np.lexsort((rows.frame, codes))[np.count_nonzero(codes == 0) :]
+    is_by_frame = (rows.frame[1:] >= rows.frame[:-1]).all()
+    order = np.argsort(codes, kind="stable") if is_by_frame else np.lexsort((rows.frame, codes))
+    order = order[np.count_nonzero(codes == 0) :]
     if (repeated := ~changes(rows.frame[order])[1:] & (np.diff(codes[order]) == 0)).any():
         row = int(order[1:][repeated].min())
         raise HysterError(

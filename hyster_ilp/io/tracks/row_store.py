@@ -26,21 +26,22 @@ class RowStore:
         self.count = 0
 
     def add(self, scene: NDArray[np.int32], columns: Mapping[str, NDArray[Any]]) -> None:
-        order = np.argsort(scene, kind="stable")
+        order = slice(None) if (scene[1:] >= scene[:-1]).all() else np.argsort(scene, kind="stable")
+        scene = scene[order]
         self._record = np.dtype([(name, values.dtype) for name, values in columns.items()])
-        records = np.empty(len(order), self._record)
+        records = np.empty(len(scene), self._record)
         for name, values in columns.items():
             records[name] = values[order]
         try:
-            self._stream.write(records.tobytes())
+            self._stream.write(records.view(np.uint8).data)
             self._stream.flush()
         except OSError as error:
             raise HysterError(
                 f"{gettempdir()}: cannot hold the table's rows ({error.strerror}). Set TMPDIR to a folder with room."
             ) from None
-        starts = np.flatnonzero(changes(scene[order].astype(np.int64)))
-        self._runs.append(np.array([scene[order[starts]], self.count + starts, np.diff(starts, append=len(order))]))
-        self.count += len(order)
+        starts = np.flatnonzero(changes(scene.astype(np.int64)))
+        self._runs.append(np.array([scene[starts], self.count + starts, np.diff(starts, append=len(scene))]))
+        self.count += len(scene)
 
     @cached_property
     def _index(self) -> Ints:

@@ -105,12 +105,17 @@ class TableValues:
 
     def names(self, name: str, codes: NDArray[np.int32]) -> Names:
         """Some rows of a column of text."""
-        is_constant = (codes == codes[0]).all()
-        used = codes[:1] if is_constant else np.unique(codes)
-        names = Names.of([self.text(name, code) for code in used.tolist()])
-        if is_constant:  # which takes no memory
+        least, most = int(codes.min()), int(codes.max())
+        if least == most:  # which takes no memory
+            names = Names.of([self.text(name, least)])
             return Names(names.values, np.broadcast_to(names.codes, len(codes)))
-        return Names(names.values, names.codes[np.searchsorted(used, codes)])
+        if most > len(codes):
+            used, places = np.unique(codes, return_inverse=True)
+            names = Names.of([self.text(name, code) for code in used.tolist()])
+            return Names(names.values, names.codes[places])
+        used, recoded = np.bincount(codes).nonzero()[0], np.zeros(most + 1, dtype=np.int32)  # with no sorting
+        values, recoded[used] = Names.of([self.text(name, code) for code in used.tolist()])
+        return Names(values, recoded.take(codes))
 
     def add(self, table: Table, measured: frozenset[str]) -> None:
         """`measured` are the further columns that hold numbers."""
@@ -144,7 +149,8 @@ class TableValues:
     def _coded(self, name: str, cells: "pl.Series") -> NDArray[np.int32]:
         import polars as pl
 
-        distinct, codes = cells.unique(maintain_order=True), self.texts[name]
+        is_constant = (cells == cells[0]).all() if len(cells) and cells[0] == cells[-1] else False
+        distinct, codes = cells[:1] if is_constant else cells.unique(maintain_order=True), self.texts[name]
         values = as_text(distinct).to_list()
         if name == "object":
             kept = self.file.settings.keep
@@ -153,6 +159,8 @@ class TableValues:
                 for raw, text in zip(distinct, values, strict=True)
             ]
         recoded = np.array([codes.setdefault(value, len(codes)) for value in values], dtype=np.int32)
+        if is_constant:
+            return recoded.repeat(len(cells))
         return recoded.take(cells.cast(pl.Enum(distinct)).to_physical().to_numpy())
 
 
