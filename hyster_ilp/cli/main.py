@@ -5,7 +5,7 @@ import errno
 import gc
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from contextvars import copy_context
 from typing import NoReturn
@@ -31,14 +31,6 @@ from hyster_ilp.cli import (
 )
 from hyster_ilp.cli.console import complain, for_a_person
 
-app = typer.Typer(
-    help="Learn readable logic rules for events from tracked objects, and run them in clingo.",
-    epilog="Commands take trailing settings, such as space=2d or jobs=2.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
 COMMANDS: tuple[Callable[..., None], ...] = (
     simulation.demo,
     learning.learn,
@@ -57,8 +49,24 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     simulation.simulate,
     doctor.doctor,
 )
-for command in COMMANDS:
-    app.command()(command)
+
+
+def _app_of(commands: Iterable[Callable[..., None]]) -> typer.Typer:
+    app = typer.Typer(
+        help="Learn readable logic rules for events from tracked objects, and run them in clingo.",
+        epilog="Commands take trailing settings, such as space=2d or jobs=2.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(lambda: None)  # or a lone command would not be a subcommand
+    for command in commands:
+        app.command()(command)
+    return app
+
+
+app = _app_of(COMMANDS)
 
 
 def main() -> None:
@@ -70,7 +78,9 @@ def main() -> None:
     try:
         with for_a_person(), own_ledger():
             try:
-                copy_context().run(app, prog_name="hyster")
+                # Typer works through the arguments of every command that it has, which takes a while.
+                named = [command for command in COMMANDS if [command.__name__] == sys.argv[1:2]]
+                copy_context().run(_app_of(named) if named else app, prog_name="hyster")
             finally:
                 sys.stdout.flush()
     except HysterError as error:

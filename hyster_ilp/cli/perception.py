@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from statistics import fmean
 from typing import Annotated
 
 from typer import Argument, Option
@@ -120,7 +119,7 @@ def train(
     losses, tenth = trained.losses, max(len(trained.losses) // 10, 1)
     resumed = f", resumed after {trained.resumed_at:,}" if trained.resumed_at else ""
     print(f"{counted(len(losses), 'step')} in {trained.seconds / 60:.1f} processor minutes{resumed}.")
-    print(f"The loss went from {fmean(losses[:tenth]):.3g} to {fmean(losses[-tenth:]):.3g}.\n")
+    print(f"The loss went from {sum(losses[:tenth]) / tenth:.3g} to {sum(losses[-tenth:]) / tenth:.3g}.\n")
     print_table(["on unseen frames", ""], trained.scores.items())
     print(f"\nWrote {trained.weights}.")
 

@@ -102,8 +102,11 @@ class InputFile:
 
     @cached_property
     def json(self) -> Any:
-        refuse_binary(self.path)
-        return read_json(self.path)
+        try:
+            return read_json(self.path)
+        except HysterError:
+            refuse_binary(self.path)
+            raise
 
     def has_keys(self, *keys: str) -> bool:
         return isinstance(self.json, dict) and all(key in self.json for key in keys)

@@ -1,63 +1,48 @@
-"""The formats, in the order in which they are tried. A new one is a module with a `FORMAT`, listed here."""
+"""Finding which format a file has, and which other files go with it."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from os.path import splitext
 from pathlib import Path
 
 from hyster_ilp.io.binary import binary_kind
 from hyster_ilp.io.format import Contents, Format, InputFile
 from hyster_ilp.io.hdf5 import HDF5
-from hyster_ilp.io.labels import behaviour_columns, boris, boris_project, caltech, events_csv, groups
 from hyster_ilp.io.parquet import PARQUET
-from hyster_ilp.io.tracks import (
-    caviar,
-    coco_video,
-    cvat,
-    deeplabcut,
-    idtracker,
-    lund,
-    metrica,
-    mot,
-    nwb,
-    pedestrians,
-    simba,
-    sleap,
-    trackmate,
-    tracks_csv,
-    ultralytics,
-)
 from hyster_ilp.io.workbook import WORKBOOKS, sheets_of
 
-_GENERAL = (
-    *(module.FORMAT for module in (coco_video, caviar, cvat, lund, boris_project, nwb, sleap)),
-    sleap.ANALYSIS_FORMAT,
-    deeplabcut.H5_FORMAT,
-    caltech.BENTO_FORMAT,
-    *(module.FORMAT for module in (caltech, groups, deeplabcut, boris, trackmate, metrica, idtracker, simba)),
-    *(module.FORMAT for module in (tracks_csv, events_csv, behaviour_columns, ultralytics, pedestrians, mot)),
-)
+_NO_COMPANIONS = ".json"  # such a file is read alone, whatever its format
 _STORED_TWICE = (*HDF5, *PARQUET, *WORKBOOKS)  # tools write these beside a CSV file of the same name and content
 
 
 class Formats:
-    """The general formats, after any that a domain plugs in."""
+    """The general formats, after any that a domain plugs in. They are imported only once a file needs them."""
 
     def __init__(self, *plugged_in: Format) -> None:
-        self._all = (*plugged_in, *_GENERAL)
-        self.suffixes = {*WORKBOOKS, *(suffix for known in self for suffix in known.suffixes)}
-        self._alone = tuple(self.suffixes.difference(*(known.suffixes for known in self if known.companions)))
+        self._plugged_in = plugged_in
 
     def __iter__(self) -> Iterator[Format]:
-        return iter(self._all)
+        yield from self._plugged_in
+
+        from hyster_ilp.pipeline.general_formats import GENERAL
+
+        yield from GENERAL
+
+    @cached_property
+    def suffixes(self) -> set[str]:
+        return {*WORKBOOKS, *(suffix for known in self for suffix in known.suffixes)}
+
+    @cached_property
+    def _alone(self) -> tuple[str, ...]:
+        return tuple(self.suffixes.difference(*(known.suffixes for known in self if known.companions)))
 
     def of(self, file: InputFile, named: bool, labels_first: bool = False) -> Format | None:
         """A file that the user names is tried by its first bytes, or else as a table, if its suffix says nothing."""
         suffix = file.path.suffix.lower()
         if named and (kind := binary_kind(file.path)) and suffix not in (*WORKBOOKS, ".mat"):
             suffix = kind.suffixes[0] if kind.suffixes else ".txt"
-        elif named and suffix not in self.suffixes:
+        elif named and suffix not in WORKBOOKS and not any(suffix in known.suffixes for known in self):
             suffix = ".txt"
         if suffix in WORKBOOKS:
             is_lock = file.path.name.startswith("~$")  # which Excel keeps beside a workbook that is open
@@ -80,6 +65,8 @@ class Formats:
 
     def to_read(self, paths: Sequence[str], named: Collection[str]) -> list[str]:
         """The files that each begin a recording. The rest are read with one of these, or hold the same again."""
+        if all(path.endswith(_NO_COMPANIONS) for path in paths):
+            return list(paths)
         exported = {path[:-4] for path in paths if path.endswith(".csv")}
         spread = [known.recording for known in self if known.recording]
         kept, recordings = [], set()
@@ -94,7 +81,7 @@ class Formats:
 
     def possible_companions(self, path: str) -> list[Path]:
         """The files that might be read with this one."""
-        if path.lower().endswith(self._alone):
+        if path.endswith(_NO_COMPANIONS) or path.lower().endswith(self._alone):
             return []
         return [other for known in self if known.companions for other in known.companions(Path(path))]
 

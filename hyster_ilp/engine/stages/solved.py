@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from hyster_ilp.engine.joins.database import Database
-from hyster_ilp.engine.plain import PlainProgram
 from hyster_ilp.engine.runs import Runs, merged, no_runs
 from hyster_ilp.engine.solver import NotOneAnswerSet
 from hyster_ilp.engine.stages.stage import Stage
@@ -15,6 +15,9 @@ from hyster_ilp.engine.topics import HAPPENINGS, Kind, Topic, topic_of
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.statements import Statement
 from hyster_ilp.logic.terms import Fn, Parameter, Term
+
+if TYPE_CHECKING:
+    from hyster_ilp.engine.plain import PlainProgram
 
 # A fluent is shown where it switches, since it may hold at far more times than that.
 _SHOW = """#show happens/2.
@@ -41,7 +44,7 @@ class Solved(Stage):
     topics: set[Topic]
     inputs: set[Topic]
     suspects: Callable[[], list[str]]  # the places of the rules to blame if there is not one answer set
-    _latest: tuple[dict[str, int], PlainProgram] | None = field(default=None, init=False)
+    _latest: "tuple[dict[str, int], PlainProgram] | None" = field(default=None, init=False)
 
     @property
     def reads(self) -> set[Topic]:
@@ -52,6 +55,8 @@ class Solved(Stage):
         return {name for name, constant in self.rules.constants.items() if isinstance(constant.value, Parameter)}
 
     def run(self, database: Database, topic: Topic) -> dict[Topic, Runs]:
+        from hyster_ilp.engine.plain import PlainProgram  # most programs never need it
+
         values = {name: database.parameters[name] for name in self.parameters}
         if self._latest is None or self._latest[0] != values:
             self._latest = values, PlainProgram(self.rules.with_constants(values), self.statements)
