@@ -59,9 +59,8 @@ def streamed(rules: hyster.RuleSet, frames: list[list[str]], size: int, total: i
         events += news.events if total == SINGLE_FRAMES else []
         if number == total // size or (total > SINGLE_FRAMES and number % (total // size // 10) == 0):
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-            print(
-                f"{number * size:,} frames, {size} at a time: {1000 * seconds / number / size:.2f} ms each, {peak:.0f} MB"
-            )
+            each = 1000 * seconds / number / size
+            print(f"{number * size:,} frames, {size} at a time: {each:.2f} ms each, {peak:.0f} MB")
     print(stream.stream.delays)
     return sorted([*events, *stream.close().events])
 

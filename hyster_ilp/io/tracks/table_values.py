@@ -110,8 +110,8 @@ class TableValues:
             names = Names.of([self.text(name, least)])
             return Names(names.values, np.broadcast_to(names.codes, len(codes)))
         if most > len(codes):
-            used, places = np.unique(codes, return_inverse=True)
-            names = Names.of([self.text(name, code) for code in used.tolist()])
+            distinct, places = np.unique(codes, return_inverse=True)
+            names = Names.of([self.text(name, code) for code in distinct.tolist()])
             return Names(names.values, names.codes[places])
         used, recoded = np.bincount(codes).nonzero()[0], np.zeros(most + 1, dtype=np.int32)  # with no sorting
         values, recoded[used] = Names.of([self.text(name, code) for code in used.tolist()])
