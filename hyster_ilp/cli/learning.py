@@ -66,7 +66,7 @@ def learn(
         events = {
             name: fields_of(learned.scores[name])
             | {
-                "clauses": len(found.clauses),
+                "clauses": found.clause_count,
                 "conditions": found.size,
                 "cross_validated": found.cross_validated and fields_of(found.cross_validated),
                 "form": found.form,

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,11 +23,16 @@ from hyster_ilp.scene.stretches import within
 _HARDLY_ANY, _NEARLY_ALL = 0.05, 0.95  # of the labels, which leaves room for a coder's slips
 # Where labels give a pair in no particular order, the best directed rule reports both, and gets 2/3 of the F1 of a rule
 # that is let off the order. Where the order can be told from the tracks it gets all of it. This is half way.
-_ORDER_CAN_BE_TOLD = 5 / 6
-_AS_GOOD = 0.97  # of the F1: a smaller difference is luck
+ORDER_CAN_BE_TOLD = 5 / 6
+AS_GOOD = 0.97  # of the F1: a smaller difference is luck
 _FEWEST_TO_HOLD_OUT = 20  # labels. With fewer, a held-out score is mostly luck
 _ENOUGH_FOR_ONE_HALF = 400  # labels, past which holding out the other half too would tell no more
 _QUICK = SearchSettings(max_clauses=1, max_conditions=3, beam=2)
+
+
+class Order(NamedTuple):
+    symmetric: bool
+    both_orders: bool = False
 
 
 def with_direction(
@@ -45,21 +51,25 @@ def with_direction(
     def posed(symmetric: bool, both_orders: bool = False) -> Problem:
         return Problem(replace(task, symmetric=symmetric, both_orders=both_orders), modes, parts or Parts(), shared)
 
-    if len(task.objects) != 2:
-        return posed(symmetric=False)
-    if (stated := _stated_symmetry(task)) is not None:
-        return posed(symmetric=stated)
-    # Labels that give both orders at once tell the two apart, so one must never stand in for the other.
-    if (mirrored := _share_mirrored(task)) >= _NEARLY_ALL:
-        return posed(symmetric=True, both_orders=True)
-    if mirrored > _HARDLY_ANY:
-        return posed(symmetric=False)
+    if (order := settled_order(task)) is not None:
+        return posed(*order)
     directed, either = posed(symmetric=False), posed(symmetric=True)
-    # Pairs that are listed in the order of their names are in no order of their own, though the tracks may hint at it.
-    needed = _AS_GOOD if _share_in_name_order(task) >= _NEARLY_ALL else _ORDER_CAN_BE_TOLD
+    needed = AS_GOOD if is_in_name_order(task) else ORDER_CAN_BE_TOLD
     if (fit := judge(directed)) >= needed:  # no rival could be far enough ahead
         return directed
     return either if fit < needed * judge(either) else directed
+
+
+def settled_order(task: Task) -> Order | None:
+    """None where only a search can tell."""
+    if len(task.objects) != 2:
+        return Order(symmetric=False)
+    if (stated := _stated_symmetry(task)) is not None:
+        return Order(symmetric=stated)
+    # Labels that give both orders at once tell the two apart, so one must never stand in for the other.
+    if (mirrored := _share_mirrored(task)) >= _NEARLY_ALL:
+        return Order(symmetric=True, both_orders=True)
+    return Order(symmetric=False) if mirrored > _HARDLY_ANY else None
 
 
 def _stated_symmetry(task: Task) -> bool | None:
@@ -83,8 +93,9 @@ def _share_mirrored(task: Task) -> float:
     return mirrored / labelled
 
 
-def _share_in_name_order(task: Task) -> float:
-    return fmean(natural(label.object) < natural(label.other) for label in task.positives)
+def is_in_name_order(task: Task) -> bool:
+    """Pairs that are listed so are in no order of their own, though the tracks may hint at one."""
+    return fmean(natural(label.object) < natural(label.other) for label in task.positives) >= _NEARLY_ALL
 
 
 def _quick_f1(problem: Problem) -> float:

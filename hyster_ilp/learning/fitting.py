@@ -9,6 +9,7 @@ from hyster_ilp.learning.hypothesis import Hypothesis
 from hyster_ilp.learning.problem import Problem
 from hyster_ilp.learning.scorecards.form import scorecards
 from hyster_ilp.learning.search.settings import SearchSettings
+from hyster_ilp.scoring.matching import Score
 
 # A form is given the folds, and the candidates that earlier forms found. It raises NoRule if it knows why it has none.
 Form = Callable[[Problem, SearchSettings, int, Sequence[Candidate]], list[Candidate]]
@@ -27,13 +28,13 @@ def fit(problem: Problem, settings: SearchSettings, folds: int, form: str = "aut
     if not candidates:
         raise reason
     chosen = choose(candidates, len(task.positives), settings.conditions, settings.miss_weight)
-    _warn_if_weak(task.event, chosen)
+    warn_if_weak(task.event, chosen.fitted, None if chosen.held_out is None else as_score(chosen.held_out))
     return chosen.hypothesis
 
 
-def _warn_if_weak(event: str, chosen: Candidate) -> None:
-    fitted = chosen.fitted.f1
-    if chosen.held_out is not None and (checked := as_score(chosen.held_out).f1) < fitted / 2:
+def warn_if_weak(event: str, on_own_labels: Score, held_out: Score | None) -> None:
+    fitted = on_own_labels.f1
+    if held_out is not None and (checked := held_out.f1) < fitted / 2:
         warn(
             f"The rule for {event} has F1 {fitted:.2f} on its own labels, but {checked:.2f} cross-validated. "
             "It may not carry over: label more events."

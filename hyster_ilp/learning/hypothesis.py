@@ -1,8 +1,10 @@
 """What a learner returns: clauses of conditions with a way to keep an event from repeating, or a scorecard."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
+from hyster_ilp.learning.writing.names import Names
+from hyster_ilp.logic.rule_file import RuleFile
 from hyster_ilp.logic.terms import Fn, Var
 from hyster_ilp.scoring.matching import Score
 from hyster_ilp.space.measures import Expression
@@ -92,6 +94,24 @@ class Option(NamedTuple):
     is_chosen: bool
 
 
+class Relational(Protocol):
+    """A rule that relations/ has found. It writes itself."""
+
+    @property
+    def form(self) -> str: ...
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def clauses(self) -> int: ...
+
+    @property
+    def events_used(self) -> set[str]: ...
+
+    def rules(self, names: Names) -> RuleFile: ...
+
+
 @dataclass(frozen=True)
 class Hypothesis:
     clauses: tuple[Clause, ...]
@@ -101,11 +121,18 @@ class Hypothesis:
     search_seconds: float = field(default=0.0, compare=False)  # the engine's own time
     card: Scorecard | None = None  # in place of clauses
     options: tuple[Option, ...] = ()
+    relational: Relational | None = None  # in place of both
 
     @property
     def form(self) -> str:
-        return "scorecard" if self.card else "clauses"
+        return self.relational.form if self.relational else "scorecard" if self.card else "clauses"
+
+    @property
+    def clause_count(self) -> int:
+        return self.relational.clauses if self.relational else len(self.clauses)
 
     @property
     def size(self) -> int:
+        if self.relational:
+            return self.relational.size
         return len(self.card.lines) if self.card else sum(map(len, self.clauses))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
 
@@ -13,7 +14,10 @@ from hyster_ilp.learning.engines.external import External, pass_over
 from hyster_ilp.learning.exclusion import in_order_of_precedence
 from hyster_ilp.learning.hypothesis import Hypothesis
 from hyster_ilp.learning.learner import Learner
+from hyster_ilp.learning.native import Native
 from hyster_ilp.learning.problem import Parts
+from hyster_ilp.learning.relations.agenda import Agenda, Helpers, Solved
+from hyster_ilp.learning.relations.kinds import allowed_by
 from hyster_ilp.learning.shared import Shared
 from hyster_ilp.learning.task import Task
 from hyster_ilp.learning.writing.conditions import WHERE
@@ -26,6 +30,7 @@ from hyster_ilp.logic.rule_file import RuleFile
 from hyster_ilp.logic.statements import Statement
 from hyster_ilp.logic.terms import Fn, subterms
 from hyster_ilp.logic.vocabulary import EVENT_CALCULUS, attribute_columns, built_in
+from hyster_ilp.scene.events import Events
 from hyster_ilp.scoring.matching import Score
 
 
@@ -46,21 +51,11 @@ def induce(
     tasks: Sequence[Task], modes: Modes | None, learner: Learner, engine: Engine, parts: Parts | None = None
 ) -> Learned:
     """The tasks differ only in their event."""
-    solved = _solved(tasks, modes, learner, parts)
+    solved = _solved(tasks, modes, learner, engine, parts)
     tasks, hypotheses = [task for task, _ in solved], {task.event: hypothesis for task, hypothesis in solved}
-    scenes, given = tasks[0].scenes, tasks[0].background
+    given, (rules, stated, background, sections) = tasks[0].background, _assembled(tasks[0], solved)
 
-    names = Names(_names_in_use(tasks, hypotheses.values()))
-    sections = [rules_for(task, hypothesis, names) for task, hypothesis in solved]
-    learned = [rule for section in sections for rule in section.statements]
-    background = _needed(given, learned)
-    measures = [stated for section in sections for stated in section.assumptions]
-    stated = Assumptions(_assumptions(tasks, [*background, *learned]))
-    constants = given.constants | {name: value for section in sections for name, value in section.constants.items()}
-    file = RuleFile(WHERE, [*background, *learned], constants, [*stated, *measures], given.declared)
-    rules = merge([file], tasks[0].effects).fitted_on(scenes)
-
-    detected = engine.detect(scenes, rules)
+    detected = engine.detect(tasks[0].scenes, rules)
     scores = {task.event: task.score(detected) for task in tasks}
     text = [stated.text()]
     if background:
@@ -72,21 +67,50 @@ def induce(
 
 
 def _solved(
-    tasks: Sequence[Task], modes: Modes | None, learner: Learner, parts: Parts | None
-) -> list[tuple[Task, Hypothesis]]:
+    tasks: Sequence[Task], modes: Modes | None, learner: Learner, engine: Engine, parts: Parts | None
+) -> list[Solved]:
     """Each task, with its direction and what it yields to settled, in the order given."""
-    shared, settled = Shared(tasks), dict[str, Task]()
+    shared, allowed, ordered = Shared(tasks), allowed_by(modes), in_order_of_precedence(tasks)
     if modes and not isinstance(learner, External):
         pass_over(modes.settings, f"the {learner.name} learner")
+
+    def by_table(task: Task, learner: Learner) -> Solved:
+        if isinstance(learner, External):
+            return learner.solve(task, allowed.modes, parts)
+        problem = with_direction(task, allowed.modes, parts, shared)
+        shared.learned[task.event] = learner.induce(problem)
+        return problem.task, shared.learned[task.event]
+
+    def detect(solved: Sequence[Solved]) -> Events:
+        return engine.detect(tasks[0].scenes, _assembled(tasks[0], solved, whole_background=True).rules)
+
     with threadpool_limits(1, "blas"):  # on matrices this small, threads only wait for each other
-        for task in in_order_of_precedence(tasks):
-            if isinstance(learner, External):
-                settled[task.event], shared.learned[task.event] = learner.solve(task, modes, parts)
-                continue
-            problem = with_direction(task, modes, parts, shared)
-            settled[task.event], shared.learned[task.event] = problem.task, learner.induce(problem)
-            del problem  # its tables are freed before the next event's are built
-    return [(settled[task.event], shared.learned[task.event]) for task in tasks]
+        if isinstance(learner, Native) and parts is None:
+            found = Agenda(ordered, allowed, learner, Helpers(by_table, detect)).solve()
+        else:
+            found = {task.event: by_table(task, learner) for task in ordered}
+    return [found[task.event] for task in tasks]
+
+
+class _Assembled(NamedTuple):
+    rules: Program
+    stated: Assumptions
+    background: list[Statement]
+    sections: list[RuleFile]  # one for each event
+
+
+def _assembled(setting: Task, solved: Sequence[Solved], whole_background: bool = False) -> _Assembled:
+    """`setting` is any of the tasks, for the scenes and the background."""
+    tasks, given = [task for task, _ in solved] or [setting], setting.background
+    names = Names(_names_in_use(tasks, [hypothesis for _, hypothesis in solved]))
+    sections = [rules_for(task, hypothesis, names) for task, hypothesis in solved]
+    learned = [rule for section in sections for rule in section.statements]
+    background = given.statements if whole_background else _needed(given, learned)
+    measures = [stated for section in sections for stated in section.assumptions]
+    stated = Assumptions(_assumptions(tasks, [*background, *learned]))
+    constants = given.constants | {name: value for section in sections for name, value in section.constants.items()}
+    file = RuleFile(WHERE, [*background, *learned], constants, [*stated, *measures], given.declared)
+    return _Assembled(merge([file], setting.effects).fitted_on(setting.scenes), stated, background, sections)
 
 
 def _names_in_use(tasks: Sequence[Task], hypotheses: Iterable[Hypothesis]) -> set[str]:
@@ -98,6 +122,7 @@ def _names_in_use(tasks: Sequence[Task], hypotheses: Iterable[Hypothesis]) -> se
         *(term.name for term in subterms(*terms) if isinstance(term, Fn)),
         *(task.name for task in tasks),
         *attribute_columns(tasks[0].scenes),
+        *tasks[0].assumptions.measures_in(tasks[0].scenes),
         *names_in(background.statements),
         *background.constants,
     }

@@ -26,5 +26,6 @@ class Shared:
 
     def excluding(self, task: Task) -> list[Detections]:
         """Those of the events that this one yields to, as far as they are known on its own table."""
-        found = (self.detections.get((event, self.learned[event].card)) for event in task.yields_to)
+        learned = (event for event in task.yields_to if event in self.learned)
+        found = (self.detections.get((event, self.learned[event].card)) for event in learned)
         return [own for own in found if own and own.table is self.tables.of(task)]

@@ -17,6 +17,7 @@ SPACES = ("3d", "2d")  # world units on the floor, and pixels
 UNITS = ("px", "m", "cm", "mm", "um", "km", "in", "ft", "yd")
 MAX_STEPS = 20_000_000  # of one scene
 REGION = "region "  # begins the name of a number that is the distance to a region
+INVERSE = "_of"  # ends the name of an attribute that is a relation read backwards
 _ENOUGH_TO_TELL = 20  # pairs of samples
 
 

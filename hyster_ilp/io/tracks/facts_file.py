@@ -1,7 +1,7 @@
 """One scene as logic facts, in the style of the second paper."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -9,7 +9,8 @@ from pathlib import Path
 from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.base.files import read_text
 from hyster_ilp.io.tracks.ground_terms import Term, parse_facts
-from hyster_ilp.scene.events import LABELLED, Event, Events
+from hyster_ilp.scene.events import LABELLED, MOST_OBJECTS, Event, Events
+from hyster_ilp.scene.scene import INVERSE
 from hyster_ilp.space import RELATIONS, family_named
 from hyster_ilp.space.entities import TYPES, Entity, places
 from hyster_ilp.space.facts import Fact, Facts
@@ -18,6 +19,7 @@ from hyster_ilp.space.families import Family
 LARGEST_NUMBER = 1e15
 _OTHER_NAMES = {"axis_aligned_rectangle": "rectangle", "box": "rectangle", "line": "segment", "ball": "sphere"}
 _OWN = ("entity", "detection", "gazepoint", "holds_in", "pos", "neg")
+_ORDINARY = 2  # the turn of facts that are not about space
 
 
 @dataclass
@@ -51,8 +53,16 @@ class _Reader:
         self._facts = self.result.facts
         self._by_id: dict[str, set[str]] = {}
         self._moments = _named_moments(terms)
+        self._ordinary: dict[tuple[str, int], dict[tuple[str, ...], str]] = {}  # by predicate, where each fact is
+        if all(
+            _turn(term) >= _ORDINARY for term, _ in terms
+        ):  # with no geometry, whatever facts are about is an entity
+            for term, where in (pair for pair in terms if _turn(pair[0]) == _ORDINARY and pair[0].args):
+                self._declare(self._name(term.args[0], where), None, [Term("region")], where)
         for term, where in sorted(terms, key=lambda pair: _turn(pair[0])):
             self._read(term, where)
+        for (name, arity), facts in self._ordinary.items():
+            (self._property if arity == 1 else self._binary)(name, facts)
         for name in self._facts.entities:
             if numbered := re.fullmatch(r"([a-z]\w*)\([0-9]+\)", name):
                 self.result.attributes.setdefault("class", {}).setdefault(name, numbered[1])
@@ -81,9 +91,9 @@ class _Reader:
             case name, (_, *entities) if family_named(name.lstrip("-"), len(entities)) or entities[1:]:
                 self._relation(term, None, term, where)
             case name, (entity, value) if name[:1].isalpha() and not _is_family(name):
-                self._attribute(name, self._name(entity, where), value.text, where)
+                self._note(name, (self._name(entity, where), value.text), where)
             case name, (entity,) if name[:1].isalpha() and not _is_family(name):
-                self._attribute("class", self._name(entity, where), name, where)
+                self._note(name, (self._name(entity, where),), where)
             case _:
                 self._relation(term, None, term, where)
 
@@ -148,11 +158,37 @@ class _Reader:
         mask = family.everything ^ mask if negated else mask
         self._facts.relations.append(Fact(family, mask, tuple(names), centres, frame, str(whole), where, consecutive))
 
-    def _attribute(self, name: str, entity: str, value: str, where: str) -> None:
-        if entity not in (known := self._facts.entities):
+    def _note(self, name: str, arguments: tuple[str, ...], where: str) -> None:
+        if (entity := arguments[0]) not in (known := self._facts.entities):
             raise HysterError(f"{where}: {entity} is in no entity fact and no relation.{suggest(entity, known)}")
-        if self.result.attributes.setdefault(name, {}).setdefault(entity, value) != value:
-            raise HysterError(f"{where}: {entity} already has another {name}.")
+        self._ordinary.setdefault((name, len(arguments)), {}).setdefault(arguments, where)
+
+    def _property(self, name: str, facts: Mapping[tuple[str, ...], str]) -> None:
+        """`short(c1)` is the attribute `short(c1,true)`. An entity's only such fact is its class too."""
+        values = {entity: str((entity,) in facts).lower() for entity in self._facts.entities}
+        self.result.attributes[name] = values | self.result.attributes.get(name, {})
+        for (entity,) in facts:
+            if sum((entity,) in own for own in self._ordinary.values()) == 1:
+                self.result.attributes.setdefault("class", {}).setdefault(entity, name)
+
+    def _binary(self, name: str, facts: Mapping[tuple[str, ...], str]) -> None:
+        """An attribute has one value. So `has_car(t,c1)`, of which `t` may have several, is `has_car_of(c1,t)` too."""
+        values, owners = {own[0]: own[1] for own in facts}, {value: entity for entity, value in facts}
+        is_link = len(owners) == len(facts) and owners.keys() <= self._facts.entities.keys()
+        if is_link:
+            self.result.attributes[name + INVERSE] = owners
+        if len(values) == len(facts):
+            self.result.attributes.setdefault(name, {}).update(values)
+        elif not is_link:
+            entity, where = next(
+                (own[0], where)
+                for own, where in reversed([*facts.items()])
+                if sum(other[0] == own[0] for other in facts) > 1
+            )
+            raise HysterError(
+                f"{where}: {entity} already has another {name}. It can have several only if they are entities, "
+                "and no two share one."
+            )
 
     def _label(self, event: Term, frames: list[Term], positive: bool, where: str) -> None:
         if event.is_a("happens", 2):
@@ -166,12 +202,12 @@ class _Reader:
                 raise HysterError(f"{where}: the label names {name}, which no other fact does.{suggest(name, known)}")
         whole = self._facts.frames[0], self._facts.frames[-1]
         first, last = [self._frame(frames[place], where) for place in (0, -1)] if frames else whole
-        if len(names) > 2 or last < first:
-            raise HysterError(f"{where}: a label has at most two objects, and cannot end before it starts.")
-        one, other, *_ = *names, "", ""
-        label = Event(self._scene, Term(event.name).text, one, other, first, last)
+        if len(names) > MOST_OBJECTS or last < first:
+            raise HysterError(f"{where}: a label has at most three objects, and cannot end before it starts.")
+        label = Event.of(self._scene, Term(event.name).text, names, first, last)
         if not positive:
-            if any(old[:4] == label[:4] and old.start <= last and first <= old.end for old in self.result.labels):
+            alike = (old for old in self.result.labels if (old.event, old.objects) == (label.event, label.objects))
+            if any(old.start <= last and first <= old.end for old in alike):
                 raise HysterError(f"{where}: {event} is labelled as both pos and neg.")
             label = Event(self._scene, LABELLED, "", "", *whole)
         if label not in self.result.labels:
@@ -184,7 +220,7 @@ class _Reader:
 def _turn(term: Term) -> int:
     """Detections come first, since other facts may name them by id. Attributes and labels need all the entities."""
     name = term.name.lstrip("-")
-    usual = 1 if name in _OWN or len(term.args) > 2 or _is_family(name) else 2
+    usual = 1 if name in _OWN or len(term.args) > 2 or _is_family(name) else _ORDINARY
     return {"detection": 0, "pos": 3, "neg": 4}.get(name, usual)
 
 

@@ -10,7 +10,7 @@ MOST_CONDITIONS = 50  # of a scorecard
 
 @dataclass
 class SearchSettings:
-    max_clauses: int = 3
+    max_clauses: int = 4
     max_conditions: int = 5
     miss_weight: float = 1.0  # what a miss costs, in false alarms
     beam: int = 3

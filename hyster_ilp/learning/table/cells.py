@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Ints, changes, ranges, runs
+from hyster_ilp.base.arrays import Bools, Ints, changes, ranges, runs
 from hyster_ilp.space import Samples
 
 _LONGEST_STRETCH = 256  # steps. Stretches are sampled whole, so they must be short beside a recording
@@ -39,14 +39,24 @@ def track_ranks(samples: Samples) -> Ints:
     return np.argsort(np.lexsort([*position[::-1], start, samples.scene_of]))
 
 
-def stretches_in_view(samples: Samples, objects: int, unordered: bool) -> Stretches:
-    """For every choice of that many different objects. With none, the times when anything at all is in view."""
+def stretches_in_view(
+    samples: Samples, objects: int, unordered: bool, gate: tuple[int, Bools] | None = None
+) -> Stretches:
+    """For every choice of that many different objects. With none, the times when anything at all is in view.
+
+    A gate is one of the objects' places, and which rows of the tracks may stand there.
+    """
     row_scene, block = samples.scene_of[samples.row_track], samples.row_time // _LONGEST_STRETCH
     (scene, block, *tracks), first, last = runs([row_scene, block, *[samples.row_track][:objects]], samples.row_time)
     single = found = Stretches(scene, tracks, first, last)
     ranks, opens = track_ranks(samples), np.flatnonzero(changes(scene, block))
     sizes = np.diff(opens, append=len(scene))
     group = np.repeat(np.arange(len(opens)), sizes)
+    if gate:
+        keys, blocks = [row_scene, samples.row_time // _LONGEST_STRETCH, samples.row_track], int(block.max()) + 1
+        (own_scene, own_block, *own), first, last = runs([key[gate[1]] for key in keys], samples.row_time[gate[1]])
+        found = Stretches(own_scene, own, first, last)
+        group = np.searchsorted((scene * blocks + block)[opens], own_scene * blocks + own_block)
     for _ in range(objects - 1):  # join each stretch with the single ones of its scene and block
         source, partner = ranges(opens[group], sizes[group])
         found, added = found.take(source), single.tracks[0][partner]
@@ -54,4 +64,6 @@ def stretches_in_view(samples: Samples, objects: int, unordered: bool) -> Stretc
         is_new = [ranks[track] < ranks[added] if unordered else track != added for track in found.tracks]
         kept = np.flatnonzero(np.all([first <= last, *is_new], axis=0))
         found, group = Stretches(found.scene, [*found.tracks, added], first, last).take(kept), group[source[kept]]
+    if gate:
+        found.tracks.insert(gate[0], found.tracks.pop(0))
     return found.take(np.lexsort([found.first, *(ranks[track] for track in reversed(found.tracks)), found.scene]))

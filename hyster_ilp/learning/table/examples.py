@@ -109,9 +109,20 @@ def build_examples(task: Task, samples: Samples) -> Examples:
     if not len(stretches.scene):
         raise HysterError(f"The tracks never show {counted(max(len(task.objects), 1), 'object')} at once.")
     targets = _targets(task, samples, stretches)
+    _report_unreachable(task, _overlaps(stretches, targets)[1] == 0)
+    most = MAX_CELLS // (_WIDER_TABLE if task.lasting or len(task.objects) > 2 else 1)
+    examples, _ = _labelled(task, stretches, targets, most)
+    return _spaced_out(examples, examples.bouts) if examples.bouts else examples
+
+
+def examples_among(task: Task, samples: Samples, stretches: Stretches, most: int) -> tuple[Examples, Floats]:
+    """About `most` cells of these stretches at most, and for each the steps from its label's own time."""
+    return _labelled(task, stretches, _targets(task, samples, stretches), most)
+
+
+def _labelled(task: Task, stretches: Stretches, targets: _Targets, most: int) -> tuple[Examples, Floats]:
     labelled, steps_in_view = _overlaps(stretches, targets)
-    _report_unreachable(task, steps_in_view == 0)
-    weights, share_kept = _sampled(task, stretches.lengths, labelled)
+    weights, share_kept = _sampled(task, stretches.lengths, labelled, most)
     kept = np.flatnonzero(weights)
     cells, source = _cells_of(stretches, kept)
     line = cells.binding * targets.span + cells.time
@@ -130,12 +141,13 @@ def build_examples(task: Task, samples: Samples) -> Examples:
     if task.lasting:
         share_in_view = steps_in_view.sum() / np.maximum(targets.high - targets.low + 1, 0).sum()
         bouts = max(round(len(targets.low) * share_kept), 1)
-        return _spaced_out(replace(examples, labels=len(hitting), bouts=bouts, share_in_view=share_in_view), bouts)
+        return replace(examples, labels=len(hitting), bouts=bouts, share_in_view=share_in_view), np.zeros(len(cells))
     margin = int(np.ceil(_MISTIMED_WITHIN * task.tolerance / task.scenes[0].clock.step))
     mistimed = np.zeros(len(cells), dtype=bool)
     mistimed[targets.cells(line, margin)[1]] = True
     reach = margin + int(steps_in_view.max()) - 1
-    return replace(examples, labels=len(targets.low), mistimed=mistimed & (label < 0), mistimed_reach=reach)
+    examples = replace(examples, labels=len(targets.low), mistimed=mistimed & (label < 0), mistimed_reach=reach)
+    return examples, cells.time - targets.time[label]
 
 
 def every_cell(task: Task, samples: Samples) -> Examples:
@@ -184,9 +196,8 @@ def _overlaps(stretches: Stretches, targets: _Targets) -> tuple[Bools, Ints]:
     return np.bincount(stretch, minlength=len(starts)) > 0, cell_counts
 
 
-def _sampled(task: Task, lengths: Ints, labelled: Bools) -> tuple[Floats, float]:
+def _sampled(task: Task, lengths: Ints, labelled: Bools, most: int) -> tuple[Floats, float]:
     """A weight for each stretch, which is 0 for those left out; and the share of the labelled ones that is kept."""
-    most = MAX_CELLS // (_WIDER_TABLE if task.lasting or len(task.objects) > 2 else 1)
     room = max(most - lengths[labelled].sum(), most * _UNLABELLED_SHARE)
     share = min(room / max(lengths[~labelled].sum(), 1), 1)
     weights = np.where(labelled, 1.0, (np.random.default_rng(0).random(len(lengths)) < share) / share)

@@ -26,6 +26,8 @@ _TO_WHOM = ("", " to each object", " to each pair", " to each triple")
 
 def rules_for(task: Task, hypothesis: Hypothesis, names: Names) -> RuleFile:
     """New constants and predicates take their names from `names`."""
+    if hypothesis.relational:
+        return hypothesis.relational.rules(names)
     writer = _EventWriter(task, hypothesis, names)
     if task.lasting:
         rules = writer.lasting()
@@ -43,19 +45,12 @@ class _EventWriter:
         self.card = hypothesis.card and ScorecardWriter(task, hypothesis.card, self.conditions, names)
         self.assumptions = self.card.assumptions if self.card else []
         bodies = [self.card.in_a_bout()] if self.card else map(self.conditions.body, hypothesis.clauses)
-        self._bodies = [[*body, *_yielding(task)] for body in bodies]
+        self._bodies = [[*body, *yielding(task)] for body in bodies]
         self._when = shifted(T, -task.lead)
 
     def lasting(self) -> list[Statement]:
         now, rules = self._holding(f"in_{self._task.name}")
-        before = with_terms(now, {T: shifted(T, -1)})
-        start, end = (_happens(Fn(edge, (self._task.head,)), T) for edge in ("start", "end"))
-        return [
-            *(self.card.lines if self.card else ()),
-            *rules,
-            _rule(start, Literal(now), Literal(before, negated=True)).commented("It lasts for as long as that holds."),
-            _rule(end, Literal(before), Literal(Fn("time", (T,))), Literal(now, negated=True)),
-        ]
+        return [*(self.card.lines if self.card else ()), *rules, *lasting_rules(self._task, now)]
 
     def direct(self) -> list[Statement]:
         task, event = self._task, _happens(self._task.head, self._when)
@@ -79,8 +74,7 @@ class _EventWriter:
         repeats, event = self._hypothesis.repeats, _happens(self._task.head, self._when)
         sign, rules = self._holding(f"{self._task.name}_sign")
         if repeats.rank is None and repeats.reach == 1:
-            first = _rule(event, Literal(sign), Literal(with_terms(sign, {T: shifted(T, -1)}), negated=True))
-            return [*rules, first.commented("It happens at the first of a run of signs.")]
+            return [*rules, onset_rule(self._task, sign)]
         gap = self.conditions.constant(f"{self._task.name}_gap", repeats.reach, "steps")
         if repeats.rank is None:
             lately = Fn("sometime", (without_last(sign, 1), Op("-", (gap,)), -1, T))
@@ -106,7 +100,22 @@ class _EventWriter:
         ]
 
 
-def _yielding(task: Task) -> list[Literal]:
+def lasting_rules(task: Task, now: Fn) -> list[Statement]:
+    before = with_terms(now, {T: shifted(T, -1)})
+    start, end = (_happens(Fn(edge, (task.head,)), T) for edge in ("start", "end"))
+    return [
+        _rule(start, Literal(now), Literal(before, negated=True)).commented("It lasts for as long as that holds."),
+        _rule(end, Literal(before), Literal(Fn("time", (T,))), Literal(now, negated=True)),
+    ]
+
+
+def onset_rule(task: Task, sign: Fn) -> Statement:
+    not_before = Literal(with_terms(sign, {T: shifted(T, -1)}), negated=True)
+    first = _rule(_happens(task.head, shifted(T, -task.lead)), Literal(sign), not_before)
+    return first.commented("It happens at the first of a run of signs.")
+
+
+def yielding(task: Task) -> list[Literal]:
     """That none of the events which exclude this one is under way between the same objects."""
     return [
         Literal(Fn("during", (Fn(identifier(event, "event"), objects), T)), negated=True)

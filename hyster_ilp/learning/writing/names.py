@@ -1,6 +1,6 @@
 """Names for new constants, predicates and variables."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from itertools import count
 
 from hyster_ilp.logic.statements import Statement
@@ -12,6 +12,14 @@ class Names:
 
     def __init__(self, taken: Iterable[str] = (), separator: str = "_") -> None:
         self._taken, self._separator = set(taken), separator
+        self._given: dict[Hashable, str] = {}
+
+    def once(self, key: Hashable, wanted: str, state: Callable[[str], object]) -> str:
+        """A new name, to which `state` gives its meaning; or the name that this key already has."""
+        if key not in self._given:
+            self._given[key] = self.new(wanted)
+            state(self._given[key])
+        return self._given[key]
 
     def new(self, wanted: str) -> str:
         candidates = (f"{wanted}{self._separator}{number}" if number > 1 else wanted for number in count(1))

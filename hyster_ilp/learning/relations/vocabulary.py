@@ -1,0 +1,378 @@
+"""The conditions that a search starts from, and the neighbours to which it can refine each."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import combinations, permutations
+
+import numpy as np
+
+from hyster_ilp.learning.bias.language import LONGEST_REACH, language_of
+from hyster_ilp.learning.bias.modes import ANY_ATTRIBUTE
+from hyster_ilp.learning.hypothesis import OBJECTS, T, V
+from hyster_ilp.learning.relations.happenings import Happens, Reaching, Source, StepsTo
+from hyster_ilp.learning.relations.kinds import Allowed
+from hyster_ilp.learning.relations.quantities import (
+    Attribute,
+    Closer,
+    Crowd,
+    Excess,
+    FromMiddle,
+    Given,
+    HasValue,
+    IsNamed,
+    Link,
+    Measure,
+    SameValue,
+)
+from hyster_ilp.learning.relations.world import OTHER, PLACES, Condition, Quantity, World, roundest
+from hyster_ilp.learning.table.extensions import Extensions
+from hyster_ilp.learning.task import Task
+from hyster_ilp.logic.relations import as_relation
+from hyster_ilp.logic.terms import variables
+from hyster_ilp.logic.vocabulary import EVENT_CALCULUS, attribute_columns
+from hyster_ilp.scene.scene import INVERSE
+from hyster_ilp.space import MEASURES, measures
+from hyster_ilp.space.measures import A, B, DefinedMeasure, Expression, build, called
+
+_OF_ONE = ("speed", "acceleration", "speed_gain", "turn")
+_OF_TWO = ("distance", "closing_speed", "parting_speed", "relative_speed", "approach_speed", "course_difference")
+_TO_NAMED = ("distance", "relative_speed", "parting_speed", "approach_speed")
+_MOST_NAMED = 3  # where more objects keep their names, a name is taken only if no other is like it
+_MOST_VALUES = 8  # of one attribute. More are identifiers
+_MOST_ATTRIBUTES, _MOST_COLUMNS = 32, 12  # and of numeric columns. The table's learner sifts more
+_LARGEST_COUNT = 8
+_SCENES_FOR_A_PLACE = 5  # in fewer, where things are tells the recordings apart and not the events
+_ROWS_SAMPLED = 20_000
+_FIRST_LAGS, _FIRST_WINDOWS = (1, 3, 6, 12, 24), (4, 12)  # steps. Neighbours reach those between and beyond
+_MOVES = (-4, -2, -1, 1, 2, 4)
+_CARD_LAGS = (-1, -0.5, -0.3, -0.1, 0, 0.1, 0.2, 0.3, 0.5, 0.8, 1.2)  # seconds
+_USUAL_RATE = 10  # steps a second, for tracks that state none
+_TOUCHING = 0.02  # of all distances to a named object, the share that a first guess takes for being at it
+
+
+class Vocabulary:
+    """One serves all the events that are learned from the same scenes, so that they share what has been measured."""
+
+    def __init__(self, task: Task, world: World, allowed: Allowed) -> None:
+        self._task, self.world, self.kinds, self._modes = task, world, allowed.kinds, allowed.modes
+        self._cast = int(world.samples.track_count.max())
+        self._declared = allowed.modes and {mode.atom.name for mode in allowed.modes.body}
+        self._known = {name: self._measure(name, build.of(name, A), is_known=True) for name in (*_OF_ONE, "x", "y")}
+        self._known |= {name: self._measure(name, build.of(name, A, B), is_known=True) for name in _OF_TWO}
+        self._of_source: dict[Source, list[Quantity]] = {}
+
+    # ---- Conditions
+
+    def plain(self, head: Sequence[str]) -> list[Condition]:
+        """What the table's learner can say too."""
+        return self._conditions(self._plain, head, ()) + self._at_lags(self._timed, head, (), (1,), ())
+
+    def wide(self, head: Sequence[str], sources: Sequence[Source]) -> list[Condition]:
+        quantities = [*self._plain, *self._of_named, *self._of_others, *self._comparisons, *self._places, *self._turns]
+        shifted = self._at_lags([*self._timed, *self.to_named.values(), *self._named_speeds.values()], head, ())
+        return [*self._conditions(quantities, head, ()), *shifted, *self.about_events(head, sources)]
+
+    def with_other(self, head: Sequence[str], sources: Sequence[Source]) -> list[Condition]:
+        """Those that name a further object."""
+        if "third" not in self.kinds or self._cast <= len(head) or len(head) == len(PLACES):
+            return []
+        pairs = [own for own in (*self._comparisons, *self._of_others) if own.arity == 2]
+        quantities = [*self._plain, *self._identities, *self.to_named.values(), *pairs, *self.of_events(sources)]
+        return self._conditions(quantities, head, [OTHER]) + self._at_lags(self._timed, head, [OTHER], windows=())
+
+    def for_card(self, head: Sequence[str], sources: Sequence[Source]) -> list[Condition]:
+        """Only high ones, since a card tries both sides of a bound. Counts cost too much for all rows."""
+        rate = self._task.rate or _USUAL_RATE
+        lags = {round(lag * rate) for lag in _CARD_LAGS} if "lags" in self.kinds else {0}
+        timed = [*self._timed, *self._card_timed]
+        timed += [own for own in self._places if isinstance(own, FromMiddle) and not own.arity and own.axes[1:] == ()]
+        rest = [*self._plain, *self._of_named, *self._comparisons, *self._places, *self.of_events(sources)]
+        rest += [own for own in self._of_others if isinstance(own, Measure)]
+        shifted = [
+            own._replace(first=lag, last=lag) for own in self._conditions(timed, head, ()) for lag in sorted(lags)
+        ]
+        conditions = dict.fromkeys([*self._conditions(rest, head, ()), *shifted])
+        return [own for own in conditions if own.is_high and self.allows(own)]
+
+    def of_events_alone(self, head: Sequence[str], sources: Sequence[Source]) -> list[Condition]:
+        """With what the objects are, but not where or how they move."""
+        return [*self._conditions([*self._values, *self._equalities], head, ()), *self.about_events(head, sources)]
+
+    def about_events(self, head: Sequence[str], sources: Sequence[Source]) -> list[Condition]:
+        events = self.of_events(sources)
+        return self._conditions(events, head, ()) + self._at_lags([own for own in events if own.has_lags], head, ())
+
+    def neighbours(self, condition: Condition) -> list[Condition]:
+        quantity, first, last = condition.quantity, condition.first, condition.last
+        found = [condition._replace(quantity=own) for own in quantity.nearby() if first == last or own.has_windows]
+        spans = [(first + move, last + move) for move in _MOVES] if quantity.has_lags else []
+        if quantity.has_windows:
+            spans += [span for move in _MOVES for span in ((first + move, last), (first, last + move))]
+            spans += [(first, first), (last, last)]
+        for start, end in dict.fromkeys(spans):
+            scopes = [False] if start == end else [condition.always] if first < last else [False, True]
+            found += [condition._replace(first=start, last=end, always=scope) for scope in scopes if start <= end]
+        return [own for own in found if own != condition and self.allows(own)]
+
+    def allows(self, condition: Condition) -> bool:
+        quantity, first, last = condition.quantity, condition.first, condition.last
+        return (
+            (not quantity.kind or quantity.kind in self.kinds)
+            and (first == last == 0 or "lags" in self.kinds)
+            and max(-first, last) <= LONGEST_REACH
+            and last + quantity.steps_ahead <= self._task.steps_ahead
+        )
+
+    def _conditions(self, quantities: Iterable[Quantity], head: Sequence[str], must: Sequence[str]) -> list[Condition]:
+        found = (
+            Condition(quantity, objects, is_high)
+            for quantity in quantities
+            for objects in (combinations if _is_unordered(quantity) else permutations)((*head, *must), quantity.arity)
+            if set(must) <= set(objects)
+            for is_high in ((True,) if _cannot_be_low(quantity) else (True, False))
+        )
+        return list(filter(self.allows, found))
+
+    def _at_lags(
+        self,
+        quantities: Iterable[Quantity],
+        head: Sequence[str],
+        must: Sequence[str],
+        lags: Sequence[int] = _FIRST_LAGS,
+        windows: Sequence[int] = _FIRST_WINDOWS,
+    ) -> list[Condition]:
+        spans = [(way * lag, way * lag, False) for lag in lags for way in (-1, 1)]
+        spans += [(*span, scope) for width in windows for span in ((-width, 0), (0, width)) for scope in (False, True)]
+        found = (
+            condition._replace(first=first, last=last, always=always)
+            for condition in self._conditions(quantities, head, must)
+            for first, last, always in spans
+        )
+        return list(filter(self.allows, found))
+
+    # ---- Quantities
+
+    def _measure(self, name: str, expression: Expression, kind: str = "", is_known: bool = False) -> Measure:
+        assumptions, usual = self._task.assumptions, measures.define(name, expression)
+        like = name if is_known else "speed" if "/" in usual.unit else "distance"
+        scale = assumptions.scale(like) if is_known or usual.unit.startswith("length") else usual.scale
+        return Measure(name, expression, scale, kind, is_known)
+
+    def _is_declared(self, name: str) -> bool:
+        return not self._declared or name in self._declared
+
+    @cached_property
+    def _columns(self) -> list[Measure]:
+        """The numeric columns of the tracks, and the measures that the background defines."""
+        known = self._task.assumptions.measures_in(self._task.scenes).items()
+        defined = [(name, own) for name, own in known if isinstance(own, DefinedMeasure) and self._is_declared(name)]
+        defined = [(name, own) for name, own in defined if "confidence" not in name and not own.reach.in_seconds]
+        return [self._measure(name, own.expression, is_known=True) for name, own in defined[:_MOST_COLUMNS]]
+
+    @cached_property
+    def _attributes(self) -> list[Attribute]:
+        columns = attribute_columns(self._task.scenes).items()
+        wanted = [own for own in columns if self._is_declared(own[0]) or self._is_declared(ANY_ATTRIBUTE.name)]
+        names = {name for name, _ in wanted}
+        wanted = [own for own in wanted if own[0] + INVERSE not in names]  # the inverse is there in every scene
+        return [Attribute(*own, self.world.samples) for own in wanted[:_MOST_ATTRIBUTES]]
+
+    @cached_property
+    def links(self) -> list[Link]:
+        """For the attributes whose values are objects."""
+        objects = set(self.world.samples.names)
+        return [Link(own) for own in self._attributes if own.values and objects.issuperset(own.values)]
+
+    @cached_property
+    def _values(self) -> list[HasValue]:
+        few = (own for own in self._attributes if 1 < len(own.values) <= _MOST_VALUES)
+        linking = {own.attribute for own in self.links}
+        return [HasValue(own, value) for own in few if own not in linking for value in own.values if value != "false"]
+
+    @cached_property
+    def _equalities(self) -> list[SameValue]:
+        return [SameValue(own) for own in self._attributes if len(own.values) > 1]
+
+    @cached_property
+    def _given(self) -> list[Given]:
+        """The background's predicates and the relations in space, each with its objects in order."""
+        task = self._task
+        own = task.background.defines - EVENT_CALCULUS
+        if not own and not self._modes and not any(scene.known for scene in task.scenes):
+            return []
+        language = language_of(task, self._modes)
+        atoms = [
+            atom
+            for atom in dict.fromkeys(atom for count in (0, 1, 2) for atom in language.atoms(OBJECTS[:count]))
+            if atom.signature in own or as_relation(atom)
+            if [name for name in variables(atom) if name not in (T, V)] in ([], [*OBJECTS[:1]], [*OBJECTS[:2]])
+        ]
+        extensions = Extensions(task, atoms)
+        return [Given(atom, extensions) for atom in atoms]
+
+    @cached_property
+    def _plain(self) -> list[Quantity]:
+        usual = [self._known[name] for name in (*_OF_ONE, *_OF_TWO) if self._is_declared(name)]
+        return [*usual, *self._columns, *self._values, *self._given]
+
+    @cached_property
+    def _timed(self) -> list[Quantity]:
+        return [self._known[name] for name in ("distance", "speed") if self._is_declared(name)]
+
+    @cached_property
+    def named(self) -> list[str]:
+        """Objects that most scenes have, as they have a ball. `p7` and `h14` only number a crowd."""
+        scenes = self._task.scenes
+        counts = Counter(name for scene in scenes for name in scene.objects)
+        stems = Counter(name.rstrip("0123456789)") for name in counts)
+        usual = [name for name, count in counts.most_common() if 2 * count > len(scenes) and not name.isdecimal()]
+        alone = [name for name in usual if stems[name.rstrip("0123456789)")] == 1 and name[1:]]
+        return (usual if len(usual) <= _MOST_NAMED else alone)[:_MOST_NAMED] if self._cast > 2 else []
+
+    @property
+    def of_one_object(self) -> list[Quantity]:
+        """The measures that may mark the moment when an object does something."""
+        return [*self.to_named.values(), self._known["speed"], self._known["acceleration"]]
+
+    @property
+    def has_places(self) -> bool:
+        return bool(self._places)
+
+    @cached_property
+    def _identities(self) -> list[IsNamed]:
+        return [IsNamed(name) for name in self.named]
+
+    @cached_property
+    def to_named(self) -> dict[str, Measure]:
+        """The distance to each."""
+        return {name: self._to(name, "distance") for name in self.named}
+
+    def _to(self, name: str, measure: str) -> Measure:
+        return self._measure(f"{measure}_to_{name}", build.of(measure, A, called(name)), "named")
+
+    def _of(self, name: str, measure: str) -> Measure:
+        return self._measure(f"{name}_{measure}", build.of(measure, called(name)), "named")
+
+    @cached_property
+    def _named_speeds(self) -> dict[str, Measure]:
+        return {name: self._of(name, "speed") for name in self.named}
+
+    @cached_property
+    def _card_timed(self) -> list[Quantity]:
+        found: list[Quantity] = []
+        for name, distance in self.to_named.items():
+            nearest = build.least(distance.expression.renamed({A: measures.OTHER}))
+            behind = self._measure(
+                f"behind_nearest_to_{name}", build.difference(distance.expression, nearest), "nearest"
+            )
+            found += [distance, behind, self._to(name, "relative_speed"), self._named_speeds[name]]
+        return found
+
+    @cached_property
+    def _of_named(self) -> list[Quantity]:
+        found: list[Quantity] = [*self._identities, *self._card_timed]
+        for name in self.named:
+            found += [self._to(name, measure) for measure in _TO_NAMED[2:]]
+            found += [self._of(name, measure) for measure in _OF_ONE[1:]]
+        return found
+
+    @cached_property
+    def _of_others(self) -> list[Quantity]:
+        if self._cast < 3:
+            return []
+        distance, found = self._known["distance"], list[Quantity]()
+        sorts = [Condition(own, (OTHER,), True) for own in self._values]
+        sides = [Condition(own, (PLACES[0], OTHER), is_same) for own in self._equalities for is_same in (True, False)]
+        for centre in ("", *self.named):
+            among = sorts if centre else [*sides, *sorts]
+            if centre:
+                rank = build.rank(self.to_named[centre].expression, A)
+                found.append(self._measure(f"rank_by_distance_to_{centre}", rank, "nearest"))
+            else:
+                found.append(self._measure("rank_by_distance", build.rank(distance.expression, B), "nearest"))
+            ranks: list[Quantity] = [found[-1], *(Closer(distance, centre, own) for own in among)]
+            counts = range(1, min(self._cast, _LARGEST_COUNT + 1))
+            crowds = [Crowd(distance, centre, own, count=count) for own in (None, *among) for count in counts]
+            for rival in ranks:
+                assert isinstance(rival, Measure | Closer)
+                rival.variants = ranks
+            for crowd in crowds:
+                crowd.variants = [
+                    own for own in crowds if own.among == crowd.among or own.count <= crowd.count <= own.count + 1
+                ]
+            found += [own for own in crowds if own.among is None or (own.among in sides[:2] and own.count < 4)]
+            found += ranks[1:3] if sides and not centre else []
+        behind = build.difference(distance.expression, build.least(distance.expression.renamed({B: measures.OTHER})))
+        fastest = build.difference(build.of("speed", A), build.greatest(build.of("speed", measures.OTHER)))
+        return [
+            *found,
+            self._measure("behind_nearest", behind, "nearest"),
+            self._measure("over_fastest", fastest, "nearest"),
+        ]
+
+    @cached_property
+    def _comparisons(self) -> list[Quantity]:
+        singles = [self._known[name] for name in ("speed", "x", "y")]
+        singles += [own for own in (*self._columns, *self.to_named.values()) if own.arity == 1]
+        excesses = [Excess(own, (0,), (1,)) for own in singles]
+        return [*self.links, *self._equalities, *excesses, Excess(self._known["distance"], (0, 2), (1, 2))]
+
+    @cached_property
+    def _places(self) -> list[Quantity]:
+        seen = self.world.seen[:: len(self.world.seen) // _ROWS_SAMPLED + 1]
+        values = [self._known[axis].compute(self.world, seen) for axis in "xy"]
+        if len(self._task.scenes) < _SCENES_FOR_A_PLACE or np.isnan(values).all():
+            return []
+        low, high = np.nanquantile(values, [0.001, 0.999], axis=1)
+        if not (width := float((high - low).max())):
+            return []
+        middle = tuple(roundest(own - width / 100, own + width / 100) for own in (low + high) / 2)
+        found: list[Quantity] = []
+        for axes in (
+            [replace(self._known[axis], kind="place") for axis in "xy"],
+            *([replace(self._of(name, axis), kind="place") for axis in "xy"] for name in self.named),
+        ):
+            found += [*axes, FromMiddle(tuple(axes), middle, width)]
+            found += [FromMiddle((axis,), (own,), width) for axis, own in zip(axes, middle, strict=True)]
+        return found
+
+    @cached_property
+    def _turns(self) -> list[Quantity]:
+        """Who is the next, or was the last, to be at a named object."""
+        found: list[Quantity] = []
+        seen = self.world.seen[:: len(self.world.seen) // _ROWS_SAMPLED + 1]
+        for name, distance in self.to_named.items():
+            values = distance.compute(self.world, seen)
+            if (values > 0).any():
+                radius = int(float(f"{np.quantile(values[values > 0], _TOUCHING):.2g}"))
+                source = Reaching(self.world, distance, name, radius, on_arrival=True)
+                found += [StepsTo(source, (0,), is_next) for is_next in (True, False)]
+        return found
+
+    def of_events(self, sources: Sequence[Source]) -> list[Quantity]:
+        for source in sources:
+            if source not in self._of_source:
+                self._of_source[source] = list(_of_event(source))
+        return [own for source in sources for own in self._of_source[source]]
+
+
+def _of_event(source: Source) -> Iterator[Quantity]:
+    for count in reversed(range(source.arity + 1)):
+        for places in combinations(range(source.arity), count):
+            yield Happens(source, places)
+            if not source.aspect:
+                yield from (StepsTo(source, places, is_next) for is_next in (True, False))
+
+
+def _is_unordered(quantity: Quantity) -> bool:
+    """Whether its objects in another order say nothing new."""
+    if isinstance(quantity, Measure):
+        return quantity.is_known and quantity.name in MEASURES and MEASURES[quantity.name].symmetric
+    return isinstance(quantity, SameValue) or (isinstance(quantity, Excess) and quantity.arity == 2)
+
+
+def _cannot_be_low(quantity: Quantity) -> bool:
+    """That a relation is not known to hold is not that it fails."""
+    return isinstance(quantity, Given) and as_relation(quantity.atom) is not None

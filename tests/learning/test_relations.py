@@ -1,0 +1,132 @@
+"""Relational rules are found with no modes, and what is written runs as it was searched."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks.planted import EVENT, KINDS, labelled, recover
+from hyster_ilp.api import jobs
+from hyster_ilp.api.reading import read_tracks, with_labels
+from hyster_ilp.api.settings import Settings
+from hyster_ilp.base.errors import HysterError
+from hyster_ilp.io.tracks.facts_file import parse_facts_file
+from hyster_ilp.learning.native import Native
+from hyster_ilp.scene.events import LABELLED, Event
+from tests.helpers import rules_of, scene_of
+
+QUICK = Settings(learner=Native(folds=0))
+SAID_BY = {
+    "nearest": "rank(distance(A,B), B)",
+    "count": "#count",
+    "third_in_head": "e(A,B,X)",
+    "next_event": "_event(touch(B),T,",
+    "start_and_end": "happens(end(e(A)),T) :- speed(",
+    "place": "middle",
+}
+
+
+def planted(kind, scenes=10):
+    random = np.random.default_rng(0)
+    return labelled(KINDS[kind](random), random, scenes, "s")
+
+
+@pytest.mark.parametrize("kind", SAID_BY)
+def test_a_planted_relation_is_recovered(kind):
+    found = recover(kind, seed=1, scenes=20, settings=QUICK)
+    assert found.f1 >= 0.95
+    assert SAID_BY[kind] in found.text
+
+
+def test_wrong_labels_do_not_hide_a_relation():
+    assert recover("named", seed=1, noise=0.05, settings=QUICK).f1 >= 0.9
+
+
+def test_clingo_agrees_with_the_search():
+    scenes, labels = planted("count")
+    learned = jobs.learn(scenes, labels, [EVENT], settings=QUICK)
+    (option,) = learned.hypotheses[EVENT].options
+    assert option.fitted == learned.scores[EVENT]
+    assert jobs.detect(scenes[:1], learned.rules, Settings(fast=False)) == jobs.detect(scenes[:1], learned.rules)
+
+
+def test_modes_ask_for_a_kind_or_rule_it_out(tmp_path):
+    scenes, labels = planted("count")
+    (modes := tmp_path / "modes.pl").write_text(":- modeb(1, speed(+object,+time,-value)). :- modeb(1, kind(count)).")
+    assert "#count" in jobs.learn(scenes, labels, [EVENT], modes=modes, settings=QUICK).logic
+    modes.write_text(":- modeb(1, speed(+object,+time,-value)). :- modeb(1, kind(place)).")
+    with pytest.raises(HysterError, match=r"counts of others \(the modes do not allow it\)"):
+        jobs.learn(scenes, labels, [EVENT], modes=modes, settings=QUICK)
+    modes.write_text(":- modeb(1, no_kind(cuont)).")
+    with pytest.raises(HysterError, match=r"modes\.pl:1: there is no kind cuont.*count"):
+        jobs.learn(scenes, labels, [EVENT], modes=modes, settings=QUICK)
+
+
+def test_an_event_of_the_background_is_built_on(tmp_path):
+    scenes, _ = planted("named")
+    dash = "fast(A,T) :- speed(A,T,S), S > 480. happens(dash(A),T) :- fast(A,T), not fast(A,T-1)."
+    relay = "happens(e(A,B),T) :- happens(dash(A),T), next_event(dash(B),T,U), A != B."
+    labels = [own for own in jobs.detect(scenes, rules_of(f"{dash} {relay}")) if own.event == EVENT]
+    (background := tmp_path / "dash.lp").write_text(dash)
+    learned = jobs.learn(scenes, labels, [EVENT], background=[background], settings=QUICK)
+    assert "next_event(dash(B),T," in learned.logic
+    assert learned.scores[EVENT].f1 > 0.98
+
+
+def game(number):
+    """Twelve players stand about. One passes the ball to another, who may be an opponent."""
+    random = np.random.default_rng(number)
+    places = random.uniform(0, 40, (12, 1, 2)) + random.normal(0, 0.05, (12, 70, 2)).cumsum(axis=1)
+    (one, other), thrown = random.choice(12, 2, replace=False).tolist(), int(random.integers(12, 20))
+    share = np.clip((np.arange(70) - thrown) / random.integers(15, 40), 0, 1)[:, None]
+    ball = places[one] * (1 - share) + places[other] * share + 0.2
+    paths = {f"p{player}": list(map(tuple, path)) for player, path in enumerate(places)} | {
+        "ball": list(map(tuple, ball))
+    }
+    scene = scene_of(paths, f"g{number}")
+    labels = [
+        Event(scene.name, LABELLED, "", "", 0, 69),
+        Event(scene.name, "pass", f"p{one}", f"p{other}", thrown, thrown),
+    ]
+    return replace(scene, clock=replace(scene.clock, fps=10)), labels
+
+
+def test_sub_events_are_invented_for_a_pass():
+    (seen, labels), (unseen, true) = (zip(*map(game, numbers), strict=True) for numbers in (range(40), range(40, 60)))
+    learned = jobs.learn(seen, [own for each in labels for own in each], ["pass"], settings=QUICK)
+    assert "next_event(pass_to(B),T," in learned.logic
+    true = [own for each in true for own in each]
+    assert jobs.score_events(jobs.detect(unseen, learned.rules), true, unseen, learned.rules)["pass"].f1 >= 0.85
+
+
+def test_the_time_limit_leaves_the_best_rule_so_far():
+    scenes, labels = planted("nearest")
+    learned = jobs.learn(scenes, labels, [EVENT], settings=Settings(learner=Native(folds=0, time_limit=1e-3)))
+    assert "time limit" in learned.logic
+
+
+def test_trains_given_as_facts(tmp_path):
+    random = np.random.default_rng(0)
+    for number in range(40):
+        cars = {f"c{number}_{car}": random.random(2) < 0.5 for car in range(random.integers(1, 4))}
+        facts = [f"train(t{number}). {'pos' if any(map(all, cars.values())) else 'neg'}(east(t{number}))."]
+        for car, (is_short, is_closed) in cars.items():
+            facts += [
+                f"car({car}). has_car(t{number},{car}).",
+                f"short({car})." * int(is_short),
+                f"closed({car})." * int(is_closed),
+            ]
+        with (tmp_path / f"s{number // 4}.lp").open("a") as file:
+            file.write("\n".join(facts))
+    scenes, labels = with_labels(read_tracks([tmp_path], QUICK, None), [], ["east"], QUICK)
+    learned = jobs.learn(scenes, labels, ["east"], settings=QUICK)
+    assert learned.scores["east"].f1 == 1
+    for part in ("has_car_of(C,A)", "short(C,true)", "closed(C,true)"):
+        assert part in learned.logic
+    with pytest.raises(HysterError, match="has_car_of"):
+        jobs.detect(scenes, rules_of("happens(east(A),T) :- has_car(A,C), on_camera(C,T)."))
+
+
+def test_a_label_in_facts_may_have_three_objects():
+    (label,) = parse_facts_file("person(a). person(b). cup(x). pos(gives(a,b,x)).", "f.lp", "f").labels
+    assert label.objects == ("a", "b", "x")
