@@ -200,7 +200,7 @@ def test_leaps_that_are_labelled_can_be_learned():
 
 # ---- What learning must not depend on
 
-NOISY = f"happens(e(A,B),T) :- {NEAR}, {FAST}, x(A,T,X), X > 200."
+NOISY = f"happens(e(A,B),T) :- {NEAR}, {FAST}, T \\ 7 > 0."
 
 
 def with_rows_reversed(scene):

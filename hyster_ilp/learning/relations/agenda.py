@@ -293,7 +293,9 @@ def _needs_no_rival(rule: Rule, widening: Widening) -> bool:
         return f1(rule) >= _FAIR
     if f1(rule) < _GOOD or not rule.kinds:
         return False
-    if rule is (plain := widening.plain):  # its cases rest on one thing, as an exception's do
+    if rule is (plain := widening.plain) and "lags" in rule.kinds and f1(rule) >= EXACT:
+        return True
+    if rule is plain:  # its cases rest on one thing, as an exception's do
         return (
             isinstance(rule.shape, Cases) and rule.clauses > 1 and bool(frozenset.intersection(*rule.shape.clauses))
         ) or rule.clauses > 2

@@ -25,7 +25,7 @@ from hyster_ilp.scoring.matching import Score
 Search = Callable[[Target], Form | None]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Rule:
     shape: Form
     target: Target
