@@ -33,7 +33,7 @@ def planted(kind, scenes=10):
 
 @pytest.mark.parametrize("kind", SAID_BY)
 def test_a_planted_relation_is_recovered(kind):
-    found = recover(kind, seed=1, scenes=20, settings=QUICK)
+    found = recover(kind, seed=1, settings=QUICK)
     assert found.f1 >= 0.95
     assert SAID_BY[kind] in found.text
 
