@@ -13,6 +13,8 @@ from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.base.files import write_text
 from hyster_ilp.io.labels.events_csv import write_events
 from hyster_ilp.io.tracks_writing import write_tracks
+from hyster_ilp.learning.engines.las import Las
+from hyster_ilp.learning.learner import Learner
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 
@@ -40,7 +42,7 @@ def _study(bench: Bench, generate: Callable[[np.random.Generator], Shot]) -> Res
     seen, unseen = (
         [generate(random) for _ in range(count)] for count in (settings.data.learn_scenes, settings.data.test_scenes)
     )
-    learners, rows = list(bench.learners()), list[Row]()
+    learners, rows = list(map(_within_its_means, bench.learners())), list[Row]()
     for form in settings.experiment.examples:
         if form not in MEASURED:
             raise HysterError(f"There are no {form} examples.{suggest(form, MEASURED)}")
@@ -66,7 +68,21 @@ def _study(bench: Bench, generate: Callable[[np.random.Generator], Shot]) -> Res
                     SECONDS: seconds,
                 }
             )
-    return Result({event: rows}, ["The data is generated. F1 is on scenes that were not learned from."])
+    notes = ["The data is generated. F1 is on scenes that were not learned from."]
+    aided = [learner.name for learner in learners if getattr(learner, "shortlist", False)]
+    notes += [f"{name} had a shortlist from the native search." for name in aided]
+    return Result({event: rows}, notes)
+
+
+def _within_its_means(learner: Learner) -> Learner:
+    """The shipped modes are too wide for a LAS engine alone, so it gets a shortlist unless the user says otherwise.
+
+    Both studies need four conditions: the paper's, and that each of the two objects is a person.
+    """
+    if not isinstance(learner, Las) or learner.shortlist is False:
+        return learner
+    predicates, conditions = max(learner.max_predicates, 4), learner.max_conditions or 4
+    return replace(learner, shortlist=True, max_predicates=predicates, max_conditions=conditions)
 
 
 def as_files(folder: Path, shots: Sequence[Shot], form: str, random: np.random.Generator) -> tuple[list[Scene], Events]:

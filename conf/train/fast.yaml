@@ -1,5 +1,5 @@
 # @package _global_
-# The recipe of the shipped weights. The other keys are in hyster_ilp/perception/settings.py.
+# The recipe of the shipped weights. The other keys are in hyster_ilp/domains/clevrer/vision/recipes.py.
 defaults: [/recipe, _self_]
 
 network: fast

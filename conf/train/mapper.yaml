@@ -1,5 +1,5 @@
 # @package _global_
-# The paper's recipe: 4 frames of each of 3,000 videos. The other keys are in hyster_ilp/perception/settings.py.
+# The paper's recipe: 4 frames of each of 3,000 videos. The other keys are in hyster_ilp/domains/clevrer/vision/recipes.py.
 defaults: [/recipe, _self_]
 
 network: mapper

@@ -1,5 +1,5 @@
 # @package _global_
-# The other keys are in hyster_ilp/perception/settings.py.
+# The other keys are in hyster_ilp/domains/clevrer/vision/recipes.py.
 defaults: [/recipe, _self_]
 
 network: mask_rcnn

@@ -120,11 +120,11 @@ class _Job:
 
     def f1(self, problem: Problem) -> float:
         posing, fit = self._fitted(problem)
-        return 0 if isinstance(fit, NoTheory) else score_of(posing.examples, fit.events, _all(posing)).f1
+        return 0 if isinstance(fit, HysterError) else score_of(posing.examples, fit.events, _all(posing)).f1
 
     def finish(self, problem: Problem) -> Hypothesis:
         posing, fit = self._fitted(problem)
-        if isinstance(fit, NoTheory):
+        if isinstance(fit, HysterError):
             raise fit
         hypothesis = replace(fit.hypothesis, search_seconds=self._seconds)
         if self._kept:  # the round that was best, which need not be the last
@@ -140,7 +140,8 @@ class _Job:
             warn(f"The rule for {problem.task.event} has no held-out score. {remark}")
             return replace(hypothesis, remarks=(*hypothesis.remarks, remark))
 
-    def _fit(self, problem: Problem) -> tuple[Posing, Fit | NoTheory]:
+    def _fit(self, problem: Problem) -> tuple[Posing, Fit | HysterError]:
+        """A failure is kept, since the other order of a pair may have done better."""
         learner = self._learner
         posing: Posing
         if self.is_first_order:
@@ -150,8 +151,8 @@ class _Job:
             posing = Shortlist(problem, learner, learner.conditions(first_order=False), self._deadline)
         try:
             return posing, posing.fit(self._ask, _all(posing))
-        except NoTheory as nothing:
-            return posing, nothing
+        except (NoTheory, OutOfTime) as failure:
+            return posing, failure
 
     def _cross_validated(self, posing: Posing) -> Score:
         examples, folds, scores = posing.examples, self._learner.folds, []
@@ -183,6 +184,7 @@ class _Job:
                 self._seconds += time.perf_counter() - started
         if self._kept:
             self._said[id(sheet)] = sheet, text
+            write_text(self._kept / learner.output, text)
         return read_theory(text, sheet, source)
 
     def _write(self, folder: Path, sheet: Sheet) -> None:
