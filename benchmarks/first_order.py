@@ -12,6 +12,8 @@ from hyster_ilp.io.labels.events_csv import write_events
 from hyster_ilp.io.tracks_writing import write_tracks
 from tests.learning.first_order_tasks import NAMES, first_order_task
 
+TIME_LIMIT = 120  # seconds
+
 
 def measure(name: str, learners: list[str], folder: Path) -> None:
     task, out = first_order_task(name, folder), folder / "rule.lp"
@@ -19,6 +21,7 @@ def measure(name: str, learners: list[str], folder: Path) -> None:
     write_events(folder / "labels.csv", task.seen[1])
     inputs = [folder / "tracks.csv", "--labels", folder / "labels.csv", "--modes", task.modes]
     options = ["--background", task.background, "--event", task.event, "--out", out, "tolerance=0", "learner.folds=0"]
+    options.append(f"learner.time_limit={TIME_LIMIT}")
     for learner in learners:
         before = os.times()
         try:

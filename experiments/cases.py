@@ -25,6 +25,7 @@ from hyster_ilp.scene.stretches import within
 from hyster_ilp.scoring.matching import Matching, Score
 
 from .bench import Bench, Result, Row
+from .data import clipped
 
 Part = tuple[list[Scene], Events]
 
@@ -39,13 +40,14 @@ def case_study(bench: Bench) -> Result:
         scenes, labels = with_labels(
             tracks, _found(settings.data.root, study.labels) if study.labels else None, [event], settings
         )
+        bench.record(event, scenes, labels)
         whole = jobs.learn(scenes, labels, [event], settings=settings)
         write_text(bench.folder / "rules" / f"{identifier(event, 'event')}.lp", whole.text)
         found: defaultdict[str, Events] = defaultdict(list)
         folds = list(_blocks(scenes, labels, study.blocks) if study.blocks else _each_left_out(scenes, labels))
         for seen, unseen in reporting(folds, f"Cross-validating {event}", len(folds)):
             for method, events in _detected(bench, event, seen, unseen):
-                found[method] += _clipped(events, unseen[1]) if study.blocks else events
+                found[method] += clipped(events, unseen[1]) if study.blocks else events
         for method, events in found.items():
             score = _SCORES[study.score](events, [label for label in labels if label.event == event], scenes)
             size = whole.hypotheses[event].size if method == "rules" else None
@@ -88,17 +90,8 @@ def _blocks(scenes: list[Scene], labels: Events, count: int) -> Iterator[tuple[P
     ]
     for held in range(count):
         coded = [mark for own in marks for mark in own[:held] + own[held + 1 :]]
-        seen = _clipped([label for label in labels if label.event != LABELLED], coded)
+        seen = clipped([label for label in labels if label.event != LABELLED], coded)
         yield (scenes, [*coded, *seen]), (scenes, [own[held] for own in marks])
-
-
-def _clipped(events: Events, stretches: Events) -> Events:
-    return [
-        event._replace(start=max(event.start, own.start), end=min(event.end, own.end))
-        for event in events
-        for own in stretches
-        if own.scene == event.scene and own.start <= event.end and event.start <= own.end
-    ]
 
 
 # ---- Scores

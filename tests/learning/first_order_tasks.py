@@ -26,7 +26,7 @@ _STUDIES = {
 _PLANTED = {
     "chain": (
         "happens(e(A,B),T) :- close(A,C,T), color(C,red), close(C,B,T), not close(A,B,T), A != B.",
-        ":- modeb(1, close(+object,-object,+time)).\n" + COLOR,
+        ":- modeb(1, close(+object,-object,+time)).\n:- modeb(1, close(+object,+object,+time)).\n" + COLOR,
     ),
     "numeric chain": (
         "happens(e(A,B),T) :- distance(A,C,T,D), D < 600, color(C,red), distance(C,B,T,E), E < 900, A != B.",
