@@ -121,7 +121,7 @@ def spelt_as(events: Collection[str], labels: Events) -> Events:
     for event in (event for event in events if event not in named):
         if near := sorted(name for name in named.difference(events) if is_near_spelling(name, event)):
             raise HysterError(
-                f"The labels have the event {near[0]}, and none for {event}. If they are one, "
+                f"The labels have the event {near[0]}, and none for {event}. Did you mean {near[0]}? If they are one, "
                 f"add 'read.events=[{near[0]}:{event}]'. If not, give {near[0]} another name in that way."
             )
     return labels

@@ -212,7 +212,8 @@ def test_a_miss_that_a_better_moment_would_beat_says_so():
     assert [line.holds for line in detection.why_not("e", "ab", 3).conditions] == [False, False]
     assert str(detection.why_not("e")).splitlines() == [
         "e(a,b) does not happen at frame 7  [layer1.lp:1]",
-        "  NO  their distance is 0.6 units, but must be under 0.5 units (near): off by 0.1 units; 0.601 units would pass",
+        "  NO  their distance is 0.6 units, but must be under 0.5 units (near): "
+        "off by 0.1 units; 0.601 units would pass",
         "  ok  it is not so that (the above also holds at some time from frame 4 to frame 6)",
     ]
 
