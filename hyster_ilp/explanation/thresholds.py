@@ -110,8 +110,10 @@ class Thresholds:
             first, *rest = way.clause.body or [None]
             atom = first.atom if isinstance(first, Literal) and not first.negated else None
             if atom and self._clauses.is_definition(atom) and atom.signature not in self._clauses.built_in:
-                options = zip(self._clauses.by_head[atom.signature], self._clauses.instances(atom), strict=True)
-                found += [self._way(way.clause, cast(Body, (*body, *rest)), own.where) for own, body in options]
+                clauses = self._clauses.by_head[atom.signature]
+                places = [own.where for own in clauses] if clauses[1:] or not rest else [way.where]
+                options = zip(self._clauses.instances(atom), places, strict=True)
+                found += [self._way(way.clause, cast(Body, (*body, *rest)), where) for body, where in options]
             else:
                 found.append(way)
         return found
@@ -193,17 +195,23 @@ class Thresholds:
             return Search((margin,), tuple(equalities), solved) if equalities else margin
 
         checks = tuple(
-            Check(group, at_cells(margin), set(variables(time)).isdisjoint(named_variables(*group)))
+            replace(check, margin=at_cells(check.margin))
             for group, margin in groups.items()
-            if not margin.thresholds
+            for check in self._checks(group, margin, time)
         )
-        for atom in positive_atoms(
-            tuple(item for group, margin in groups.items() if margin.thresholds for item in group)
-        ):
-            if (operation := self._clauses.operation(atom)) and operation.name in (*PEAKS, "bout"):
-                whole = (Literal(atom),)
-                checks += (Check(whole, at_cells(Search((), whole, ())), False, operation),)
         return Way(clause, ends, lead, columns, at_cells(All(tuple(groups.values()))), where, checks)
+
+    def _checks(self, group: Body, margin: Margin, time: Term) -> Iterator[Check]:
+        """What a group of conditions needs besides its thresholds."""
+        if not margin.thresholds:
+            yield Check(group, margin, set(variables(time)).isdisjoint(named_variables(*group)))
+            return
+        # Where these fail, as when an object is not the nearest, the thresholds beside them have no value.
+        if isinstance(margin, Search) and (plain := tuple(item for item in margin.body if item in group)):
+            yield Check(plain, Search((), plain, ()), False)
+        for atom in positive_atoms(group):
+            if (operation := self._clauses.operation(atom)) and operation.name in (*PEAKS, "bout"):
+                yield Check((Literal(atom),), Search((), (Literal(atom),), ()), False, operation)
 
 
 @dataclass(frozen=True)

@@ -162,15 +162,16 @@ def _deciding(kind: str, reader: Reader, way: int, reading: Reading, at: int) ->
     if not options:
         detail = "its conditions do not hold together" if is_miss else "every condition holds"
         return Cause(CONDITION, detail, place, detail), False
-    _, row, lacks_value = (max if is_miss else min)(options, key=lambda own: own[0])
+    lacks_value = any(own[2] for own in options)
+    _, row, _ = (max if is_miss else min)(options, key=lambda own: own[0])
     return Cause(CONDITION, f"{'it fails' if is_miss else 'it passes'}: {row.text}", place, row.text), lacks_value
 
 
 def _distance(row: Row, value: float, is_miss: bool) -> float:
     """How far it is from turning. A peak or a bout fails whenever its thresholds do, so it is blamed last."""
     if isinstance(row.source, Check):
-        return 0 if row.source.operation and is_miss else FAILS
-    return np.inf if np.isnan(value) else float(shortfall(value, row.source.value))
+        return 0 if row.source.operation and is_miss else np.inf
+    return FAILS if np.isnan(value) else float(shortfall(value, row.source.value))
 
 
 def _lacks_value(row: Row, value: float) -> bool:

@@ -13,7 +13,7 @@ from hyster_ilp.report.tracks import packed, packed_size
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scoring.matching import grouped_by_scene
 
-MOST_BYTES = 6_000_000  # of tracks and detections
+MOST_BYTES = 11_000_000  # of tracks and detections
 MOST_VALUES = 2_500_000  # of conditions, which take one or two bytes each
 MOST_EVENTS = 20_000  # in a scene, of each rule set
 _BYTES_IN_AN_EVENT, _BYTES_IN_AN_OBJECT, _BYTES_IN_A_SCENE = 28, 16, 500

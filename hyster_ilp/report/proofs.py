@@ -9,6 +9,7 @@ from hyster_ilp.report.findings import DETECTION, Findings, Item
 from hyster_ilp.scoring.matching import FALSE_ALARM, MISS
 
 MOST_EXPLAINED = 200
+_MOST_CONDITIONS = 1000  # in all the proofs together, whose cost they decide. It is a scorecard that has so many
 
 
 def proofs(found: Sequence[Findings], listed: Sequence[Item], left_out: list[str]) -> dict[Item, Explanation]:
@@ -23,13 +24,15 @@ def proofs(found: Sequence[Findings], listed: Sequence[Item], left_out: list[str
         if (place, event) not in alarms
     ]
     others.sort(key=lambda item: (order[item.event.scene], item.event.start))
-    chosen = list(islice(chain(mistakes, others), MOST_EXPLAINED))
+    longest = max((len(rows) for own in found for reader in own.readers.values() for rows in reader.rows), default=1)
+    most = min(MOST_EXPLAINED, _MOST_CONDITIONS // max(longest, 1))
+    chosen = list(islice(chain(mistakes, others), most))
     chosen.sort(key=lambda item: (item.rule_set, order[item.event.scene], item.event))
     for own in found:
         own.explainer.answer_from(own.model)
     if len(chosen) < len(mistakes) + len(others):
         left_out.append(
-            f"{min(len(mistakes), MOST_EXPLAINED):,} mistakes and {max(len(chosen) - len(mistakes), 0):,} other "
+            f"{min(len(mistakes), most):,} mistakes and {max(len(chosen) - len(mistakes), 0):,} other "
             "detections come with a proof. For the rest, the page gives the values of the conditions, and the command."
         )
     return {item: _explained(found[item.rule_set], item) for item in reporting(chosen, "Explaining", len(chosen))}

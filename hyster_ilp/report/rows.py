@@ -107,7 +107,9 @@ def _checks(way: Way, words: Words) -> Iterator[Row]:
         if operation := check.operation:
             yield Row(check, "a bout is under way" if operation.name == "bout" else words.peak(operation))
         elif all(map(is_repeat, check.body)):
-            yield Row(check, "it is no repeat of a nearby moment")
+            atom = cast(Literal, check.body[0]).atom
+            when = words.when(atom.args[-1]) if atom.args and not words.clauses.operation(atom) else ""
+            yield Row(check, f"{atom.name} does not hold{when}" if when else "it is no repeat of a nearby moment")
         elif text := listed(words.conditions(check.body)):
             yield Row(check, text)
 

@@ -9,6 +9,7 @@ from hyster_ilp.report.packing import Pack
 from hyster_ilp.scene.scene import Scene, body_parts
 
 _MOST_PARTS = 32
+_COLOURS = 7  # in the page's palette
 _BYTES_IN_A_VALUE = 1.6  # once packed, for tracks that move smoothly
 _COARSEST, _FINEST = 2**11, 2**16  # how many places there are across a scene
 _POSES_FOR_A_SKELETON = 500
@@ -45,6 +46,7 @@ def packed(scene: Scene, stride: int, kept: Ints, pack: Pack) -> dict[str, objec
         "name": scene.name,
         "objects": scene.objects,
         "colors": scene.attributes.get("color", blank),
+        "hues": _hues(scene),
         "shapes": scene.attributes.get("shape", blank),
         **vars(scene.clock),
         "stride": stride,
@@ -78,6 +80,14 @@ def skeleton(parts: list[Floats]) -> list[tuple[int, int]]:
             bones.append((one, other))
             tree = [tree[one] if own == tree[other] else own for own in tree]
     return bones
+
+
+def _hues(scene: Scene) -> list[int]:
+    """Which colour each object gets, if it has none. In a crowd, those of one team or class share theirs."""
+    kinds = (own for own in scene.attributes.values() if 1 < len(set(own)) <= _COLOURS < len(scene.objects))
+    return list(
+        np.unique(own, return_inverse=True)[1].tolist() if (own := next(kinds, ())) else range(len(scene.objects))
+    )
 
 
 def _has_boxes(scene: Scene) -> bool:

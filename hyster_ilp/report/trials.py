@@ -14,8 +14,9 @@ from hyster_ilp.report.findings import Findings
 from hyster_ilp.report.histograms import Histogram
 from hyster_ilp.scoring.matching import Score, total
 
-# A trial's cost grows with the samples and the thresholds. These keep all of them to about twice that of `detect`.
-_WORK, _FEWEST_TRIALS = 500_000_000, 32
+# A trial's cost grows with the samples and the thresholds. So much work is a few seconds; on more data than
+# that, the fewest trials take about twice as long as `detect`.
+_WORK, _FEWEST_TRIALS = 300_000_000, 24
 _FEWEST_EACH, _MOST_EACH = 4, 16  # other values of one threshold
 
 

@@ -233,3 +233,14 @@ def test_explanations_cost_nothing_unless_they_are_asked_for(simulated):
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "engine.detection" in imported
     assert not re.search(r"explanation\.(proofs|clauses|sentences)|jinja2|sklearn", imported)
+
+
+def test_a_miss_of_an_object_that_is_not_the_nearest_blames_that(tmp_path):
+    rules = rules_of(
+        "near(P,T,D) :- distance(P,ball,T,D), D < 900, P != ball. "
+        "happens(has(P),T) :- near(P,T,D), D = #min { E : near(_,T,E) }."
+    )
+    scene = scene_of({"a": [0.5, 5], "b": [0.1, 5], "ball": [0, 0]})
+    labels = [Event("s", "has", "a", "", 0, 0), Event("s", "has", "b", "", 0, 0)]
+    kind, detail = causes_of(tmp_path / "r.html", scene, rules, labels, settings=["tolerance=0"])[MISS, 0]
+    assert (kind, "is the least of" in detail) == ("a condition", True), detail

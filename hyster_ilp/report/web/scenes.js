@@ -23,7 +23,7 @@ async function unpackScene(packed) {
     firstRow: [...packed.objects, ""].map((_, place) => firstAtLeast(owner, place)),
     lost: seen.map((runs) => inFrames(gapsBetween(runs, packed.count))),
     bridged: runsAt(packed.bridged).map(inFrames),
-    paints: packed.colors.map((name, place) => (isColor(name) ? name : PALETTE[place % PALETTE.length])),
+    paints: packed.colors.map((name, place) => (isColor(name) ? name : PALETTE[packed.hues[place] % PALETTE.length])),
     detected: packed.detected.flatMap((rows, set) =>
       rows.map(([event, ...rest]) => itemOf([set, "detection", packed.name, data.events[event], ...rest])),
     ),

@@ -104,7 +104,7 @@ function drawLost(svg, axis, y) {
       ...scene.bridged[owner].map((gap) => [gap, "bridged", "was lost, and is filled in,"]),
     ].filter(([gap]) => overlap(gap, axis.view));
     if (!gaps.length) continue;
-    add(svg, "text", { class: "caption", x: 0, y: y + 9 }, `${shortened(name, axis.letters - 7)} unseen`);
+    add(svg, "text", { class: "caption", x: 0, y: y + 9 }, name.length + 7 > axis.letters ? shortened(name, axis.letters) : `${name} unseen`);
     for (const [gap, kind, words] of gaps) add(addStretch(svg, axis, gap, kind, y + 2, BAR), "title", {}, `${name} ${words} in ${framesOf(gap)}`);
     y += BAR + 4;
   }
