@@ -243,4 +243,4 @@ def test_a_miss_of_an_object_that_is_not_the_nearest_blames_that(tmp_path):
     scene = scene_of({"a": [0.5, 5], "b": [0.1, 5], "ball": [0, 0]})
     labels = [Event("s", "has", "a", "", 0, 0), Event("s", "has", "b", "", 0, 0)]
     kind, detail = causes_of(tmp_path / "r.html", scene, rules, labels, settings=["tolerance=0"])[MISS, 0]
-    assert (kind, "is the least of" in detail) == ("a condition", True), detail
+    assert (kind, "the least of" in detail) == ("a condition", True), detail
