@@ -207,7 +207,8 @@ class Thresholds:
             yield Check(group, margin, set(variables(time)).isdisjoint(named_variables(*group)))
             return
         # Where these fail, as when an object is not the nearest, the thresholds beside them have no value.
-        if isinstance(margin, Search) and (plain := tuple(item for item in margin.body if item in group)):
+        search = margin.parts[0] if isinstance(margin, All) else margin
+        if isinstance(search, Search) and (plain := tuple(item for item in search.body if item in group)):
             yield Check(plain, Search((), plain, ()), False)
         for atom in positive_atoms(group):
             if (operation := self._clauses.operation(atom)) and operation.name in (*PEAKS, "bout"):
@@ -262,10 +263,14 @@ class _Reader:
             columns, part = reader._measured(item)
             plain, parts = [*plain, *columns], [*parts, part]
             given = given.union(cast(Var, own.left) for own in columns)
-        parts += [own for atom in positive_atoms(group) if (own := reader._scorecard(atom))]
+        beside: list[Margin] = []  # a scorecard's lines have values even where the card has none
+        for atom in positive_atoms(group):
+            if lines := reader._scorecard(atom):
+                (beside if self.known.issuperset(variables(*atom.args[:-1])) else parts).append(lines)
         needed = [*named_variables(*group), *named_variables(*plain)] if parts else []
         wanted = tuple(var for var in dict.fromkeys(needed) if var in given - self.known)
-        return Search((All(tuple(parts)),) if parts else (), tuple(plain), wanted) if plain else All(tuple(parts))
+        margin = Search((All(tuple(parts)),) if parts else (), tuple(plain), wanted) if plain else All(tuple(parts))
+        return All((margin, *beside)) if beside else margin
 
     def _is_measured(self, item: Item) -> bool:
         if isinstance(item, Compare):

@@ -177,4 +177,4 @@ def _distance(row: Row, value: float, is_miss: bool) -> float:
 def _lacks_value(row: Row, value: float) -> bool:
     if isinstance(row.source, Check):
         return any(atom.name == "on_camera" for atom in positive_atoms(row.source.body))
-    return bool(np.isnan(value))
+    return bool(np.isnan(value)) and not row.is_score

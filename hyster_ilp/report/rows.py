@@ -45,6 +45,11 @@ class Row:
     link: Link | None = None
 
     @property
+    def is_score(self) -> bool:
+        """Where a scorecard's score has no value, no line is earned."""
+        return isinstance(self.source, Threshold) and self.unit.symbol == "points"
+
+    @property
     def text(self) -> str:
         return f"{self.subject}: {self.bound}" if self.bound else self.subject
 
@@ -56,7 +61,7 @@ class Row:
             "bound": self.bound,
             "unit": self.unit.symbol,
             "cut": float(self.unit.real(own.value)),
-            "above": ">" in own.relation,
+            "lacking": "has no points" if self.is_score else "has no value",
             "worth": self.worth,
             "meaning": " ".join(self.definitions.values()),
             "link": self.link,

@@ -244,3 +244,12 @@ def test_a_miss_of_an_object_that_is_not_the_nearest_blames_that(tmp_path):
     labels = [Event("s", "has", "a", "", 0, 0), Event("s", "has", "b", "", 0, 0)]
     kind, detail = causes_of(tmp_path / "r.html", scene, rules, labels, settings=["tolerance=0"])[MISS, 0]
     assert (kind, "the least of" in detail) == ("a condition", True), detail
+
+
+def test_a_scorecard_that_earns_nothing_still_has_values_for_its_lines():
+    rules = rules_of("earns(c(A),1,3,T) :- x(A,T,X), X > 500. happens(e(A),T) :- points(c(A),0,1,T,P), P >= 1000.")
+    scene = scene_of({"a": [0.1, 0.2, 0.3]})
+    score, line = distributions(rules, Signature("e", 1), [scene], [Event("s", "e", "a", "", 1, 1)])
+    assert (known(score.labelled).tolist(), line.labelled.tolist()) == ([], [200])
+    found = hyster_ilp.why_not(scene, rules, "e", objects=["a"], frame=1, settings=["tolerance=0"])
+    assert "NO  c(a) earns no points from frame 1 to frame 2" in str(found)

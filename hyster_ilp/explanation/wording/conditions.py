@@ -161,6 +161,9 @@ class Words(OperatorWords):
             return f"{self.quantity(args[1])} is {no}{self.term(args[0])} {self.quantity(args[2])}"
         if (operation := self.clauses.operation(atom)) and operation.name != "points":
             return self._operator(operation, true)
+        if operation and not true and variables(atom.args[-1]):  # a scorecard has a value wherever a line is earned
+            when = f" {self.window(operation)}" if operation.offsets[1:] else self._step(operation)
+            return f"{self.event(operation.arguments['card'])} earns no points{when}"
         if (written := self.clauses.aggregate(atom)) and not any(values_in(atom, self.clauses)):
             return f"{'' if true else 'it is not so that '}{changed(written, lambda term: Fn(self.term(term)))}"
         for value, meaning in values_in(atom, self.clauses):

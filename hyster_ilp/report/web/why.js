@@ -75,7 +75,7 @@ function showRow(list, row, { passes, value }, isOptional) {
   if (!row.bound) return line.append(passes ? row.subject : `it needs that ${row.subject}`);
   if (row.worth) add(line, "b", {}, `${passes ? row.worth : row.worth.replace(/^(\w+)s/, "would $1")}: `);
   line.append(`${row.subject} `);
-  add(line, "b", {}, value === null ? "has no value" : `is ${withUnit(value, row.unit)}`);
+  add(line, "b", {}, value === null ? row.lacking : `is ${withUnit(value, row.unit)}`);
   if (value !== null || !passes) line.append(`, ${passes ? "" : isOptional ? "not " : "but must be "}${row.bound}`);
 }
 
