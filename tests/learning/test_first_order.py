@@ -14,9 +14,11 @@ from hyster_ilp.learning.engines.aleph import Aleph
 from hyster_ilp.learning.engines.las import FastLas
 from hyster_ilp.learning.native import Native
 from hyster_ilp.learning.problem import Problem
+from hyster_ilp.scene.events import Event
 from tests.learning.first_order_tasks import COLOR, first_order_task
 from tests.learning.planting import labels_from, wandering
 from tests.learning.test_engines import RECORDED, aleph, fastlas, stand_in  # noqa: F401
+from tests.space.strategies import scene_from
 
 # ruff: noqa: F811  # the fixtures are imported
 REPLAYED = ["attention", "symmetry", "chain"]
@@ -74,6 +76,16 @@ def test_recorded_output_of_fastlas(stand_in, unaided, name, tmp_path):
 def test_the_native_learner_takes_the_printed_modes_too(tmp_path):
     task = first_order_task("attention", tmp_path)
     assert task.f1(task.learn(Native(folds=0)).rules) >= 0.95
+
+
+def test_facts_alone_get_a_first_order_task_with_what_they_entail(aleph, unaided):
+    """No fact says that a is in c."""
+    facts = ["topology(ntpp,a,b). topology(ntpp,b,c).", "topology(po,a,b). topology(po,b,c). topology(dc,a,c)."]
+    scenes = [replace(scene_from(facts[number % 2]), name=str(number)) for number in range(12)]
+    labels = [Event(scene.name, "labelled", "", "", 0, 0) for scene in scenes]
+    labels += [Event(scene.name, "deep", *pair, 0, 0) for scene in scenes[::2] for pair in ("ab", "bc", "ac")]
+    learned = jobs.learn(scenes, labels, ["deep"], settings=Settings(learner=aleph))
+    assert "happens(deep(A,B),T) :- holds_in(topology(ntpp,A,B),T)." in learned.text
 
 
 def test_a_kept_task_is_edited_run_by_hand_and_read_back(aleph, learn, tmp_path):

@@ -31,6 +31,7 @@ from hyster_ilp.learning.problem import Parts, Problem
 from hyster_ilp.learning.search.settings import require_positive
 from hyster_ilp.learning.task import Task
 from hyster_ilp.learning.validation import CutShort
+from hyster_ilp.scene.scene import Scene
 from hyster_ilp.scoring.folds import folds_of
 from hyster_ilp.scoring.matching import Score, total
 
@@ -107,7 +108,7 @@ class _Job:
     def __init__(self, learner: External, task: Task, modes: Modes | None) -> None:
         self._deadline = Deadline(learner.title, learner.time_limit)
         self._learner, self._event = learner.with_settings(modes.settings if modes else ()), task.name
-        has_facts = any(scene.known for scene in task.scenes)
+        has_facts = any(scene.known or _has_no_numbers(scene) for scene in task.scenes)
         self.is_first_order = bool(modes or has_facts) if learner.shortlist is None else not learner.shortlist
         self._kept = Path(learner.keep).absolute() / task.name if learner.keep else None
         self._said: dict[int, tuple[Sheet, str]] = {}  # what the engine returned, by the identity of its sheet
@@ -199,6 +200,10 @@ class _Job:
         else:
             with TemporaryDirectory(prefix="hyster-") as folder:
                 yield Path(folder)
+
+
+def _has_no_numbers(scene: Scene) -> bool:
+    return bool(len(scene.time) and np.isnan(scene.position).all())
 
 
 def _all(posing: Posing) -> Bools:
