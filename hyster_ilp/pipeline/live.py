@@ -64,21 +64,26 @@ class LiveScene:
         schedule = schedule_of(rules, rate)
         self._model, self._announcer = LiveModel(schedule, self._opening), Announcer(rules)
         shortest = min((delay.steps for delay in schedule.event_delays().values()), default=0)
-        self._held = int(shortest * _ADDED_SHARE) if shortest >= _LONG_DELAY else 0
-        events = {name: own.later(self._cleaner.delay + self._held) for name, own in schedule.event_delays().items()}
+        held = int(shortest * _ADDED_SHARE) if shortest >= _LONG_DELAY else 0
+        self._held = int(held * step / first.clock.step)  # in samples
+        events = {name: own.later(self._cleaner.delay + held) for name, own in schedule.event_delays().items()}
         self.delays = Delays(events, self._cleaner.longest_hold, 1 / rate if rate else None)
-        self._arrived = self._run = 0  # frames and steps
+        # The samples that have been cleaned, and the steps that have been run.
+        self._arrived = self._run = 0
         self._waiting: Scene | None = None
 
     def add(self, piece: Scene, is_last: bool = False) -> News:
         """The piece's rows are in the order of time, and its clock counts all the frames so far."""
         news, piece = News(), self._rules.assumptions.in_own_unit(piece)
+        piece, self._waiting = joined(self._waiting, piece) if self._waiting else piece, None
+        if piece.clock.count <= self._arrived + self._held and not is_last:
+            self._waiting = piece
+            return news
         for part in self._parts(piece):
             ends = is_last and part.clock.count == piece.clock.count
             cleaned = self._cleaner.add(part, ends)
-            self._waiting = cleaned = joined(self._waiting, cleaned) if self._waiting else cleaned
-            if cleaned.clock.count > self._run + self._held or ends:
-                self._run, self._waiting = cleaned.clock.count, None
+            if cleaned.clock.count > self._run or ends:
+                self._run = cleaned.clock.count
                 settled = self._model.advance(cleaned, ends)
                 news.extend(self._announcer.news(settled, self._model.facts.codes, cleaned, ends))
                 self._check_opening(cleaned, ends)
