@@ -153,7 +153,7 @@ def test_on_small_tasks_the_search_finds_what_brute_force_does(limits, noise):
     assert found == pytest.approx(least)
 
 
-NOISY = "happens(e(A),T) :- speed(A,T,S), S >= 150, x(A,T,X), X > 300."
+NOISY = r"happens(e(A),T) :- speed(A,T,S), S >= 100 + 25 * (T \ 5)."
 
 
 def learned_with(labels=None, **options):
