@@ -26,7 +26,7 @@ from hyster_ilp.domains.clevrer.vision.parser import load_trained
 from hyster_ilp.domains.clevrer.vision.scoring import score_tracks
 from hyster_ilp.perception.video import open_video, write_video
 
-RULES = ("refined", "hyster2")
+RULES = ("refined", "hyster2", "learned")
 
 
 def collisions(scenes, labels, rules):

@@ -41,7 +41,7 @@ def test_every_shipped_rule_set_detects(hyster, simulated, name, space):
         "--json",
     )
     events = json.loads(outcome.out)["events"]
-    assert events.keys() == {"collision", "entry", "exit", "move", "stop"}
+    assert events.keys() == {"collision", "entry", "exit", "move", "stop", *["motion"] * (name == "learned")}
     assert min(events["collision"]["f1"], events["entry"]["f1"]) > 0.6
 
 

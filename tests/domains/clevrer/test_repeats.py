@@ -54,10 +54,16 @@ def test_a_pair_that_keeps_bouncing_collides_each_time(period, speed):
     assert counts(bouncing(period, speed, bounces=8), load_rules(["refined"]))["collision"] == 8
 
 
-def test_a_pair_that_stays_in_contact_collides_once():
+@pytest.mark.parametrize(("period", "speed"), [(10, 0.1), (40, 0.1)])
+def test_the_learned_rules_find_bounces_that_are_further_apart_than_their_gap(period, speed):
+    assert counts(bouncing(period, speed, bounces=8), load_rules(["learned"]))["collision"] == 8
+
+
+@pytest.mark.parametrize("name", ["refined", "learned"])
+def test_a_pair_that_stays_in_contact_collides_once(name):
     gaps = [max(0.2, 1 - 0.1 * time) for time in range(100)]
     scene = drawn([(-2, -gap) for gap in gaps], [(-2, gap) for gap in gaps])
-    assert counts(scene, load_rules(["refined"]))["collision"] == 1
+    assert counts(scene, load_rules([name]))["collision"] == 1
 
 
 def test_the_papers_rules_find_one_collision_for_each_pair():
