@@ -75,8 +75,8 @@ class Timeline:
         return np.asarray(damped / max(self.labels / self.bouts, 1) ** _DEPENDENCE)
 
     def search(self, window: tuple[int, int]) -> Search:
-        """For a card with this window."""
-        return Search(self.rows, self.labelled, self.observations, self.averaging(*window), self._scene)
+        """For a card with this window. Rows that another event has taken are not its to get right."""
+        return Search(self.rows, self.labelled, self.observations * self._free, self.averaging(*window), self._scene)
 
     def _opens(self, inside: Bools) -> Bools:
         return np.asarray(inside & ~(np.roll(inside, 1) & self._follows))

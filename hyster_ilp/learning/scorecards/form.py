@@ -64,11 +64,8 @@ def scorecards(problem: Problem, settings: SearchSettings, folds: int, rivals: S
     found = [pair for learner in learners for pair in trial.candidates(learner)]
     shared.detections |= {(task.event, own.hypothesis.card): detections for own, detections in found}
     seconds, remarks = time.perf_counter() - started, (OUT_OF_TIME,) * learners[0].is_out_of_time
-    return [
-        replace(own, hypothesis=replace(own.hypothesis, remarks=remarks, search_seconds=seconds))
-        for own, _ in found
-        if trial.is_worth_keeping(own)
-    ]
+    kept = trial.worth_keeping([own for own, _ in found], is_size_given=bool(settings.conditions))
+    return [replace(own, hypothesis=replace(own.hypothesis, remarks=remarks, search_seconds=seconds)) for own in kept]
 
 
 class _Trial:
@@ -105,12 +102,18 @@ class _Trial:
                 Detections(self._table, fitted, held_out),
             )
 
-    def is_worth_keeping(self, candidate: Candidate) -> bool:
-        """With so many measures to choose from, something fits a few bouts by chance. Only held-out ones can tell."""
-        share = self._whole.labels / self._whole.weight.sum()
-        if self._whole.bouts < _ENOUGH_TO_TRUST_A_FIT and candidate.held_out is not None:
-            return beats_guessing(as_score(candidate.held_out), share)
-        return self._whole.bouts >= FEW_LABELS and beats_guessing(candidate.fitted, share)
+    def worth_keeping(self, candidates: list[Candidate], is_size_given: bool) -> list[Candidate]:
+        """Those that beat guessing when cross-validated. Failing that, those that fit enough bouts to be no accident.
+
+        Of a common event, a card that nearly always holds has almost the F1 of a good one, and says nothing.
+        """
+        share, bouts = self._whole.labels / self._whole.weight.sum(), self._whole.bouts
+        proven = [
+            own for own in candidates if own.held_out is not None and beats_guessing(as_score(own.held_out), share)
+        ]
+        if (proven and not is_size_given) or bouts < (_ENOUGH_TO_TRUST_A_FIT if self._folds else FEW_LABELS):
+            return proven
+        return [own for own in candidates if beats_guessing(own.fitted, share)]
 
 
 def _vocabularies(table: Table, labelled: Bools) -> Iterator[Callable[[Column], bool]]:
