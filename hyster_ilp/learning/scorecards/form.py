@@ -19,12 +19,13 @@ from hyster_ilp.learning.problem import Parts, Problem
 from hyster_ilp.learning.scorecards.bouts import Cuts, Timeline, by_scene
 from hyster_ilp.learning.scorecards.growth import grow
 from hyster_ilp.learning.scorecards.search import Fit, Search, Singles
-from hyster_ilp.learning.search.settings import MOST_CONDITIONS, SearchSettings
+from hyster_ilp.learning.search.settings import SearchSettings
 from hyster_ilp.learning.shared import Detections, Shared
 from hyster_ilp.learning.task import Task
 from hyster_ilp.scoring.folds import folds_of
 
 _SIZES = (1, 2, 3, 4, 6, 9, 12, 15, 20, 30, 50)  # that are offered, up to the limit
+_FITS_A_SCREEN = 15  # lines: the most, unless the user asks for a size
 _GROWTH_AT = (4, 9)  # sizes at which the columns are widened
 _POLISHED_UP_TO = 3  # what is left of a large card is seldom the best small one, so those are searched again
 _WORTH_ADDING = 1.0  # in the log of the likelihood. Past a test that gains less, none will cross-validate
@@ -130,7 +131,7 @@ class _CardLearner:
     def __init__(self, task: Task, table: Table, settings: SearchSettings, allowed: Callable[[Column], bool]) -> None:
         self._task, self._table, self._settings, self._allowed = task, table, settings, allowed
         self._deadline = time.monotonic() + settings.time_limit
-        self._most = settings.conditions or min(settings.max_clauses * settings.max_conditions, MOST_CONDITIONS)
+        self._most = settings.conditions or min(settings.max_clauses * settings.max_conditions, _FITS_A_SCREEN)
         self._ahead = allowance(task)
 
     @property
