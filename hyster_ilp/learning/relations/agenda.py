@@ -39,6 +39,7 @@ _FEWER_ERRORS = 0.8  # which is enough for a rule that is shorter too
 _FEWEST_LABELS = 2 * FEW_LABELS  # with fewer, something in so wide a language fits by chance
 _FAR_COMMONER = 1.5  # times as many labels. An event is rarer than those that it is made of
 _SCENES_IN_A_TRIAL, _LABELS_IN_A_TRIAL = 30, 80  # at least
+_SHORT = 2  # tests
 _CARRIES_OVER = 0.85  # of the fitted F1, that must be left when it is cross-validated
 _CUT_SHORT = "Cross-validation was cut short by the time limit. Raise learner.time_limit."
 _LEAST_TIME = 1e-3  # seconds, so that a search that starts too late still gives its first guess
@@ -84,6 +85,9 @@ class Agenda:
             placeless = self._search(task, widening.without("place"))
             rule = placeless if placeless and _held_out(checked(placeless)) >= _held_out(checked(rule)) else rule
         if rule and _needs_no_rival(rule, widening) and (widening.is_crowded or _carries_over(checked(rule))):
+            return self._taken(rule, checked(rule))
+        # An instant that others may be built on is best kept where it is exactly, and the table allows a tolerance.
+        if rule and self._tasks[1:] and not task.lasting and f1(rule) >= EXACT and rule.size <= _SHORT:
             return self._taken(rule, checked(rule))
         try:
             rival = self._by_table(task, deadline)
