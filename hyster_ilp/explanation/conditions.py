@@ -1,5 +1,6 @@
 """A proof as lines for a person: each condition, with its measured value against its threshold."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import cast
@@ -54,6 +55,9 @@ class Lines:
         clauses = self.program.clauses
         aggregates = filter(clauses.is_aggregate, positive_atoms(step.clause.body))
         totals = dict(pair for atom in aggregates for pair in values_in(atom, clauses))
+        attributes = list(filter(clauses.is_attribute, positive_atoms(step.clause.body)))
+        given_twice = Counter(atom.args[-1] for atom in attributes if isinstance(atom.args[-1], Var))
+        alike = [Literal(atom) for atom in attributes if given_twice[atom.args[-1]] > 1]  # as two of one team are
         for place, own in enumerate(step.because):
             if own.written is None:
                 continue
@@ -72,6 +76,8 @@ class Lines:
                 yield from self._negation(
                     own, own.claim.atom, words.after(*said) if len(said) == 1 else words, constants
                 )
+            elif own.holds and own.written in alike:
+                yield Condition(True, words.atom(own.claim.atom, True))
             else:
                 yield from self._positive(own, own.claim.atom, words, constants)
 

@@ -16,7 +16,7 @@ from hyster_ilp.scoring.matching import Score, total
 
 # A trial's cost grows with the samples and the thresholds. So much work is a few seconds; on more data than
 # that, the fewest trials take about twice as long as `detect`.
-_WORK, _FEWEST_TRIALS = 300_000_000, 24
+_WORK, _FEWEST_TRIALS = 150_000_000, 24
 _FEWEST_EACH, _MOST_EACH = 4, 16  # other values of one threshold
 
 

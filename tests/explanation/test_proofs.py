@@ -390,3 +390,10 @@ def test_a_long_scene_needs_no_facts(monkeypatch):
         "  ok  their distance is 5 units, over 0.8 units",
         "  ok  close(a,b) holds, since the start of close(a,b) at frame 20000",
     ]
+
+
+def test_a_value_that_two_objects_must_share_is_said_of_each():
+    rules = rules_of("happens(e(A,B),T) :- distance(A,B,T,D), D < 500, team(A,Team), team(B,Team), A < B.")
+    detection = Detection([scene_of({"a": [0], "b": [0.1]}, attributes={"team": ("home", "home")})], rules)
+    lines = [own.text for own in next(detection.proofs()).conditions]
+    assert lines[1:] == ["the team of a is home", "the team of b is home"]
