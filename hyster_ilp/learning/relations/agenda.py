@@ -297,7 +297,7 @@ def _needs_no_rival(rule: Rule, widening: Widening) -> bool:
         return f1(rule) >= _FAIR
     if f1(rule) < _GOOD or not rule.kinds:
         return False
-    if rule is (plain := widening.plain) and "lags" in rule.kinds and f1(rule) >= EXACT:
+    if rule is (plain := widening.plain) and "lags" in rule.kinds and (f1(rule) >= EXACT or len(rule.task.objects) > 2):
         return True
     if rule is plain:  # its cases rest on one thing, as an exception's do
         return (

@@ -28,7 +28,7 @@ _NEARLY_EXACT, _TELLING = 0.93, 0.6  # likewise
 _MORE_THAN_UNORDERED = 0.75  # a directed rule gets 2/3 where labels give a pair in no particular order
 _CROWD = 10  # objects in a scene, past which only those that pass a gate are looked at
 _FEWER_ERRORS = 0.8  # a rule from a wider language is taken only if it leaves at most this share of them
-_WORTH_A_TEST = 0.002  # of F1
+_WORTH_A_TEST, _LABELS_FOR_A_TEST = 0.002, 0.7  # what a test must gain: in F1, and in labels, of which some are wrong
 
 
 class Widening:
@@ -71,7 +71,8 @@ class Widening:
             best = rule if is_better(rule, best) else best
             if best and time.monotonic() > self._deadline:
                 return replace(best, was_cut_short=True)
-            if f1(best) >= EXACT:
+            # Several cases about other times can mimic a start and an end, which come at a later stage.
+            if best and f1(best) >= EXACT and not (task.lasting and {"cases", "lags"} <= best.kinds):
                 break
         return best
 
@@ -174,5 +175,6 @@ def is_better(rule: Rule | None, rival: Rule | None) -> bool:
     if rule is None or rival is None:
         return rule is not None
     is_wider = bool(rule.kinds - rival.kinds) and rule.size >= rival.size and rule.form == rival.form
-    errors, theirs = (1 - f1(own) + _WORTH_A_TEST * own.size for own in (rule, rival))
+    price = max(_WORTH_A_TEST, _LABELS_FOR_A_TEST / len(rule.task.positives))
+    errors, theirs = (1 - f1(own) + price * own.size for own in (rule, rival))
     return errors < theirs * (_FEWER_ERRORS if is_wider else 1)
