@@ -23,7 +23,7 @@ def cpu_seconds(*arguments: object) -> float:
 
 
 def compare(title: str, arguments: list[object], page: Path, why_not: str = "") -> None:
-    commands = {"detect": ["detect"], "report": ["report", "--out", page]}
+    commands: dict[str, list[object]] = {"detect": ["detect"], "report": ["report", "--out", page]}
     commands |= {"why not": ["detect", "--why-not", why_not]} if why_not else {}
     rounds = [{name: cpu_seconds(*command, *arguments) for name, command in commands.items()} for _ in range(ROUNDS)]
     print(f"{title}: the report has {page.stat().st_size / 1e6:.1f} MB")

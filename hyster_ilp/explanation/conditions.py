@@ -56,8 +56,8 @@ class Lines:
         aggregates = filter(clauses.is_aggregate, positive_atoms(step.clause.body))
         totals = dict(pair for atom in aggregates for pair in values_in(atom, clauses))
         attributes = list(filter(clauses.is_attribute, positive_atoms(step.clause.body)))
-        given_twice = Counter(atom.args[-1] for atom in attributes if isinstance(atom.args[-1], Var))
-        alike = [Literal(atom) for atom in attributes if given_twice[atom.args[-1]] > 1]  # as two of one team are
+        uses = Counter[Term](atom.args[-1] for atom in attributes if isinstance(atom.args[-1], Var))
+        alike = [Literal(atom) for atom in attributes if uses[atom.args[-1]] > 1]  # as two of one team are
         for place, own in enumerate(step.because):
             if own.written is None:
                 continue
