@@ -1,7 +1,7 @@
 """The code in the README and the docs runs, page by page, on simulated scenes.
 
 A block after a line `<!-- needs: ... -->` cannot run here, and is only parsed. A logic block that begins with
-`% NAME.lp` is saved under that name.
+`% NAME.lp` is saved under that name. The walk-throughs also run on a small part of their real data.
 """
 
 import re
@@ -9,6 +9,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import polars as pl
 import pytest
 import typer
 
@@ -62,3 +63,34 @@ def test_the_code_on_a_page_runs(page, hyster, examples, tmp_path, measures):
                 typer.main.get_command(app).commands[name].make_context(name, arguments)
             else:
                 hyster(name, *arguments)
+
+
+def some_rats(source, folder):
+    for part in ("learn", "score"):
+        (folder / part).mkdir(parents=True)
+        files = sorted((source / part).iterdir())[: 3 if part == "learn" else 1]
+        for file in files:
+            shutil.copy(file, folder / part)
+        labels = pl.read_csv(source / f"{part}_labels.csv")
+        labels.filter(pl.col("scene").is_in([file.stem for file in files])).write_csv(folder / f"{part}_labels.csv")
+
+
+def some_football(source, folder):
+    folder.mkdir()
+    for part in ("learn", "score"):
+        plays = pl.read_csv(source / f"{part}.csv")["scene"].unique().sort()[: 40 if part == "learn" else 8].to_list()
+        for name in (f"{part}.csv", f"{part}_labels.csv"):
+            pl.read_csv(source / name).filter(pl.col("scene").is_in(plays)).write_csv(folder / name)
+
+
+@pytest.mark.parametrize(("page", "data", "copy"), [("pose", "rats", some_rats), ("sports", "football", some_football)])
+def test_a_walk_through_runs_on_its_real_data(page, data, copy, hyster, clevrer, tmp_path):
+    copy(clevrer.parent / data, tmp_path / data)
+    blocks = BLOCKS.findall((ROOT / "docs" / f"walk-through-{page}.md").read_text(encoding="utf-8"))
+    for _, language, code in blocks:
+        if name := re.match(r"% (\w+\.lp)\n", code):
+            (tmp_path / name[1]).write_text(code, encoding="utf-8")
+        for command in commands_in(code) if language == "sh" else ():
+            hyster(*command)
+    assert pl.read_csv(tmp_path / "events.csv")["event"].n_unique() >= 2
+    assert (tmp_path / "report.html").exists()
