@@ -16,11 +16,14 @@ from hyster_ilp.learning.search.theory import Conjunction, Theory, cost_of
 from hyster_ilp.learning.validation import CutShort, cross_validate
 from hyster_ilp.learning.writing.conditions import ConditionWriter
 from hyster_ilp.learning.writing.names import Names
+from hyster_ilp.scene.scene import body_parts
 from hyster_ilp.scoring.matching import Score, total
 
 # Clauses take many times as long to search for as a scorecard. On more samples than this they are tried only where a
 # scorecard does so well that the event may have an exact definition, which is what clauses are best at.
 _MANY_SAMPLES, _NEARLY_EXACT = 150_000, 0.9
+# Keypoints make the table far wider, and widest where the labels name nobody and a clause must find the animals.
+_MANY_POSES, _EXACT = 30_000, 0.98
 
 
 def clauses(problem: Problem, settings: SearchSettings, folds: int, rivals: Sequence[Candidate]) -> list[Candidate]:
@@ -49,9 +52,14 @@ def clauses(problem: Problem, settings: SearchSettings, folds: int, rivals: Sequ
 
 
 def _worth_searching(problem: Problem, settings: SearchSettings, rivals: Sequence[Candidate]) -> bool:
-    if not rivals or not problem.task.lasting or sum(len(scene.time) for scene in problem.task.scenes) <= _MANY_SAMPLES:
+    task = problem.task
+    if not rivals or not task.lasting:
         return True
-    return any(own.fitted.f1 >= _NEARLY_EXACT and own.hypothesis.size <= settings.max_conditions for own in rivals)
+    many, nearly_exact = _MANY_SAMPLES, _NEARLY_EXACT
+    if body_parts(task.scenes):
+        many, nearly_exact = _MANY_POSES if task.objects else 0, _EXACT
+    small = (own for own in rivals if own.hypothesis.size <= settings.max_conditions)
+    return sum(len(scene.time) for scene in task.scenes) <= many or any(own.fitted.f1 >= nearly_exact for own in small)
 
 
 def _why_nothing(problem: Problem, objective: Objective) -> str:
