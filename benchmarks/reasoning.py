@@ -60,7 +60,9 @@ def main(folder: Path, forms: list[str]) -> None:
         ("simulated scenes, every frame", "simulated", "answer", folder / "rules.lp"),
     ):
         own = ["--questions", questions, "answers.abduction=false"] if command == "answer" else []
-        runs = [run(*HYSTER, command, folder / tracks, "--rules", rules, "--out", ours, *own) for _ in range(3)]
+        unbridged = ["clean.bridge=0"] if rules == "hyster2" else []  # the literal program fills no gaps
+        arguments = [folder / tracks, "--rules", rules, "--out", ours, *own, *unbridged]
+        runs = [run(*HYSTER, command, *arguments) for _ in range(3)]
         fast = min(own.processor_seconds for own in runs)
         print(f"1,000 {title}: hyster {command} {fast:.2f} s of processor time, {runs[0].megabytes:,.0f} MB")
         constants = load_rules([rules]).constants

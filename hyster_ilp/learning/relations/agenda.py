@@ -299,8 +299,8 @@ def _needs_no_rival(rule: Rule, widening: Widening) -> bool:
         return False
     if rule is (plain := widening.plain) and "lags" in rule.kinds and (f1(rule) >= EXACT or len(rule.task.objects) > 2):
         return True
-    if rule is plain:  # its cases rest on one thing, as an exception's do
-        return (
-            isinstance(rule.shape, Cases) and rule.clauses > 1 and bool(frozenset.intersection(*rule.shape.clauses))
-        ) or rule.clauses > 2
+    if rule is plain:
+        is_exception = isinstance(rule.shape, Cases) and bool(frozenset.intersection(*rule.shape.clauses))
+        # Many cases that only nearly fit may be imitating something else, such as a peak.
+        return (is_exception and rule.clauses > 1) or (rule.clauses > 2 and f1(rule) >= EXACT)
     return plain is None or _outdoes(rule, f1(plain), plain.size)
