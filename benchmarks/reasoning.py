@@ -52,7 +52,7 @@ def write_inputs(folder: Path) -> None:
 def main(folder: Path, forms: list[str]) -> None:
     with ProcessPoolExecutor(1) as apart:  # a command's peak memory would otherwise start from ours
         apart.submit(write_inputs, folder).result()
-    ours, theirs, questions = folder / "ours.csv", folder / "theirs.csv", folder / "questions.json"
+    ours, theirs, questions = folder / "ours", folder / "theirs", folder / "questions.json"
     for title, tracks, command, rules in (
         ("real scenes, mirrored, in one CSV", "mirrored.csv", "detect", "hyster2"),
         ("real scenes, every frame", "real", "detect", folder / "rules.lp"),
