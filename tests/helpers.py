@@ -28,7 +28,7 @@ def scene_of(paths, name="s", first=0, step=1, **fields):
 
 
 def both_ways(scenes, rules, window=128):
-    """The events, without their scene, once the fast and the plain path have agreed on them."""
+    """The events, without their scene, once the compiled engine and clingo alone have agreed on them."""
     scenes = scenes if isinstance(scenes, list) else [scenes]
     events = Engine(window=window).detect(scenes, rules)
     assert events == Engine(fast=False).detect(scenes, rules)

@@ -45,6 +45,10 @@ class Model(Database):
             try:
                 self.results.update(self.program.stage(topic).run(self, topic))
             except CannotCompile:  # something that shows only in the data, such as a name where a time belongs
+                if topic.kind in (Kind.OPERATOR, Kind.INPUT) or (
+                    topic.kind == Kind.HELPER and self.program.is_timed(topic)
+                ):
+                    raise  # clingo has no result in this form, so it takes over from whatever asked for this one
                 self.results.update(compiled_once(self.program.rules, fast=False).stage(topic).run(self, topic))
         return self.results[topic]
 

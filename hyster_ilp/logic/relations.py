@@ -51,7 +51,7 @@ def as_relation(atom: Fn) -> RelationAtom | None:
 
 
 def name_apart(family: str, centres: Sequence[bool]) -> str:
-    """On the plain path, facts about centres get a name of their own, so that no variable takes one for an object."""
+    """In clingo, facts about centres get a name of their own, so that no variable takes one for an object."""
     return family + "".join(f"_c{place}" for place, flag in enumerate(centres, start=1) if flag)
 
 

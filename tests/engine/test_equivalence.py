@@ -125,6 +125,19 @@ def test_what_cannot_be_compiled_goes_to_clingo_and_is_named(text, reason):
     assert_equals_clingo(scenes, rules)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "other(A,T) :- color(A,T,C), -C != C. happens(e(A),T) :- sometime(other(A),0,1,T).",
+        "p(A,never) :- object(A). p(A,T) :- on_camera(A,T), not p(A,T-1). happens(e(A),T) :- p(A,T), time(T).",
+    ],
+)
+def test_clingo_takes_over_where_only_the_data_shows_that_arrays_cannot_do(text):
+    rules, scenes = rules_of(text), [random_scene(seed, f"s{seed}") for seed in range(3)]
+    assert Engine().detect(scenes, rules)
+    assert_equals_clingo(scenes, rules)
+
+
 def test_clingo_is_given_only_what_its_stratum_reads(monkeypatch):
     monkeypatch.setattr("hyster_ilp.engine.plain.MAX_FACTS", 14)  # the times, and no distances
     rules = rules_of(
