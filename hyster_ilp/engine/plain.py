@@ -1,11 +1,11 @@
 """Rules as clingo runs them: unchanged, with Axioms 1 to 4, on a fact for each sample of what they read."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.engine.joins.conditions import Lookup
 from hyster_ilp.engine.joins.database import Database
-from hyster_ilp.engine.joins.evaluation import SCENE, Table, all_scenes, codes_of, evaluate
+from hyster_ilp.engine.joins.evaluation import SCENE, all_scenes, codes_of, evaluate
 from hyster_ilp.engine.joins.planning import plan
 from hyster_ilp.engine.joins.unfolding import lookup_of
 from hyster_ilp.engine.scene_facts import SceneFacts
@@ -82,7 +82,7 @@ def scene_facts(database: Database, patterns: dict[Fn, Lookup]) -> Iterator[str]
     """Every true instance of the patterns in the database's one scene, as text."""
     written = 0
     for pattern, lookup in patterns.items():
-        for count, text in facts_of(pattern, lookup, database, all_scenes(database)):
+        for count, text in _facts_of(pattern, lookup, database):
             written += count
             if written > MAX_FACTS:
                 raise HysterError(
@@ -92,13 +92,11 @@ def scene_facts(database: Database, patterns: dict[Fn, Lookup]) -> Iterator[str]
             yield text
 
 
-def facts_of(
-    pattern: Fn, lookup: Lookup, database: Database, given: Table, objects: Iterable[Var] = ()
-) -> Iterator[tuple[int, str]]:
-    """How many facts, and their text, a piece at a time. The table may give some of the pattern's variables."""
+def _facts_of(pattern: Fn, lookup: Lookup, database: Database) -> Iterator[tuple[int, str]]:
+    """How many facts, and their text, a piece at a time."""
     names = variables(pattern)
     template = str(substituted(pattern, dict.fromkeys(names, Var("\0")))).replace("%", "%%").replace("\0", "%s") + ".\n"
-    steps = plan((lookup,), given.keys() - {SCENE}, objects, names)
-    for table in evaluate(steps, given, database, pattern.name):
+    steps = plan((lookup,), (), (), names)
+    for table in evaluate(steps, all_scenes(database), database, pattern.name):
         columns = [map(database.facts.codes.term, codes_of(own, table, steps, database).tolist()) for own in names]
         yield len(table[SCENE]), "".join(template % row for row in zip(*columns, strict=True))

@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 from hyster_ilp.logic.program import Program, in_use
-from hyster_ilp.logic.statements import HAPPENS, HOLDS, INITIALLY, INITIATES, TERMINATES, Statement, lasting_part
+from hyster_ilp.logic.statements import (
+    SUBJECT_COUNTS,
+    Statement,
+    lasting_part,
+)
 from hyster_ilp.logic.terms import Fn
 from hyster_ilp.logic.vocabulary import EVENT_CALCULUS, NUMBER
-
-_SUBJECTS = {HAPPENS: 1, HOLDS: 1, INITIALLY: 1, INITIATES: 2, TERMINATES: 2}  # the leading arguments that are subjects
 
 
 def thresholds_of(rules: Program) -> dict[str, int]:
@@ -38,7 +40,7 @@ def _topics(statement: Statement, rules: Program) -> set[str] | None:
         if atom.signature in helpers:
             topics.add(str(atom.signature))
         elif atom.signature in EVENT_CALCULUS:
-            for subject in atom.args[: _SUBJECTS.get(atom.signature, 1)]:
+            for subject in atom.args[: SUBJECT_COUNTS.get(atom.signature, 1)]:
                 if not isinstance(subject, Fn):
                     return None
                 topics.add((lasting_part(subject) or subject).name)

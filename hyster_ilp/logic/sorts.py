@@ -10,18 +10,11 @@ from enum import Enum, auto
 from hyster_ilp.logic.operators import ROLES
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.relations import as_relation
-from hyster_ilp.logic.statements import HAPPENS, HOLDS, INITIALLY, INITIATES, TERMINATES, Statement
+from hyster_ilp.logic.statements import SUBJECT_COUNTS, Statement
 from hyster_ilp.logic.terms import Compare, Fn, Op, Term, Var, is_ground, lasting_part, subterms
 from hyster_ilp.logic.vocabulary import layout_of, physics, scene_layouts
 
 OBJECT, NUMBER = "an object", "a number"  # any other sort is the name of an attribute's predicate
-_SUBJECTS = {
-    HAPPENS: 1,
-    HOLDS: 1,
-    INITIALLY: 1,
-    INITIATES: 2,
-    TERMINATES: 2,
-}  # how many arguments are events or fluents
 
 
 class Role(Enum):
@@ -107,7 +100,7 @@ class _Inference:
                     self._ordered.append(((number, one), (number, other), statement.where))
 
     def _places(self, atom: Fn) -> Iterator[tuple[Hashable, Term]]:
-        if subjects := _SUBJECTS.get(atom.signature, 0):
+        if subjects := SUBJECT_COUNTS.get(atom.signature, 0):
             for subject in (own for own in atom.args[:subjects] if isinstance(own, Fn)):
                 subject = lasting_part(subject) or subject
                 yield from ((("subject", subject.signature, at), term) for at, term in enumerate(subject.args))

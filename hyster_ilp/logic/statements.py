@@ -13,6 +13,8 @@ from hyster_ilp.logic.terms import lasting_part as lasting_part
 HAPPENS, HOLDS = Signature("happens", 2), Signature("holdsAt", 2)
 INITIALLY = Signature("initially", 1)
 INITIATES, TERMINATES = Signature("initiates", 2), Signature("terminates", 2)
+# How many of each predicate's first arguments are events or fluents.
+SUBJECT_COUNTS = {HAPPENS: 1, HOLDS: 1, INITIALLY: 1, INITIATES: 2, TERMINATES: 2}
 _RULE = "{head} :- {body}."
 _COMMENT_OR_STRING = re.compile(r'%\*.*?\*%|%[^\n]*|"(?:\\.|[^"\\])*"', re.DOTALL)
 _WIDTH = 100  # of a line, past which a rule is written with a condition on each
