@@ -12,6 +12,8 @@ SCRIPTS = sorted((Path(__file__).parents[1] / "benchmarks").glob("[a-z]*.py"))
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.name)
 def test_a_benchmark_imports(script):
+    if "footage.py" in str(script):
+        pytest.importorskip("av", reason="needs the vision extra")
     text = script.read_text(encoding="utf-8")
     if "import torch" in text and not find_spec("torch"):
         pytest.skip("needs the vision extra: make test EXTRAS=dev,vision")
