@@ -13,7 +13,7 @@ from hyster_ilp.logic.assumptions import Assumption, Assumptions, unit_of
 from hyster_ilp.scene.events import LABELLED, Events
 from hyster_ilp.scene.leaps import USUAL_LEAP, find_leaps
 from hyster_ilp.scene.scene import Scene, body_parts
-from hyster_ilp.space import MEASURES
+from hyster_ilp.space.measures import Measure
 
 # A gap of half a second is usually an occlusion. The bounds are in steps, for very slow and very fast cameras.
 _BRIDGED_SECONDS, _FEWEST_BRIDGED, _MOST_BRIDGED = 0.5, 2, 30
@@ -124,7 +124,7 @@ def report_unlike_keypoints(scenes: Sequence[Scene]) -> None:
         )
 
 
-def fitted_scales(scenes: Sequence[Scene], measures: Iterable[str]) -> list[Assumption]:
+def fitted_scales(scenes: Sequence[Scene], measures: Iterable[Measure]) -> list[Assumption]:
     """A scale for each of these measures that is in the tracks' unit, where the usual scale does not suit the scenes.
 
     The usual one is kept where it can be, since only rules with equal scales can be layered.
@@ -140,8 +140,9 @@ def fitted_scales(scenes: Sequence[Scene], measures: Iterable[str]) -> list[Assu
     def suits(scale: float) -> bool:
         return scale * width <= _MOST_IN_A_WIDTH and (scale * move >= _FEWEST_IN_A_MOVE or scale >= 10**power)
 
-    lengths = [name for name in measures if MEASURES[name].depends_on_length]
-    return [Assumption("scale", name, 10**power) for name in lengths if not suits(MEASURES[name].scale)]
+    return [
+        Assumption("scale", own.name, 10**power) for own in measures if own.depends_on_length and not suits(own.scale)
+    ]
 
 
 def _spread(position: Floats) -> Floats:

@@ -61,7 +61,9 @@ def boosted_trees(seen: Problem, unseen: Sequence[Scene], seed: int) -> Events:
 def _atoms(problem: Problem, others: int) -> list[Fn]:
     atoms = problem.language.atoms(problem.task.objects, others) if others <= problem.language.others else []
     return [
-        atom for atom in atoms if is_measure(atom) or (not others and (T in variables(atom) or atom.name == NAMED.name))
+        atom
+        for atom in atoms
+        if is_measure(atom, problem.task.measures) or (not others and (T in variables(atom) or atom.name == NAMED.name))
     ]
 
 
@@ -69,7 +71,9 @@ def _inputs(problem: Problem, extensions: Extensions, cells: Examples) -> dict[t
     """By atom and step from T. A measure of another object is the least over those in view."""
     rows = {SCENE: cells.scene} | dict(zip(problem.task.objects, cells.tracks, strict=True))
     inputs = {
-        (item.atom, shift): np.where(item.greatest == MISSING, np.nan if is_measure(item.atom) else 0, item.greatest)
+        (item.atom, shift): np.where(
+            item.greatest == MISSING, np.nan if is_measure(item.atom, problem.task.measures) else 0, item.greatest
+        )
         for shift in (0, *(() if problem.task.lasting else problem.language.shifts))
         for item in extensions.of(_atoms(problem, 0), rows | {T: cells.time + shift})
     }

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -26,8 +26,7 @@ from hyster_ilp.scene.events import LABELLED, Events, is_lasting
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.scoring.matching import Matching, Score, Truth, grouped_by_scene, total
 from hyster_ilp.scoring.scorer import tolerance_for
-from hyster_ilp.space import MEASURES
-from hyster_ilp.space.measures import rate_of
+from hyster_ilp.space.measures import Measure, rate_of
 from hyster_ilp.space.measures.reach import require_rate
 
 _LABELS_SAMPLED, _NEARLY_ALL = 50, 0.9  # to tell whether labels come before their objects
@@ -53,6 +52,11 @@ class Task:
     def rate(self) -> float:
         """Steps a second, or 0 unless every scene has a frame rate."""
         return min(map(rate_of, self.scenes))
+
+    @property
+    def measures(self) -> Mapping[str, Measure]:
+        """The built-in ones, and those that the background defines."""
+        return self.assumptions.measures
 
     @property
     def name(self) -> str:
@@ -83,9 +87,11 @@ class Task:
         return total(truth.score(found.get(name, [])) for name, truth in self._truths.items())
 
     def assumptions_for(self, rules: Sequence[Statement]) -> list[Assumption]:
-        """Without the scales of the measures that these rules do not read."""
+        """Without the definitions and scales of the measures that these rules do not read."""
         read = _predicates_read(rules)
-        return [stated for stated in self.assumptions if stated.key != "scale" or stated.subject in read]
+        return [
+            stated for stated in self.assumptions if stated.key not in ("measure", "scale") or stated.subject in read
+        ]
 
     @cached_property
     def lead(self) -> int:
@@ -185,8 +191,8 @@ def _predicates_read(rules: Sequence[Statement]) -> set[str]:
     return {predicate.name for predicate in depended_on(rules, physics())}
 
 
-def _free_measures(rules: Sequence[Statement], stated: Assumptions) -> list[str]:
+def _free_measures(rules: Sequence[Statement], stated: Assumptions) -> list[Measure]:
     """Those whose scale may be chosen: none is stated, and no threshold in the rules relies on the usual one."""
     fixed = {assumption.subject for assumption in stated if assumption.key == "scale"}
     fixed |= _predicates_read(rules)
-    return [name for name in MEASURES if name not in fixed]
+    return [measure for name, measure in stated.measures.items() if name not in fixed]

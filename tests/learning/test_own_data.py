@@ -70,3 +70,22 @@ def test_a_state_may_have_either_of_two_values():
     assert learned.scores["e"].f1 == 1
     loose = rules_of("happens(e(A),T) :- on_camera(A,T).")
     assert jobs.revise([scene], labels, ["e"], loose, settings=settings).after["e"].f1 == 1
+
+
+@pytest.mark.parametrize("modes", [None, ":- modeb(1, usual_gap(+object,+object,+time,-value))."])
+def test_a_rule_may_use_a_measure_that_the_background_defines(tmp_path, modes):
+    measures = """assumes(measure(usual_gap),"mean(distance(A,B), 30 steps)").
+        assumes(measure(unused),"greatest(x(A), 9 steps)")."""
+    true = rules_of(f"""{measures} assumes(symmetric(close),true).
+        near(A,B,T) :- usual_gap(A,B,T,D), D < 2500, A < B.
+        happens(start(close(A,B)),T) :- near(A,B,T). happens(end(close(A,B)),T) :- near(A,B,T-1), not near(A,B,T).""")
+    (tmp_path / "measures.lp").write_text(measures)
+    (tmp_path / "modes.pl").write_text(modes or "")
+    seen, unseen = [wandering(seed) for seed in range(3)], [wandering(9)]
+    given = {"modes": modes and tmp_path / "modes.pl", "background": [tmp_path / "measures.lp"]}
+    text = jobs.learn(seen, jobs.detect(seen, true), ["close"], settings=QUICK, **given).text
+    assert "% usual_gap(A,B) < 2.5" in text
+    assert "unused" not in text
+    assert "one_way" not in text  # the measure is known to be symmetric
+    rules = rules_of(text)
+    assert jobs.score_events(jobs.detect(unseen, rules), jobs.detect(unseen, true), unseen, rules)["close"].f1 > 0.99

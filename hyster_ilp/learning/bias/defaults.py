@@ -28,7 +28,6 @@ from hyster_ilp.logic.vocabulary import (
     physics,
     scene_layouts,
 )
-from hyster_ilp.space import MEASURES
 from hyster_ilp.space.measures import numeric_columns
 
 _COORDINATES = ("x", "y")  # a rule about where things are rarely carries over to another recording
@@ -45,7 +44,7 @@ def default_modes(task: Task) -> Modes:
     columns = {name for scene in task.scenes for name in scene.numbers}
     atoms = [
         Fn(name, (*[OBJECT] * measure.objects, *[PART] * measure.parts, TIME, VALUE))
-        for name, measure in MEASURES.items()
+        for name, measure in task.measures.items()
         if name not in _COORDINATES and (task.lasting or not measure.slow) and not (measure.steady and few)
         if not measure.needs or any(column.endswith(measure.needs) for column in columns)
         if not measure.parts or len(measure.names(task.scenes)) ** measure.parts <= _MOST_CHOICES
@@ -66,7 +65,7 @@ def default_modes(task: Task) -> Modes:
 
 def column_measures(task: Task) -> dict[str, str]:
     """For the name of each measure that reads a numeric column of the user's, that column."""
-    names = [name for name in task.assumptions.measures_in(task.scenes) if name not in task.assumptions.measures]
+    names = [name for name in task.assumptions.measures_in(task.scenes) if name not in task.measures]
     return dict(zip(names, numeric_columns(task.scenes), strict=True))
 
 
@@ -97,7 +96,8 @@ def _background_atoms(task: Task) -> Iterator[Fn]:
 def _roles(task: Task, rules: list[Statement]) -> Roles:
     """What each argument of a predicate is, read off the predicates that its clause passes the argument to."""
     letters = {"o": OBJECT, "t": TIME, "v": VALUE, "c": place("#", "constant")}
-    known = {predicate: [letters[role] for role in layout] for predicate, layout in scene_layouts().items()}
+    layouts = scene_layouts(task.measures)
+    known = {predicate: [letters[role] for role in layout] for predicate, layout in layouts.items()}
     known |= {predicate: [OBJECT, TIME] for predicate in (HAPPENS, HOLDS)}
     for predicate in attribute_predicates(task.scenes):
         known[predicate] = [OBJECT, *[TIME] * (predicate.arity - 2), place("#", predicate.name)]

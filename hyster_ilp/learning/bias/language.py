@@ -1,7 +1,7 @@
 """The atoms that mode declarations allow in a task."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import permutations
 
 from hyster_ilp.base.errors import HysterError, suggest
@@ -29,7 +29,7 @@ from hyster_ilp.logic.relations import HOLDS_IN, RelationAtom, as_relation
 from hyster_ilp.logic.statements import HAPPENS, HOLDS
 from hyster_ilp.logic.terms import Fn, Op, Signature, Term, Var, rewrite_arguments, subterms, variables
 from hyster_ilp.logic.vocabulary import attribute_predicates, scene_layouts
-from hyster_ilp.space import MEASURES
+from hyster_ilp.space.measures import Measure
 
 LONGEST_REACH = 100  # steps
 
@@ -42,6 +42,7 @@ class Language:
     shifts: tuple[int, ...]  # the steps from T that a condition may be about, besides T
     windows: tuple[tuple[int, int], ...]
     others: int  # how many objects a clause may name that its head does not
+    measures: Mapping[str, Measure] = field(compare=False)  # the built-in ones, and the background's
 
     @property
     def leaner(self) -> "Language":
@@ -51,7 +52,7 @@ class Language:
     def atoms(self, head: tuple[Var, ...], others: int = 0) -> list[Fn]:
         """With no others, the atoms about the head's objects. Otherwise those that name one of the others."""
         extra = OTHERS[:others]
-        atoms = (canonical(atom) for mode in self.modes for atom in _instances(mode, head, extra))
+        atoms = (canonical(atom, self.measures) for mode in self.modes for atom in _instances(mode, head, extra))
         return [atom for atom in dict.fromkeys(atoms) if not extra or set(extra) & set(variables(atom))]
 
 
@@ -73,7 +74,7 @@ def language_of(task: Task, declared: Modes | None) -> Language:
     chosen = tuple(own for mode in conditions if _steps_ahead(task, mode) <= ahead.measures for own in choices.of(mode))
     shifts = {shift for shift in shifts if shift <= ahead.window}
     windows = [(first, int(min(last, ahead.window))) for first, last in windows if first < ahead.window]
-    language = Language(chosen, tuple(sorted(shifts)), tuple(windows), min(others, len(OTHERS)))
+    language = Language(chosen, tuple(sorted(shifts)), tuple(windows), min(others, len(OTHERS)), task.measures)
     if not language.atoms(task.objects) and not language.atoms(task.objects, language.others):
         raise HysterError(
             f"{modes.body[0].where}: no modeb fits an event with {len(task.objects)} objects. "
@@ -83,7 +84,7 @@ def language_of(task: Task, declared: Modes | None) -> Language:
 
 
 def _steps_ahead(task: Task, mode: Mode) -> float:
-    measure = task.assumptions.measures.get(mode.atom.name)
+    measure = task.measures.get(mode.atom.name)
     return measure.reach.in_steps(task.rate)[1] if measure else 0
 
 
@@ -96,12 +97,12 @@ def _ways_in_time(mode: Mode) -> list[int]:
     return [-way for way in ways] if relation == Fn("after") else ways
 
 
-def canonical(atom: Fn) -> Fn:
+def canonical(atom: Fn, measures: Mapping[str, Measure]) -> Fn:
     """A symmetric measure has its objects in order, and so has a relation whose converse has a name."""
     if asked := as_relation(atom):
         return _in_order(asked).atom
-    measure = MEASURES.get(atom.name)
-    if measure and atom.signature in scene_layouts() and measure.symmetric:
+    measure = measures.get(atom.name)
+    if measure and measure.symmetric and len(atom.args) == measure.objects + measure.parts + 2:
         if measure.objects == 1:
             return Fn(atom.name, (atom.args[0], *sorted(atom.args[1:3], key=str), *atom.args[3:]))
         if str(atom.args[0]) > str(atom.args[1]):
@@ -118,14 +119,14 @@ def _in_order(asked: RelationAtom) -> RelationAtom:
     return asked._replace(relation=Fn(name), objects=(*asked.objects[:-2], *last[::-1])) if name else asked
 
 
-def mirrored(atom: Fn) -> Fn:
+def mirrored(atom: Fn, measures: Mapping[str, Measure]) -> Fn:
     return canonical(
-        rewrite_arguments(atom, lambda leaf: {A: B, B: A}.get(leaf, leaf) if isinstance(leaf, Var) else leaf)
+        rewrite_arguments(atom, lambda leaf: {A: B, B: A}.get(leaf, leaf) if isinstance(leaf, Var) else leaf), measures
     )
 
 
-def mirror_image(condition: Condition) -> Condition:
-    return condition if condition.both else replace(condition, atom=mirrored(condition.atom))
+def mirror_image(condition: Condition, measures: Mapping[str, Measure]) -> Condition:
+    return condition if condition.both else replace(condition, atom=mirrored(condition.atom, measures))
 
 
 def _instances(mode: Mode, head: tuple[Var, ...], others: tuple[Var, ...]) -> Iterator[Fn]:
@@ -173,7 +174,7 @@ def _check_head(task: Task, modes: Modes) -> None:
 
 
 def _check_condition(task: Task, mode: Mode) -> None:
-    layouts, predicate = scene_layouts(), mode.atom.signature
+    layouts, predicate = scene_layouts(task.measures), mode.atom.signature
     known = {
         *layouts,
         HOLDS_IN,

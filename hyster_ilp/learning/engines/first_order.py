@@ -233,7 +233,7 @@ class FirstOrder:
         used, objects = {use.predicate for rule in rules for use in rule}, self._task.objects
         columns = []
         for meaning in (own for own in meanings if own.name in used and own.objects == len(objects) > 0):
-            if is_measure(meaning.condition.atom):
+            if is_measure(meaning.condition.atom, self._task.measures):
                 (strength,) = self._vocabulary.strengths([meaning], self._rows(fired), self._vocabulary.moments[0])
                 values = np.full(len(self.examples), MISSING, dtype=np.int32)
                 values[fired] = np.where(strength > FAILS, meaning.sign * strength, MISSING)

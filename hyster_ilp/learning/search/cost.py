@@ -13,7 +13,6 @@ from hyster_ilp.learning.table.binning import Column
 from hyster_ilp.learning.table.examples import Examples
 from hyster_ilp.learning.table.extensions import is_measure
 from hyster_ilp.learning.table.features import Features
-from hyster_ilp.space import MEASURES
 
 _DEPENDENCE = 2 / 3  # a bout of n samples counts as n ** (1 - this) observations
 # However much data there is, a condition is not worth reading unless it puts this share of the labels right.
@@ -40,7 +39,9 @@ class Cost:
         self._bit = max(samples_per_observation / error_bits, _WORTH_READING * examples.labels / _TYPICAL_TEST)
         self.of_typical_test = self._bit * _TYPICAL_TEST
         most = max(len(table.columns) for table in tables) if tables else 0
-        self.of_test = [np.array([self._bit * _bits(column, most) for column in table.columns]) for table in tables]
+        self.of_test = [
+            np.array([self._bit * _bits(column, table, most) for column in table.columns]) for table in tables
+        ]
 
     def of_errors(self, hits: Floats | float, events: Floats | float) -> Floats:
         """Near the number of misses and false alarms where they are few, and least where the F-score is best."""
@@ -56,7 +57,7 @@ class Cost:
         return self._bit * price.bits + self._labels * price.share_of_labels
 
 
-def _bits(column: Column, columns: int) -> float:
+def _bits(column: Column, table: Features, columns: int) -> float:
     condition = column.condition
     if condition.atom.signature == NAMED.signature:
         return _NAMED_OBJECT
@@ -68,5 +69,5 @@ def _bits(column: Column, columns: int) -> float:
         + (_WINDOW if first != last else 0)
         + (_NOBODY if condition.scope == "nobody" else 0)
         + (_OTHER_VALUE if condition.operator == "!=" else 0)
-        + (_BODY_PART * MEASURES[condition.atom.name].parts if is_measure(condition.atom) else 0)
+        + (_BODY_PART * table.measures[condition.atom.name].parts if is_measure(condition.atom, table.measures) else 0)
     )

@@ -38,7 +38,7 @@ class Coverage:
     def conditions(self, clause: Conjunction) -> Clause:
         table = self._tables[clause.table]
         tested = (table.columns[test.column].at(test.level) for test in clause.tests)
-        conditions = list(dict.fromkeys(each for condition in tested for each in _spelt_out(condition)))
+        conditions = list(dict.fromkeys(each for condition in tested for each in _spelt_out(condition, table)))
         named = variables(*(condition.atom for condition in conditions if condition.scope != "nobody"))
         unnamed = [other for other in OTHERS[: table.others] if other not in named]
         return (*conditions, *(Condition(Fn("on_camera", (other, T))) for other in unnamed))
@@ -113,9 +113,9 @@ class Coverage:
         return self._rows[key]
 
 
-def _spelt_out(condition: Condition) -> list[Condition]:
+def _spelt_out(condition: Condition, table: Features) -> list[Condition]:
     single = replace(condition, both=False)
-    return [single, mirror_image(single)] if condition.both else [single]
+    return [single, mirror_image(single, table.measures)] if condition.both else [single]
 
 
 def _union(parts: Sequence[Ints]) -> Ints:

@@ -3,7 +3,7 @@
 A byte is a *level*. A condition with the n-th bound of its column holds where the level is at least n.
 """
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -16,6 +16,7 @@ from hyster_ilp.learning.hypothesis import Condition, T, V
 from hyster_ilp.learning.table.extensions import MISSING, Extension, Values
 from hyster_ilp.logic.relations import RELATIONAL
 from hyster_ilp.logic.terms import Fn, Signature, variables
+from hyster_ilp.space.measures import Measure
 
 Levels = NDArray[np.uint8]
 LEVELS = 128
@@ -40,7 +41,12 @@ Binned = tuple[Column, Levels]
 
 
 def binned(
-    found: Sequence[Extension], positive: Ints, in_scene: Bools, attributes: Container[Signature], shares: Floats
+    found: Sequence[Extension],
+    positive: Ints,
+    in_scene: Bools,
+    attributes: Container[Signature],
+    measures: Mapping[str, Measure],
+    shares: Floats,
 ) -> Iterator[Binned]:
     """A column for each way in which an atom can be a condition."""
     yield from _either_value(found, attributes)
@@ -48,7 +54,7 @@ def binned(
     for atom, extension in by_atom.items():
         if V in variables(atom):
             # Both orders of a pair get the same bounds, so that their levels can be compared.
-            twin = by_atom.get(mirrored(atom), extension)
+            twin = by_atom.get(mirrored(atom, measures), extension)
             yield from _thresholds(extension, _bounds([extension.greatest, twin.greatest], positive, shares))
             continue
         holds = extension.greatest != MISSING

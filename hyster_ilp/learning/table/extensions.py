@@ -1,6 +1,6 @@
 """Where an atom holds among rows of objects and times, and with what values."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -22,7 +22,8 @@ from hyster_ilp.logic.relations import RelationAtom, as_relation
 from hyster_ilp.logic.terms import Fn, Literal, Term, Var, rewrite_arguments, symbols, variables
 from hyster_ilp.logic.vocabulary import SHARED, built_in, scene_layouts
 from hyster_ilp.scene.names import LARGEST, as_logic
-from hyster_ilp.space import MEASURES, Track
+from hyster_ilp.space import Track
+from hyster_ilp.space.measures import Measure
 
 MISSING = -LARGEST - 1
 Values = NDArray[np.int32]
@@ -57,7 +58,7 @@ class Extensions:
 
     def of(self, atoms: Sequence[Fn], rows: Table) -> list[Extension]:
         """A constant's place is filled with each value that it has. The rows have a scene, objects and T."""
-        measures = [atom for atom in atoms if is_measure(atom)]
+        measures = [atom for atom in atoms if is_measure(atom, self._task.measures)]
         found = dict(zip(measures, self._measured(measures, rows), strict=True))
         found |= self._related([asked for atom in atoms if (asked := as_relation(atom))], rows)
         return [
@@ -139,15 +140,15 @@ def _measure(facts: SceneFacts, atoms: list[Fn], rows: Table) -> Values:
     values = np.empty((len(atoms), len(rows[T])), dtype=np.int32)
     tracks = {str(name): Track(facts.samples, column, rows[T]) for name, column in rows.items()}
     for atom, row in zip(atoms, values, strict=True):
-        names, objects = list(map(str, atom.args[:-2])), MEASURES[atom.name].objects
+        names, objects = list(map(str, atom.args[:-2])), facts.measures[atom.name].objects
         measured = facts.measured(atom.name, [tracks[name] for name in names[:objects]], names[objects:])
         row[:] = np.where(np.isnan(measured), MISSING, measured)
     return values
 
 
-def is_measure(atom: Fn) -> bool:
+def is_measure(atom: Fn, measures: Mapping[str, Measure]) -> bool:
     """With a variable for everything but its body parts."""
-    layout = scene_layouts().get(atom.signature) if atom.name in MEASURES else None
+    layout = scene_layouts({atom.name: measures[atom.name]}).get(atom.signature) if atom.name in measures else None
     return bool(layout) and all(
         isinstance(arg, Var) != (role == "c") for role, arg in zip(layout or "", atom.args, strict=True)
     )

@@ -1,7 +1,7 @@
 """The tables that the search works on: a byte for each candidate condition in each row."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations_with_replacement
 
@@ -21,7 +21,8 @@ from hyster_ilp.learning.task import Task
 from hyster_ilp.logic.relations import RELATIONAL
 from hyster_ilp.logic.terms import Fn, Term, Var, variables
 from hyster_ilp.logic.vocabulary import attribute_predicates
-from hyster_ilp.space import MEASURES, RELATIONS
+from hyster_ilp.space import RELATIONS
+from hyster_ilp.space.measures import Measure
 
 MAX_BYTES = 400_000_000
 _BYTES_TO_BUILD_A_ROW = 100
@@ -40,6 +41,7 @@ class Features:
     others: int = 0
     symmetric: bool = False
     inexact: frozenset[str] = frozenset()  # the families of relations that have a tolerance of the task's own
+    measures: Mapping[str, Measure] = field(default_factory=dict)  # the task's
 
     def only(self, cells: Ints) -> "Features":
         """The table for some of the cells, in order."""
@@ -81,7 +83,7 @@ class Features:
     def mirror(self) -> Ints:
         """For each column, the one with A and B exchanged. A symmetric event may use its objects either way."""
         index = {column.condition: number for number, column in enumerate(self.columns)}
-        swapped = (mirror_image(column.condition) for column in self.columns)
+        swapped = (mirror_image(column.condition, self.measures) for column in self.columns)
         return np.array([index[condition] for condition in swapped] if self.symmetric else range(len(index)), dtype=int)
 
 
@@ -90,7 +92,7 @@ def build_features(task: Task, language: Language, examples: Examples, extension
     builder = _Builder(task, language, examples, extensions)
     own = builder.own_columns()
     if task.symmetric and task.lasting:
-        own += _of_both(own)
+        own += _of_both(own, task.measures)
     tables: list[tuple[Ints, list[Binned]]] = []
     for others in range(1, language.others + 1):
         if (table := builder.with_others(others, len(own))) is None:
@@ -100,10 +102,10 @@ def build_features(task: Task, language: Language, examples: Examples, extension
     if tables and (np.bincount(tables[0][0], minlength=len(examples)) == 1).mean() < 0.9:
         own += _nobody(*tables[0], len(examples))
     inexact = frozenset(own.name for own in RELATIONS.values() if task.assumptions.tolerance(own) != own.tolerance)
-    base = replace(_table(own, len(examples), task.symmetric), inexact=inexact)
+    base = replace(_table(own, len(examples), task), inexact=inexact)
     return [base] + [
         replace(
-            _table([*zip(base.columns, base.levels[:, cell], strict=True), *columns], len(cell), task.symmetric),
+            _table([*zip(base.columns, base.levels[:, cell], strict=True), *columns], len(cell), task),
             cell=cell,
             others=others,
             inexact=inexact,
@@ -112,12 +114,12 @@ def build_features(task: Task, language: Language, examples: Examples, extension
     ]
 
 
-def _table(columns: list[Binned], rows: int, symmetric: bool) -> Features:
-    if symmetric:  # a constant may be among the commonest for only one of the two objects
+def _table(columns: list[Binned], rows: int, task: Task) -> Features:
+    if task.symmetric:  # a constant may be among the commonest for only one of the two objects
         present = {column.condition for column, _ in columns}
-        columns = [pair for pair in columns if mirror_image(pair[0].condition) in present]
+        columns = [pair for pair in columns if mirror_image(pair[0].condition, task.measures) in present]
     levels = np.stack([levels for _, levels in columns]) if columns else np.empty((0, rows), dtype=np.uint8)
-    return Features([column for column, _ in columns], levels, symmetric=symmetric)
+    return Features([column for column, _ in columns], levels, symmetric=task.symmetric, measures=task.measures)
 
 
 class _Builder:
@@ -152,11 +154,12 @@ class _Builder:
         in_scene = (time >= 0) & (time < self._samples.steps[padded[SCENE]])
         columns = []
         found = self._extensions.of(atoms, padded)
-        ranked = rows is self._cells
-        values = {item.atom: item.greatest.take(cells) for item in found if ranked and is_measure(item.atom)}
-        for column, levels in binned(found, cells[positive], in_scene, self._attributes, shares):
+        ranked, measures = rows is self._cells, language.measures
+        values = {item.atom: item.greatest.take(cells) for item in found if ranked and is_measure(item.atom, measures)}
+        for column, levels in binned(found, cells[positive], in_scene, self._attributes, measures, shares):
             columns.append((replace(column, values=values.get(column.condition.atom)), levels.take(cells)))
-            if T in variables(atom := column.condition.atom) and not (is_measure(atom) and MEASURES[atom.name].steady):
+            atom = column.condition.atom
+            if T in variables(atom) and not (is_measure(atom, measures) and measures[atom.name].steady):
                 columns += [
                     (replace(column, condition=condition), shifted)
                     for condition, shifted in _in_time(language, column.condition, levels, in_scene, cells)
@@ -226,13 +229,13 @@ def _in_time(
             yield replace(condition, steps=(first, last), scope=scope), combined.take(cells + first)
 
 
-def _of_both(columns: list[Binned]) -> list[Binned]:
+def _of_both(columns: list[Binned], measures: Mapping[str, Measure]) -> list[Binned]:
     """What two do together, they often both do. As one condition with one threshold, that is cheaper to state."""
     levels = {column.condition: own for column, own in columns}
     return [
         (Column(replace(column.condition, both=True), column.bounds), np.minimum(own, levels[twin]))
         for column, own in columns
-        if (twin := mirror_image(column.condition)) in levels and str(column.condition.atom) < str(twin.atom)
+        if (twin := mirror_image(column.condition, measures)) in levels and str(column.condition.atom) < str(twin.atom)
     ]
 
 

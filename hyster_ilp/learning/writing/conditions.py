@@ -40,12 +40,12 @@ class ConditionWriter:
         """With what a clause takes for granted: that its objects are in view, and are different."""
         stated = [condition for condition in clause if condition.scope != "nobody"]
         others = [name for name in OTHERS if name in variables(*(condition.atom for condition in stated))]
-        order = [Compare(A, "<", B)] if self._task.matching.symmetric and is_symmetric(clause) else []
+        order = [Compare(A, "<", B)] if self._task.matching.symmetric and is_symmetric(self._task, clause) else []
         now = [condition for condition in stated if condition.steps == (0, 0)]
         named = [*self._task.objects, *others]
         # Where nothing is tracked nothing is known, so a clause of negations alone must not hold there.
-        in_view = _in_view(named, now) if named else [Literal(Fn("on_camera", (_ANYTHING, T)))]
-        distinct = _distinct(combinations(named, 2), now, ordered=bool(order))
+        in_view = _in_view(self._task, named, now) if named else [Literal(Fn("on_camera", (_ANYTHING, T)))]
+        distinct = _distinct(self._task, combinations(named, 2), now, ordered=bool(order))
         return [*in_view, *distinct, *self.items(clause), *order]
 
     def items(self, conditions: Sequence[Condition]) -> list[Item]:
@@ -74,15 +74,15 @@ class ConditionWriter:
         if atom in values:
             return [Compare(values[atom], condition.operator, bound)]
         value = Var(names.new(_variable_name(atom.name)))
-        if is_measure(condition.atom):  # it has one value, so two bounds on it can share a variable
+        if is_measure(condition.atom, self._task.measures):  # it has one value, which two bounds can share
             values[atom] = value
         return [Literal(with_terms(atom, {V: value})), Compare(value, condition.operator, bound)]
 
     def _nobody(self, condition: Condition, names: Names) -> Aggregate:
         other = Var(names.new("Other"))
         now = replace(condition, atom=with_terms(condition.atom, {OTHERS[0]: other}), scope="sometime")
-        distinct = _distinct([(name, other) for name in self._task.objects], [now])
-        meets = (*_in_view([other], [now]), *distinct, *self._momentary(now, names, {}))
+        distinct = _distinct(self._task, [(name, other) for name in self._task.objects], [now])
+        meets = (*_in_view(self._task, [other], [now]), *distinct, *self._momentary(now, names, {}))
         return Aggregate("#count", (Element((other,), meets),), (("=", 0),))
 
     def _window(self, condition: Condition) -> Literal:
@@ -124,11 +124,11 @@ class ConditionWriter:
 
     def _threshold(self, condition: Condition) -> Fn:
         """What is asked of both objects alike has one threshold."""
-        twin = mirror_image(condition)
+        twin = mirror_image(condition, self._task.measures)
         if self._task.symmetric and twin != condition and twin in self._thresholds:
             return self._thresholds[twin]
         atom, side = condition.atom, "min" if condition.operator == ">=" else "max"
-        comment = in_real_units(self._task, condition) if is_measure(atom) else ""
+        comment = in_real_units(self._task, condition) if is_measure(atom, self._task.measures) else ""
         self._thresholds[condition] = self.constant(f"{side}_{atom.name}", condition.bound, comment)
         return self._thresholds[condition]
 
@@ -141,8 +141,8 @@ def in_real_units(task: Task, condition: Condition) -> str:
     return f"{without_last(condition.atom, 2)} {condition.operator} {real:g}{when}"
 
 
-def is_symmetric(clause: Clause) -> bool:
-    return set(map(mirror_image, clause)) == set(clause)
+def is_symmetric(task: Task, clause: Clause) -> bool:
+    return {mirror_image(condition, task.measures) for condition in clause} == set(clause)
 
 
 def shifted(time: Term, steps: int) -> Term:
@@ -157,21 +157,25 @@ def without_last(atom: Fn, arguments: int) -> Fn:
     return Fn(atom.name, atom.args[:-arguments])
 
 
-def _seen_together(now: Sequence[Condition]) -> list[set[Var]]:
+def _seen_together(task: Task, now: Sequence[Condition]) -> list[set[Var]]:
     """The variables of each condition that holds only of different objects which are in view."""
     positive = (condition.atom for condition in now if condition.operator != "not")
     return [
-        set(variables(atom)) for atom in positive if is_measure(atom) or atom.name == "on_camera" or as_relation(atom)
+        set(variables(atom))
+        for atom in positive
+        if is_measure(atom, task.measures) or atom.name == "on_camera" or as_relation(atom)
     ]
 
 
-def _in_view(objects: Sequence[Var], now: Sequence[Condition]) -> list[Literal]:
-    seen = set().union(*_seen_together(now))
+def _in_view(task: Task, objects: Sequence[Var], now: Sequence[Condition]) -> list[Literal]:
+    seen = set().union(*_seen_together(task, now))
     return [Literal(Fn("on_camera", (name, T))) for name in objects if name not in seen]
 
 
-def _distinct(pairs: Iterable[tuple[Var, Var]], now: Sequence[Condition], ordered: bool = False) -> list[Compare]:
-    together = [*_seen_together(now), *([{A, B}] if ordered else [])]
+def _distinct(
+    task: Task, pairs: Iterable[tuple[Var, Var]], now: Sequence[Condition], ordered: bool = False
+) -> list[Compare]:
+    together = [*_seen_together(task, now), *([{A, B}] if ordered else [])]
     return [Compare(one, "!=", other) for one, other in pairs if not any({one, other} <= names for names in together)]
 
 

@@ -64,7 +64,7 @@ class _EventWriter:
         domain = [Literal(Fn("object", (name,))) for name in task.objects]
         effects = [
             _rule(Fn("initiates", (task.head, effect)), *domain)
-            for effect in ([fluent, mirrored(fluent)] if task.symmetric else [fluent])
+            for effect in ([fluent, mirrored(fluent, task.measures)] if task.symmetric else [fluent])
         ]
         effects[0] = effects[0].commented(f"It happens only once{_TO_WHOM[len(task.objects)]}.")
         not_yet = Literal(Fn("holdsAt", (fluent, self._when)), negated=True)
@@ -90,13 +90,13 @@ class _EventWriter:
         """An atom for the times where some clause holds, and its rules."""
         task = self._task
         holds = Fn(self._names.new(wanted), (*task.objects, T))
-        if not task.symmetric or all(map(is_symmetric, self._hypothesis.clauses)):
+        if not task.symmetric or all(is_symmetric(task, clause) for clause in self._hypothesis.clauses):
             return holds, [_rule(holds, *body) for body in self._bodies]
         one_way = Fn(self._names.new(f"{wanted}_one_way"), holds.args)
         order: Sequence[Item] = [] if task.both_orders else [Compare(A, "<", B)]
         return holds, [
             *(_rule(one_way, *body) for body in self._bodies),
-            *(_rule(holds, Literal(way), *order) for way in (one_way, mirrored(one_way))),
+            *(_rule(holds, Literal(way), *order) for way in (one_way, mirrored(one_way, task.measures))),
         ]
 
 
