@@ -75,7 +75,8 @@ class Bench:
             rules = rules.with_constants({name: shared[name] for name in shared.keys() & rules.constants.keys()})
         if self.settings.experiment.tune:
             split = self.split("tune")
-            rules = tune(split.scenes, rules, questions=split.questions, settings=self.settings).rules
+            storage = Path(named) if (named := self.settings.tuning.storage) else None
+            rules = tune(split.scenes, rules, questions=split.questions, settings=self.settings, storage=storage).rules
         write_text(self._path("rules", name, ".lp"), rules.text())
         return rules
 

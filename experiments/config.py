@@ -1,7 +1,7 @@
 """An experiment's settings, composed by Hydra from `conf/` and the user's own folder."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -77,6 +77,27 @@ class RunSettings(Settings):
     rules: RuleSettings = field(default_factory=RuleSettings)
     modes: ModeSettings = field(default_factory=ModeSettings)
 
+    def with_absolute_inputs(self) -> "RunSettings":
+        """So that what a run reads is still found once it works in its own folder, which starts empty."""
+        data, learner = self.data, self.learner
+        return replace(
+            self,
+            data=replace(data, root=_absolute(data.root), tracks=_absolute(data.tracks), labels=_absolute(data.labels)),
+            rules=RuleSettings([_absolute_if_file(source) for source in self.rules.sets]),
+            modes=ModeSettings(_absolute_if_file(self.modes.file)),
+            clean=replace(self.clean, homography=_absolute_if_file(self.clean.homography)),
+            learner=replace(learner, theory=_absolute(learner.theory)) if isinstance(learner, External) else learner,
+        )
+
+
+def _absolute(name: str | None) -> str | None:
+    return name and str(Path(name).absolute())
+
+
+def _absolute_if_file(value: Any) -> Any:
+    """The name of something shipped, or numbers in place of a file of them, stay as they are."""
+    return _absolute(value) if isinstance(value, str) and Path(value).is_file() else value
+
 
 @dataclass(frozen=True)
 class Job:
@@ -84,6 +105,7 @@ class Job:
     swept: dict[str, str]  # the values that set it apart in a multirun
     yaml: str
     folder: Path | None  # that hydra.run.dir or hydra.sweep.dir names
+    works_in_folder: bool  # hydra.job.chdir
 
 
 def compose_jobs(name: str, overrides: Sequence[str], multirun: bool, config_dir: Path | None) -> list[Job]:
@@ -97,7 +119,7 @@ def compose_jobs(name: str, overrides: Sequence[str], multirun: bool, config_dir
         first.append("experiment.every_learner=false")
     if any(override.startswith("data.tracks=") for override in overrides):
         first.append("rules.sets=[]")  # the shipped ones are CLEVRER's
-    named = _folder_override(overrides, multirun)
+    named, chdir = _hydra_overrides(overrides, multirun)
     overrides = [text for text in overrides if not _key(text).startswith("hydra.")]
     if any(_key(text) == "rules" for text in overrides):
         first = [text for text in first if not text.startswith("rules.")]
@@ -106,7 +128,8 @@ def compose_jobs(name: str, overrides: Sequence[str], multirun: bool, config_dir
         settings, config = compose("run", [*first, *own], RunSettings, {"run_settings": RunSettings}, learners())
         settings.note_inputs()
         folder = Path(_resolved(named, config)) if named else None
-        jobs.append(Job(settings, swept, OmegaConf.to_yaml(config, resolve=True), folder))
+        settings = settings.with_absolute_inputs() if chdir else settings
+        jobs.append(Job(settings, swept, OmegaConf.to_yaml(config, resolve=True), folder, chdir))
     return jobs
 
 
@@ -114,21 +137,22 @@ def _key(text: str) -> str:
     return text.partition("=")[0].lstrip("+~")
 
 
-def _folder_override(overrides: Sequence[str], multirun: bool) -> str | None:
-    """Hydra only composes the config here. Of its own settings, one that would have no effect is refused."""
-    wanted, named = "hydra.sweep.dir" if multirun else "hydra.run.dir", None
+def _hydra_overrides(overrides: Sequence[str], multirun: bool) -> tuple[str | None, bool]:
+    """The run's folder, and whether to work in it. Hydra's other settings would have no effect, and are refused."""
+    wanted, named, chdir = "hydra.sweep.dir" if multirun else "hydra.run.dir", None, False
     for text in overrides:
         if (key := _key(text)) == wanted or (multirun and key == "hydra.run.dir"):
             if not (named := text.partition("=")[2].strip("'\"")):
                 raise HysterError(f"{key} must name a folder.")
-        elif key == "hydra.job.chdir" and text.partition("=")[2].lower() != "false":
+        elif key == "hydra.job.chdir":
+            if not isinstance(value := parse(text).value(), bool):
+                raise HysterError(f"{key} must be true or false.")
+            chdir = value
+        elif key.startswith("hydra."):
             raise HysterError(
-                "hydra.job.chdir can only be false: a run writes all its files in its own folder, wherever it is "
-                f"started. Name that folder with {wanted}."
+                f"{key} would have no effect. Of Hydra's own settings, this run takes {wanted} and hydra.job.chdir."
             )
-        elif key.startswith("hydra.") and key != "hydra.job.chdir":
-            raise HysterError(f"{key} would have no effect. Of Hydra's own settings, this run takes only {wanted}.")
-    return named
+    return named, chdir
 
 
 def _resolved(folder: str, config: DictConfig) -> str:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from contextlib import chdir, nullcontext
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -49,10 +50,11 @@ def run_experiment(
     if jobs[0].folder:
         new_folder(root)
     for number, job in enumerate(reporting(jobs, f"Running {name}", len(jobs))):
-        bench = Bench(job.settings, root / str(number) if multirun else root)
+        bench = Bench(job.settings, (root / str(number) if multirun else root).absolute())
         write_text(bench.folder / "config.yaml", job.yaml)
         _write_json(bench.folder / "versions.json", versions())
-        result = KINDS[job.settings.experiment.kind](bench)
+        with chdir(bench.folder) if job.works_in_folder else nullcontext():
+            result = KINDS[job.settings.experiment.kind](bench)
         _write_json(bench.folder / "data.json", bench.data)
         if multirun:
             _write_results(bench.folder, result)

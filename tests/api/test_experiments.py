@@ -4,6 +4,7 @@ from statistics import fmean, stdev
 
 import pytest
 
+from hyster_ilp.api.loading import load_rules
 from hyster_ilp.experiments.tables import write_tables
 from hyster_ilp.io.labels.events_csv import write_events
 from hyster_ilp.io.tracks_writing import write_tracks
@@ -159,7 +160,7 @@ def test_a_users_own_experiment(run, tmp_path):
         ("paper experiment.kind=nose", "Did you mean noise?"),
         ("paper --config-dir nowhere", "no such folder"),
         ("paper seed", "seed"),
-        ("paper hydra.job.chdir=true", "can only be false"),
+        ("paper hydra.job.chdir=maybe", "must be true or false"),
         ("paper hydra.verbose=true", "would have no effect"),
         ("paper hydra.run.dir=${nothing}", "is no setting"),
         ("paper --multirun learner=glob(x*)", "leaves nothing to run"),
@@ -169,3 +170,13 @@ def test_a_users_own_experiment(run, tmp_path):
 )
 def test_a_mistake_is_named(hyster, arguments, message):
     assert message in hyster("experiment", *arguments.split(), fails=True).err
+
+
+def test_with_chdir_each_job_works_in_its_own_folder_and_still_finds_its_inputs(run, tmp_path):
+    own = ["rules.sets=[mine.lp]", "experiment.noises=[0]", "hydra.job.chdir=true", "hydra.sweep.dir=sweep"]
+    tuning = ["experiment.tune=true", "tuning.storage=trials", "+tuning.ranges.stirring=[400,500]"]
+    (tmp_path / "mine.lp").write_text(load_rules(["hyster2"]).text())
+    result, folder = run("noise", *own, *tuning, "--multirun", "seed=0,1")
+    assert [row["collision F1"] > 0.3 for row in result["tables"]["noise"]] == [True, True]
+    assert sorted(tmp_path.rglob("trials")) == [tmp_path / folder / job / "trials" for job in "01"]
+    assert Path.cwd() == tmp_path
