@@ -1,25 +1,31 @@
-"""The code in the README and the docs runs, page by page, on simulated scenes.
+"""The code in the README and the docs runs, page by page, on simulated scenes, and their links lead somewhere.
 
 A block after a line `<!-- needs: ... -->` cannot run here, and is only parsed. A logic block that begins with
-`% NAME.lp` is saved under that name. The walk-throughs also run on a small part of their real data.
+`% NAME.lp` is saved under that name. The walk-throughs run whole, from an empty folder.
 """
 
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import polars as pl
 import pytest
 import typer
 
+from benchmarks.walk_throughs import BLOCKS, save_named_logic
+from examples import drill, mice
 from hyster_ilp.api.demo import write_simulation
+from hyster_ilp.api.doctor import doctor
 from hyster_ilp.cli.main import app
 from hyster_ilp.domains.clevrer.simulator import simulate
 from hyster_ilp.space import MEASURES
 
 ROOT = Path(__file__).parents[1]
-BLOCKS = re.compile(r"^(<!-- needs: [^\n]+ -->\n+)?```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+WALK_THROUGHS = {page.stem.removeprefix("walk-through-"): page for page in ROOT.glob("docs/walk-through-*.md")}
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +34,8 @@ def examples(tmp_path_factory):
     write_simulation(folder, simulate(12, seed=0))
     (folder / "events.csv").rename(folder / "labels.csv")
     shutil.copy(folder / "tracks" / "sim_00000.json", folder / "sim_10013.json")
+    mice.main(folder / "mice")
+    drill.main(folder / "drill")
     return folder
 
 
@@ -39,20 +47,26 @@ def measures():
     MEASURES.update(before)
 
 
-def commands_in(code):
+def commands_in(code, program="hyster"):
     lines = code.replace("\\\n", " ").splitlines()
-    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("hyster ")]
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith(f"{program} ")]
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
-def test_the_code_on_a_page_runs(page, hyster, examples, tmp_path, measures):
-    shutil.copytree(examples, tmp_path, dirs_exist_ok=True)
-    text, names = page.read_text(encoding="utf-8"), {}
+def blocks_of(page):
+    text = page.read_text(encoding="utf-8")
     blocks = BLOCKS.findall(text)
     assert 2 * len(blocks) == len(re.findall("^ *```", text, re.MULTILINE))
-    for _, language, code in blocks:
-        if language == "prolog" and (name := re.match(r"% (\w+\.[lp]{2})\n", code)):
-            (tmp_path / name[1]).write_text(code, encoding="utf-8")
+    return [(mark == "needs", language, code) for mark, _, language, code in blocks]
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page not in WALK_THROUGHS.values()], ids=lambda page: page.name
+)
+def test_the_code_on_a_page_runs(page, hyster, examples, tmp_path, measures):
+    shutil.copytree(examples, tmp_path, dirs_exist_ok=True)
+    blocks, names = blocks_of(page), {}
+    for _, _, code in blocks:
+        save_named_logic(code)
     for needs, language, code in blocks:
         if language == "python":
             compiled = compile(code, page.name, "exec")
@@ -63,6 +77,42 @@ def test_the_code_on_a_page_runs(page, hyster, examples, tmp_path, measures):
                 typer.main.get_command(app).commands[name].make_context(name, arguments)
             else:
                 hyster(name, *arguments)
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.+)", BLOCKS.sub("", page.read_text(encoding="utf-8")), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_somewhere():
+    broken = []
+    for page in [*PAGES, ROOT / "CONTRIBUTING.md"]:
+        for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors_of(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
+
+
+@pytest.mark.parametrize("name", sorted(WALK_THROUGHS))
+def test_a_walk_through_runs_and_its_rules_work(name, hyster, tmp_path):
+    blocks = blocks_of(WALK_THROUGHS[name])
+    if any(needs for needs, _, _ in blocks) and not any(
+        engine.learner == "aleph" and engine.status == "working" for engine in doctor()
+    ):
+        pytest.skip("needs Aleph")
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    printed = ""
+    for _, language, code in blocks:
+        save_named_logic(code)
+        if language == "sh":
+            printed += "".join(hyster(*command).out for command in commands_in(code))
+            for arguments in commands_in(code, "python"):
+                subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+        elif language == "csv":
+            assert any(table.read_text().startswith(code) for table in tmp_path.glob("*/*.csv"))
+    assert min(map(float, re.findall(r"([\d.]+) cross-validated", printed))) >= 0.7
+    assert (tmp_path / "report.html").exists()
 
 
 def some_rats(source, folder):
@@ -83,13 +133,26 @@ def some_football(source, folder):
             pl.read_csv(source / name).filter(pl.col("scene").is_in(plays)).write_csv(folder / name)
 
 
-@pytest.mark.parametrize(("page", "data", "copy"), [("pose", "rats", some_rats), ("sports", "football", some_football)])
-def test_a_walk_through_runs_on_its_real_data(page, data, copy, hyster, clevrer, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "data", "copy", "renamed"),
+    [
+        ("pose", "rats", some_rats, {"mice": "rats", "chase": "social", "sniff": "nonsocial"}),
+        ("sports", "football", some_football, {"drill": "football", "kick": "throw", "receive": "catch"}),
+    ],
+)
+def test_a_walk_through_also_runs_on_real_data(name, data, copy, renamed, hyster, clevrer, tmp_path):
     copy(clevrer.parent / data, tmp_path / data)
-    blocks = BLOCKS.findall((ROOT / "docs" / f"walk-through-{page}.md").read_text(encoding="utf-8"))
-    for _, language, code in blocks:
-        if name := re.match(r"% (\w+\.lp)\n", code):
-            (tmp_path / name[1]).write_text(code, encoding="utf-8")
+    for _, language, code in blocks_of(WALK_THROUGHS[name]):
+        # With no lookahead, a learned rule may need the whole recording, so it is not run live.
+        for simulated, real in {
+            **renamed,
+            "/new": "/score",
+            "--scene play17 --why": "",
+            "--live": "",
+            "learner.form=clauses": "",
+        }.items():
+            code = code.replace(simulated, real)
+        save_named_logic(code)
         for command in commands_in(code) if language == "sh" else ():
             hyster(*command)
     assert pl.read_csv(tmp_path / "events.csv")["event"].n_unique() >= 2
