@@ -16,15 +16,15 @@ if TYPE_CHECKING:
 class Native(SearchSettings):
     name: str = "native"
     folds: int = 3  # for cross-validation; 0 turns it off
-    form: str = "auto"  # or "clauses" or "scorecard"
+    form: str = "auto"  # or "clauses", "scorecard" or "start_end"
     lookahead: float | None = None  # seconds: learn only rules that look no further ahead
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.folds < 0 or self.folds == 1:
             raise HysterError("learner.folds must be 2 or more, or 0 for no cross-validation.")
-        if self.form not in ("auto", "clauses", "scorecard"):
-            raise HysterError(f"learner.form must be auto, clauses or scorecard, not {self.form}.")
+        if self.form not in ("auto", "clauses", "scorecard", "start_end"):
+            raise HysterError(f"learner.form must be auto, clauses, scorecard or start_end, not {self.form}.")
         if not 0 <= self.conditions <= MOST_CONDITIONS:
             raise HysterError(f"learner.conditions must be from 1 to {MOST_CONDITIONS}, or 0 for the learner's choice.")
         if self.lookahead is not None and not 0 <= self.lookahead < math.inf:

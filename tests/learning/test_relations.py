@@ -14,6 +14,7 @@ from hyster_ilp.io.tracks.facts_file import parse_facts_file
 from hyster_ilp.learning.native import Native
 from hyster_ilp.scene.events import LABELLED, Event
 from tests.helpers import rules_of, scene_of
+from tests.learning.planting import labels_from, wandering
 
 QUICK = Settings(learner=Native(folds=0))
 SAID_BY = {
@@ -130,3 +131,15 @@ def test_trains_given_as_facts(tmp_path):
 def test_a_label_in_facts_may_have_three_objects():
     (label,) = parse_facts_file("person(a). person(b). cup(x). pos(gives(a,b,x)).", "f.lp", "f").labels
     assert label.objects == ("a", "b", "x")
+
+
+def test_a_state_with_a_start_and_an_end_can_be_asked_for():
+    planted = "happens(start(e(A)),T) :- speed(A,T,S), S >= 150. happens(end(e(A)),T) :- speed(A,T,S), S < 60."
+    seen, unseen = wandering(0), wandering(1)
+    settings = Settings(learner=Native(form="start_end", folds=0))
+    learned = jobs.learn(seen, labels_from(planted, seen), ["e"], settings=settings)
+    assert "in_e" not in learned.text
+    detected = jobs.detect(unseen, learned.rules)
+    assert jobs.score_events(detected, labels_from(planted, unseen), unseen, learned.rules)["e"].f1 > 0.98
+    with pytest.raises(HysterError, match="is for events that last"):
+        jobs.learn(seen, labels_from("happens(e(A),T) :- speed(A,T,S), S >= 150.", seen), ["e"], settings=settings)

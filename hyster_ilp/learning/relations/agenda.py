@@ -11,7 +11,7 @@ from functools import cache, cached_property, partial
 from statistics import fmean
 from typing import NamedTuple
 
-from hyster_ilp.base.errors import warn
+from hyster_ilp.base.errors import HysterError, warn
 from hyster_ilp.learning.choice import FEW_LABELS, OUT_OF_TIME, NoRule, beats_guessing
 from hyster_ilp.learning.fitting import warn_if_weak
 from hyster_ilp.learning.hypothesis import Hypothesis, Option
@@ -76,6 +76,8 @@ class Agenda:
         return {task.event: (task, found) for task, found in self._solved.values()}
 
     def _learn(self, task: Task, deadline: float) -> Solved:
+        if self._learner.form == "start_end":
+            return self._as_start_and_end(task, deadline)
         half_time = (time.monotonic() + deadline) / 2  # the search for relations leaves the rest for the table's
         if not self._may_be_relational(task) or self._trial_shows_none(task, half_time):
             return self._by_table(task, deadline)
@@ -102,6 +104,14 @@ class Agenda:
         ):
             return self._taken(rule, checked(rule))
         return rival
+
+    def _as_start_and_end(self, task: Task, deadline: float) -> Solved:
+        if not task.lasting:
+            raise HysterError(f"learner.form=start_end is for events that last, and {task.event} is an instant.")
+        rule = self._widening(task, deadline).best(task)
+        if rule is None or not _beats_guessing(rule):
+            raise NoRule(f"No start and end fit the labels for {task.event}. Try learner.form=auto.")
+        return self._taken(rule, self._checked(rule, deadline))
 
     def _improve(self) -> bool:
         """Whether some event got a better rule from those that were learned after it."""

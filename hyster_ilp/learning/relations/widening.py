@@ -78,6 +78,9 @@ class Widening:
 
     def _attempts(self, task: Task) -> Iterator[Rule | None]:
         vocabulary = self.vocabulary
+        if self._form == "start_end":
+            yield from self._clauses(task, None)
+            return
         near_named = named_gate(task, vocabulary)
         is_crowded = near_named is not None and vocabulary.world.samples.track_count.max() > _CROWD
         self.is_crowded |= is_crowded
@@ -114,6 +117,9 @@ class Widening:
             shape = search(target)
             return Rule(shape, target, coverage, search) if shape else None
 
+        if self._form == "start_end":
+            yield found(partial(self._start_and_end, coverage, vocabulary.wide(target.head, self.sources)))
+            return
         decodings = [False] if task.lasting else [True, False]
         if gate is None:
             plain = found(partial(self._cases, coverage, vocabulary.plain(target.head), decodings))
@@ -148,13 +154,14 @@ class Widening:
         """A start must not hold outside a bout, nor an end inside one. Anywhere else, they do no harm."""
         inside, outside = target.positive, target.weight > 0
 
-        def edge(before: Bools, after: Bools, weight: np.ndarray) -> Cases | None:
-            own = replace(target, positive=after & target.follows & np.roll(before, 1), weight=weight, counts_runs=True)
+        def edge(positive: Bools, weight: np.ndarray) -> Cases | None:
+            own = replace(target, positive=positive, weight=weight, counts_runs=True)
             cases = self._cases(coverage, conditions, [True], own) if own.positive.any() else None
             return cases and Cases(cases.clauses)
 
-        start = edge(outside, inside, target.weight)
-        end = start and edge(inside, outside, inside.astype(float))
+        # A bout that is under way when its objects come into view must start there. That gives the first value.
+        start = edge(inside & (np.roll(outside, 1) | ~target.follows), target.weight)
+        end = start and edge(outside & np.roll(inside, 1) & target.follows, inside.astype(float))
         return StartAndEnd(start, end) if start and end else None
 
     def _card(self, task: Task, gate: Test) -> Rule | None:
