@@ -15,8 +15,8 @@ from hyster_ilp.learning.bias.relevance import relevant
 from hyster_ilp.learning.choice import Candidate, choose
 from hyster_ilp.learning.exclusion import in_order_of_precedence
 from hyster_ilp.learning.hypothesis import Condition, Hypothesis
+from hyster_ilp.learning.measures.bins import levels_of
 from hyster_ilp.learning.measures.sharing import Tables
-from hyster_ilp.learning.measures.table import levels_of
 from hyster_ilp.learning.measures.vocabulary import Vocabulary
 from hyster_ilp.learning.native import Native
 from hyster_ilp.learning.occlusion import frames_to_bridge

@@ -1,7 +1,7 @@
 """Constructed measures as columns of a byte for each row. Each is made once, when it is first asked for."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hyster_ilp.base.arrays import Floats, Ints
+from hyster_ilp.learning.measures.bins import Binned, bounds_for, levels_of
 from hyster_ilp.learning.measures.grid import Grid
 from hyster_ilp.learning.measures.vocabulary import Vocabulary, is_steady
 from hyster_ilp.learning.measures.windows import Window, after, around, before
@@ -16,25 +17,15 @@ from hyster_ilp.space.measures import Duration, Expression
 from hyster_ilp.space.measures.cells import AT_ONCE
 from hyster_ilp.space.measures.primitives import Lost, State
 
-LEVELS = 64  # level 0 is no value, and a value that reaches n of the bounds has the level n + 1
-_QUANTILES = (1 - np.cos(np.linspace(0, np.pi, LEVELS // 2 - 1))) / 2  # closer together in the tails
 _ROWS_SAMPLED = 1500  # for quantiles
-_MOST_DIGITS = 5  # of a bound
-_SMALLEST_BOUND = 1e-4  # of the largest value. Below that are the rounding errors of what should be 0
 _THEMES_AT_ONCE = 48  # share their look-ups of positions, which take memory
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class Column(Binned):
     theme: Expression
     base: Expression  # a measure of one moment
     expression: Expression  # that, or a statistic of it over a window
-    bounds: Floats
-    levels: NDArray[np.uint8]
-
-    @property
-    def largest(self) -> float:
-        return float(np.abs(self.bounds).max())
 
 
 class Table:
@@ -104,7 +95,7 @@ class Table:
                 offsets = (int(own / self.grid.spacing) for own in window.in_steps(self._rate))
                 expression, values = window.of(statistic, base), series.summary(statistic, *offsets)
             if len(bounds := bounds_for(values.take(rows) for rows in self._rows_for_bounds)):
-                columns.append(Column(theme, base, expression, bounds, levels_of(values, bounds)))
+                columns.append(Column(bounds, levels_of(values, bounds), theme, base, expression))
         return columns
 
     @cached_property
@@ -161,24 +152,3 @@ class _Series:
             if statistic == "mean":
                 return np.asarray(mean + self._deviations[0], dtype=np.float32)
             return np.sqrt(np.maximum(total(self._squares) / count - mean**2, 0), dtype=np.float32)
-
-
-def bounds_for(samples: Iterable[NDArray[np.floating]]) -> Floats:
-    """The roundest number between each two neighbouring quantiles of two samples of values."""
-    known = [np.sort(own[np.isfinite(own)]) for own in samples]
-    picked = [own[np.rint(_QUANTILES * (len(own) - 1)).astype(int)] for own in known if len(own)]
-    quantiles = np.unique(np.concatenate([[], *picked]))
-    low, high = quantiles[:-1], quantiles[1:]
-    if not len(low):
-        return low
-    power = np.floor(np.log10(np.maximum(np.abs(low), np.abs(high))))
-    grain = 10.0 ** (power - np.arange(_MOST_DIGITS)[:, None])
-    rounded = np.rint((low + high) / 2 / grain) * grain
-    is_between = (low < rounded) & (rounded < high)
-    is_between &= (rounded == 0) | (np.abs(rounded) >= _SMALLEST_BOUND * np.abs(quantiles).max())
-    return np.asarray(rounded[is_between.argmax(axis=0), np.arange(len(low))][is_between.any(axis=0)])
-
-
-def levels_of(values: NDArray[np.floating], bounds: Floats) -> NDArray[np.uint8]:
-    levels = np.searchsorted(bounds.astype(values.dtype), values, side="right").astype(np.uint8)
-    return np.asarray((levels + np.uint8(1)) * ~np.isnan(values))

@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats, Ints
-from hyster_ilp.learning.measures.table import Column, bounds_for
+from hyster_ilp.learning.measures.bins import Binned, bounds_for, levels_of
 from hyster_ilp.learning.relations.forms import Card, peaks
 from hyster_ilp.learning.relations.targets import Target
 from hyster_ilp.learning.relations.world import Condition, Test, World
+from hyster_ilp.learning.scorecards.averaging import AS_THEY_ARE
 from hyster_ilp.learning.scorecards.search import Fit, Search
 from hyster_ilp.learning.search.settings import SearchSettings
 
@@ -35,14 +36,13 @@ class CardSearch:
         self._rows, self._positive = target.rows[self._cells], target.positive[self._cells]
 
     @cached_property
-    def _columns(self) -> dict[Column, Condition]:
+    def _columns(self) -> dict[Binned, Condition]:
         columns, everywhere = {}, slice(None, None, len(self._cells) // _ROWS_FOR_BOUNDS + 1)
         for condition in self._conditions:
             values = self._world.strength(condition, self._rows)
             bounds = np.unique(np.ceil(bounds_for([values[everywhere], values[self._positive]])))
             if len(bounds):
-                levels = (np.searchsorted(bounds.astype(np.float32), values, side="right") + 1) * ~np.isnan(values)
-                columns[Column(None, None, None, bounds, levels.astype(np.uint8))] = condition  # type: ignore[arg-type]
+                columns[Binned(bounds, levels_of(values, bounds))] = condition
         return columns
 
     def run(self, target: Target, deadline: float) -> Card | None:
@@ -52,7 +52,7 @@ class CardSearch:
         labelled = _widened(target, 1)[self._cells]
         weight = np.where(labelled, 1, target.weight[self._cells] * self._share)
         rows = np.flatnonzero(weight)
-        search = Search(rows, labelled[rows], weight[rows], lambda values: values)
+        search = Search[Binned](rows, labelled[rows], weight[rows], AS_THEY_ARE)
         search.offer(list(self._columns))
         fit = search.fit()
         while len(fit.tests) < (self._settings.conditions or _MOST_LINES) and not (
@@ -66,7 +66,7 @@ class CardSearch:
             return None
         return self._decoded(target, fit if time.monotonic() > deadline else search.with_replacements(fit))
 
-    def _decoded(self, target: Target, fit: Fit) -> Card:
+    def _decoded(self, target: Target, fit: Fit[Binned]) -> Card:
         """With the reach and the cut that give the best F-score."""
         lines = []
         for (column, bound, at_least), points in zip(fit.tests, fit.points.tolist(), strict=True):

@@ -13,8 +13,9 @@ from hyster_ilp.engine.model import Model
 from hyster_ilp.engine.scene_facts import SceneFacts
 from hyster_ilp.engine.topics import CannotCompile
 from hyster_ilp.learning.hypothesis import Bouts, Scorecard
+from hyster_ilp.learning.measures.bins import bounds_for, levels_of
 from hyster_ilp.learning.measures.sharing import Tables
-from hyster_ilp.learning.measures.table import Column, Table, bounds_for, levels_of
+from hyster_ilp.learning.measures.table import Column, Table
 from hyster_ilp.learning.measures.vocabulary import is_steady
 from hyster_ilp.learning.revision import edits
 from hyster_ilp.learning.revision.edits import Edit
@@ -85,7 +86,7 @@ class CardProposer:
         model = Model(rules, SceneFacts(task.scenes, rules.assumptions, rules.symbols))
         timeline = Timeline(grid, task, np.zeros(len(grid.sample), dtype=bool))
         search = timeline.search((first, last))
-        lines: dict[Test, tuple[Statement, int]] = {}
+        lines: dict[Test[Column], tuple[Statement, int]] = {}
         for line in lines_in(rules, task.name):
             if isinstance(points := _value(line.heads[0].args[2], rules), int):
                 holds = ~np.isnan(self._values(model, line, line.body))
@@ -106,7 +107,13 @@ class CardProposer:
             yield self._with_line(rules, longer, points := min(max(points, 1), MOST_POINTS)), points
 
     def _moved(
-        self, model: Model, rules: Program, search: Search, fit: Fit, test: Test, line: Statement
+        self,
+        model: Model,
+        rules: Program,
+        search: Search[Column],
+        fit: Fit[Column],
+        test: Test[Column],
+        line: Statement,
     ) -> Iterator[tuple[float, Edit]]:
         """The best value for each of the line's named thresholds, with the loss that it leaves."""
         labelled = self._table.grid.labelled[self._task.event]
@@ -139,7 +146,7 @@ class CardProposer:
                     values[piece[ROW]] = piece[value] if value else 1
         return values
 
-    def _with_line(self, rules: Program, fit: Fit, points: int) -> Edit:
+    def _with_line(self, rules: Program, fit: Fit[Column], points: int) -> Edit:
         """With the last test of the fit."""
         (line,) = lines_of(replace(fit, tests=fit.tests[-1:], weights=fit.weights[[0, -1]]))
         names = Names([*rules.constants, *names_in(rules.statements), *rules.assumptions.measures])
@@ -155,7 +162,7 @@ class CardProposer:
 
 
 def _column(values: Floats, bounds: Floats) -> Column:
-    return Column(_NO_EXPRESSION, _NO_EXPRESSION, _NO_EXPRESSION, bounds, levels_of(values, bounds))
+    return Column(bounds, levels_of(values, bounds), _NO_EXPRESSION, _NO_EXPRESSION, _NO_EXPRESSION)
 
 
 def _value(term: Term, rules: Program) -> object:

@@ -9,7 +9,9 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints, ranges
 from hyster_ilp.learning.measures.grid import ROWS_IN_A_BOUT, Grid
-from hyster_ilp.learning.scorecards.search import Averaging, Search, Singles
+from hyster_ilp.learning.measures.table import Column
+from hyster_ilp.learning.scorecards.averaging import AS_THEY_ARE, Averaging, Singles, over_rows
+from hyster_ilp.learning.scorecards.search import Search
 from hyster_ilp.learning.task import Task
 
 # People count bouts as well as time. Finding e times too many or too few costs this much F1, beyond a free margin.
@@ -74,7 +76,7 @@ class Timeline:
             damped[side] *= self.weight[side].sum() / damped[side].sum()
         return np.asarray(damped / max(self.labels / self.bouts, 1) ** _DEPENDENCE)
 
-    def search(self, window: tuple[int, int]) -> Search:
+    def search(self, window: tuple[int, int]) -> Search[Column]:
         """For a card with this window. Rows that another event has taken are not its to get right."""
         return Search(self.rows, self.labelled, self.observations * self._free, self.averaging(*window), self._scene)
 
@@ -85,19 +87,12 @@ class Timeline:
         """Over the steps from T+first to T+last that are in the scene. Nothing is earned out of view."""
         back, ahead = round(-first / self.stride), round(last / self.stride)
         if not back and not ahead:
-            return lambda values: values
+            return AS_THEY_ARE
         start = np.searchsorted(self._place, self._place - back)
         stop = np.searchsorted(self._place, self._place + ahead, side="right")
         count = np.minimum(back, self._time // self.stride) + 1
         count += np.minimum(ahead, (self._steps - 1 - self._time) // self.stride)
-        share = (1 / count).astype(np.float32)
-
-        def average(values: Singles) -> Singles:
-            running = np.zeros(len(values) + 1, dtype=np.float32)
-            np.cumsum(values, out=running[1:])
-            return np.asarray((running.take(stop) - running.take(start)) * share)
-
-        return average
+        return over_rows(start, stop, count)
 
     def detected(self, points: Singles, cuts: Cuts) -> Bools:
         first, last = self._tidied(*self._runs(points, cuts), cuts)

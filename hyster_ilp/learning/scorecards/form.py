@@ -16,9 +16,10 @@ from hyster_ilp.learning.lookahead import allowance
 from hyster_ilp.learning.measures.table import Column, Table
 from hyster_ilp.learning.measures.vocabulary import is_steady
 from hyster_ilp.learning.problem import Parts, Problem
+from hyster_ilp.learning.scorecards.averaging import Singles
 from hyster_ilp.learning.scorecards.bouts import Cuts, Timeline, by_scene
 from hyster_ilp.learning.scorecards.growth import grow
-from hyster_ilp.learning.scorecards.search import Fit, Search, Singles
+from hyster_ilp.learning.scorecards.search import Fit, Search
 from hyster_ilp.learning.search.settings import SearchSettings
 from hyster_ilp.learning.shared import Detections, Shared
 from hyster_ilp.learning.task import Task
@@ -36,7 +37,7 @@ _WHOLE_TIME_IN_VIEW = 0.5  # where bouts fill this share of their objects' time,
 
 
 class _Card(NamedTuple):
-    fit: Fit
+    fit: Fit[Column]
     window: tuple[int, int]
     cuts: Cuts
 
@@ -170,7 +171,7 @@ class _CardLearner:
         half = round(share * timeline.usual_bout) * timeline.stride
         return -half, int(min(half, self._ahead.window))
 
-    def _extended(self, search: Search, fit: Fit, size: int) -> Fit:
+    def _extended(self, search: Search[Column], fit: Fit[Column], size: int) -> Fit[Column]:
         while len(fit.tests) < size and not (fit.tests and self.is_out_of_time):
             longer = search.with_best_test(fit)
             if fit.loss - longer.loss <= (_WORTH_ADDING if fit.tests and not self._settings.conditions else 0):
@@ -178,7 +179,7 @@ class _CardLearner:
             fit = longer
         return fit
 
-    def _shortened(self, search: Search, fit: Fit) -> Iterator[Fit]:
+    def _shortened(self, search: Search[Column], fit: Fit[Column]) -> Iterator[Fit[Column]]:
         """The card, and those that are left as its least useful test is dropped again and again."""
         longest = fit
         while fit.tests:
@@ -196,7 +197,7 @@ def _written_out(card: _Card, stride: int) -> Scorecard:
     return Scorecard(lines_of(card.fit), card.window, Bouts(cuts.start, cuts.stay, least, gap))
 
 
-def lines_of(fit: Fit) -> tuple[Line, ...]:
+def lines_of(fit: Fit[Column]) -> tuple[Line, ...]:
     """With the most points first."""
     lines = [
         Line(

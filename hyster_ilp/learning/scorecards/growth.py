@@ -12,7 +12,7 @@ _RUNNERS_UP = 6  # columns that are grown from, beside those of the card
 _NEW_THEMES = 12  # at a time
 
 
-def grow(search: Search, fit: Fit, table: Table, allowed: Callable[[Column], bool]) -> None:
+def grow(search: Search[Column], fit: Fit[Column], table: Table, allowed: Callable[[Column], bool]) -> None:
     """Offer the search other windows, statistics and keypoints of what it uses or nearly uses."""
     tests = [fit.tests[index] for index in np.argsort(-search.importance(fit))] + search.promising(fit, _RUNNERS_UP)
     helpful, known = [test.column for test in tests], {column.theme for column in search.columns}

@@ -4,20 +4,20 @@ What is fitted is each test's *average over the card's window*, since that is wh
 positive, so a line is a sign of the event, and a card says nothing where nothing is known.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints, changes
-from hyster_ilp.learning.measures.table import LEVELS, Column
+from hyster_ilp.learning.measures.bins import Binned
+from hyster_ilp.learning.scorecards.averaging import Averaging, Singles
+from hyster_ilp.learning.scorecards.histograms import best_tests, screened_gains
 
-Singles = NDArray[np.float32]
-Averaging = Callable[[Singles], Singles]  # along the last axis
+Kind = TypeVar("Kind", bound=Binned)  # of column
 
 MOST_POINTS = 9
 _ROWS_SCREENED = 2000  # every column is tried on so many of the rows that are fitted worst
@@ -30,10 +30,10 @@ _DOUBT, _ENOUGH_TO_DOUBT = 1.5, 4  # standard errors over recordings, and the fe
 _RIDGE, _WEAKEST_RIDGE, _NOISY = 15.0, 2.0, 0.55
 
 
-class Test(NamedTuple):
+class Test(NamedTuple, Generic[Kind]):
     """That a column has a value which reaches the bound with this index, or one which is below it."""
 
-    column: Column
+    column: Kind
     bound: int
     at_least: bool
 
@@ -43,8 +43,8 @@ class Test(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
-    tests: tuple[Test, ...]
+class Fit(Generic[Kind]):
+    tests: tuple[Test[Kind], ...]
     inputs: Singles  # a row of ones, and then each test's average
     weights: Floats  # one for each of those
     loss: float
@@ -63,9 +63,9 @@ class Fit:
         return np.asarray(np.maximum(np.rint(weights * MOST_POINTS / weights.max()), 1), dtype=np.int64)
 
 
-class Search:
+class Search(Generic[Kind]):
     def __init__(
-        self, rows: Ints, labelled: Bools, weight: Floats, average: Averaging, scene: Ints | None = None
+        self, rows: Ints, labelled: Bools | Singles, weight: Floats, average: Averaging, scene: Ints | None = None
     ) -> None:
         """On these rows of the columns, which are in the order of `scene`. A `weight` of 1 is one observation."""
         self._rows, self._average = rows, average
@@ -75,29 +75,32 @@ class Search:
         self._ridge = _RIDGE
         self.offer([])
 
-    def offer(self, columns: Sequence[Column]) -> None:
+    def offer(self, columns: Sequence[Kind]) -> None:
         """The columns to choose from."""
         self.columns = list(columns)
+        self._levels = np.empty((len(columns), len(self._rows)), dtype=np.uint8)
+        for column, levels in zip(columns, self._levels, strict=True):
+            column.levels.take(self._rows, out=levels, mode="clip")
 
-    def averaged(self, average: Averaging) -> "Search":
+    def averaged(self, average: Averaging) -> "Search[Kind]":
         """The same search, for a card with another window."""
         other = copy(self)
         other._average = average
         return other
 
-    def fit(self, tests: Sequence[Test] = ()) -> Fit:
+    def fit(self, tests: Sequence[Test[Kind]] = ()) -> Fit[Kind]:
         inputs = np.vstack([np.ones(len(self._rows), dtype=np.float32), *map(self._input, tests)])
         share = (float(self._weight @ self._labelled) + 0.5) / (float(self._weight.sum()) + 1)
         return self._fitted(tuple(tests), inputs, np.array([np.log(share / (1 - share)), *[0] * len(tests)]))
 
-    def settle_ridge(self, fit: Fit) -> Fit:
+    def settle_ridge(self, fit: Fit[Kind]) -> Fit[Kind]:
         """By how well these few tests can fit. It gives their fit under the new ridge."""
         self._ridge = _WEAKEST_RIDGE
         left = self.fit(fit.tests).loss / self.fit().loss
         self._ridge = float(np.clip(_RIDGE * (left / _NOISY) ** 3, _WEAKEST_RIDGE, _RIDGE))
         return self.fit(fit.tests)
 
-    def with_best_test(self, fit: Fit) -> Fit:
+    def with_best_test(self, fit: Fit[Kind]) -> Fit[Kind]:
         """The same fit if no test helps."""
         tests = self.promising(fit, _SHORTLIST)
         if not tests:
@@ -122,18 +125,18 @@ class Search:
         )
         return longer if longer.loss < fit.loss else fit
 
-    def without(self, fit: Fit, index: int) -> Fit:
+    def without(self, fit: Fit[Kind], index: int) -> Fit[Kind]:
         tests, inputs = (*fit.tests[:index], *fit.tests[index + 1 :]), np.delete(fit.inputs, index + 1, axis=0)
         covariance = np.linalg.inv(fit.hessian)[index + 1]
         weights = fit.weights - covariance * fit.weights[index + 1] / covariance[index + 1]
         return self._fitted(tests, inputs, np.delete(weights, index + 1))
 
-    def importance(self, fit: Fit) -> Floats:
+    def importance(self, fit: Fit[Kind]) -> Floats:
         """For each test, about how much the loss would rise without it."""
         covariance = np.linalg.inv(fit.hessian)
         return np.asarray(fit.weights**2 / np.diag(covariance) / 2)[1:]
 
-    def with_replacements(self, fit: Fit) -> Fit:
+    def with_replacements(self, fit: Fit[Kind]) -> Fit[Kind]:
         """Each test in turn gives way to a better one, if there is one."""
         for test in fit.tests:
             if test in fit.tests:
@@ -141,24 +144,18 @@ class Search:
                 fit = rival if rival.loss < fit.loss else fit
         return fit
 
-    def promising(self, fit: Fit, count: int) -> list[Test]:
+    def promising(self, fit: Fit[Kind], count: int) -> list[Test[Kind]]:
         """The best test of each of the columns that would help most."""
         residuals = self._average(self._residuals(fit.chance))
         if not self.columns or not residuals.any():
             return []
-        columns = [self.columns[index] for index in self._screened(residuals, count)]
-        slopes, curvatures = residuals.astype(float), self._average(fit.curvature).astype(float)
-        histograms = []
-        for column in columns:
-            levels = column.levels.take(self._rows).astype(np.intp)
-            histograms.append([np.bincount(levels, own, LEVELS) for own in (slopes, curvatures)])
-        sums = np.array(histograms)
-        gains, tests = _gains(sums[:, 0], sums[:, 1], self._ridge), []
-        for column, own in zip(columns, gains, strict=True):
-            own = own[:, : len(column.bounds)]
-            at_least, bounds = np.nonzero(own >= own.max() * (1 - 1e-9))
-            middle = len(bounds) // 2  # of equally good bounds, the one with the widest margin
-            tests += [Test(column, int(bounds[middle]), bool(at_least[middle]))] * bool(own.max() > 0)
+        shortlist = self._screened(residuals, count)
+        found = best_tests(self._levels[shortlist], residuals, self._average(fit.curvature), self._ridge)
+        tests = [
+            Test(self.columns[index], *best)
+            for index, best in zip(shortlist.tolist(), found, strict=True)
+            if best and best[0] < len(self.columns[index].bounds)
+        ]
         return [test for test in tests if test not in fit.tests]
 
     def _screened(self, residuals: Singles, count: int) -> Ints:
@@ -166,22 +163,16 @@ class Search:
         running = np.cumsum(np.abs(residuals), dtype=float)
         draws = (np.arange(_ROWS_SCREENED) + self._random.random()) * (running[-1] / _ROWS_SCREENED)
         drawn = np.minimum(np.searchsorted(running, draws), len(running) - 1)
-        rows, sides = self._rows[drawn], (residuals[drawn] < 0).astype(np.uint8) * np.uint8(LEVELS)
-        counts = np.array(
-            [np.bincount(own.levels.take(rows) + sides, None, 2 * LEVELS) for own in self.columns], np.float32
-        )
-        too_low, too_high = counts[:, :LEVELS], counts[:, LEVELS:]
-        return np.argsort(-_gains(too_low - too_high, too_low + too_high, self._ridge).max(axis=(1, 2)), kind="stable")[
-            :count
-        ]
+        gains = screened_gains(self._levels, drawn[residuals[drawn] > 0], drawn[residuals[drawn] < 0], self._ridge)
+        return np.argsort(-gains, kind="stable")[:count]
 
-    def _input(self, test: Test) -> Singles:
+    def _input(self, test: Test[Kind]) -> Singles:
         return self._average(test.holds(self._rows).astype(np.float32))
 
     def _residuals(self, chance: Singles) -> Singles:
         return self._weight * (self._labelled - chance)
 
-    def _at(self, tests: tuple[Test, ...], inputs: Singles, weights: Floats) -> Fit:
+    def _at(self, tests: tuple[Test[Kind], ...], inputs: Singles, weights: Floats) -> Fit[Kind]:
         odds = np.clip(weights.astype(np.float32) @ inputs, -30, 30)
         scaled = np.exp(odds)
         ridge = np.array([self._ridge / 1000, *[self._ridge] * len(tests)])  # the constant is all but free
@@ -189,7 +180,7 @@ class Search:
         chance = scaled / (1 + scaled)
         return Fit(tests, inputs, weights, float(loss), chance, self._weight * chance * (1 - chance), ridge)
 
-    def _fitted(self, tests: tuple[Test, ...], inputs: Singles, weights: Floats) -> Fit:
+    def _fitted(self, tests: tuple[Test[Kind], ...], inputs: Singles, weights: Floats) -> Fit[Kind]:
         """Newton's method from these weights. A test whose weight is then not positive is dropped."""
         fit = self._at(tests, inputs, weights)
         for _ in range(_NEWTON_STEPS):
@@ -203,14 +194,3 @@ class Search:
                 share /= 2
             fit = moved
         return self.without(fit, int(fit.weights[1:].argmin())) if (fit.weights[1:] <= 0).any() else fit
-
-
-def _gains(slopes: NDArray[np.floating], curvatures: NDArray[np.floating], ridge: float) -> Floats:
-    """From sums by column and level, each test's gain to second order: by column, then `at_least`, then bound."""
-
-    def passing(sums: NDArray[np.floating]) -> Floats:
-        below = np.cumsum(sums[:, 1:], axis=1)
-        return np.stack([below[:, :-1], below[:, -1:] - below[:, :-1]], axis=1)
-
-    slope, curvature, whole = passing(slopes), passing(curvatures), curvatures.sum(axis=1)[:, None, None] + 1e-9
-    return np.asarray(np.maximum(slope, 0) ** 2 / (np.maximum(curvature * (1 - curvature / whole), 0) + ridge))

@@ -1,0 +1,71 @@
+"""The gain of every test of some binned columns, from sums by level. These loops take most of a search's time."""
+
+import numpy as np
+
+from hyster_ilp.base.arrays import Floats, Ints
+from hyster_ilp.learning.compiled import compiled
+from hyster_ilp.learning.measures.bins import LEVELS, Levels
+from hyster_ilp.learning.scorecards.averaging import Rows, Singles
+
+_BOUNDS = LEVELS - 2
+_AS_GOOD = 1 - 1e-6
+
+
+def screened_gains(levels: Levels, too_low: Ints, too_high: Ints, ridge: float) -> Floats:
+    """For each column, the gain of its best test at telling two samples of rows apart."""
+    ups, downs = np.zeros((2, len(levels), LEVELS), dtype=np.float32)
+    _count(ups, levels, too_low.astype(np.uint32))
+    _count(downs, levels, too_high.astype(np.uint32))
+    return np.asarray(_gains(ups - downs, ups + downs, ridge).max(axis=1))
+
+
+def best_tests(levels: Levels, slope: Singles, curvature: Singles, ridge: float) -> list[tuple[int, bool] | None]:
+    """For each column, the index of its best bound and whether that is a lower bound, if any test gains."""
+    slopes, curvatures = np.zeros((2, len(levels), LEVELS), dtype=np.float32)
+    _add_up(slopes, curvatures, levels, slope, curvature)
+    tests: list[tuple[int, bool] | None] = []
+    for gains in _gains(slopes, curvatures, ridge):
+        equals = np.flatnonzero(gains >= gains.max() * _AS_GOOD)
+        at_least, bound = divmod(int(equals[len(equals) // 2]), _BOUNDS)  # of equals, the one with the widest margin
+        tests.append((bound, bool(at_least)) if gains.max() > 0 else None)
+    return tests
+
+
+def _gains(slopes: Singles, curvatures: Singles, ridge: float) -> Singles:
+    """From sums by column and level, the gains to second order: of being below each bound, and then of reaching it."""
+    gains = np.empty((len(slopes), 2 * _BOUNDS), dtype=np.float32)
+    _fill_gains(gains, slopes, curvatures, ridge)
+    return gains
+
+
+@compiled
+def _count(counts: Singles, levels: Levels, rows: Rows) -> None:
+    for column in range(len(levels)):
+        for row in rows:
+            counts[column, levels[column, row]] += np.float32(1)
+
+
+@compiled
+def _add_up(slopes: Singles, curvatures: Singles, levels: Levels, slope: Singles, curvature: Singles) -> None:
+    for row in range(len(slope)):
+        for column in range(len(levels)):  # inside, or each sum would wait for the last, as neighbours share a level
+            slopes[column, levels[column, row]] += slope[row]
+            curvatures[column, levels[column, row]] += curvature[row]
+
+
+@compiled
+def _fill_gains(gains: Singles, slopes: Singles, curvatures: Singles, ridge: float) -> None:
+    for column in range(len(gains)):
+        all_slope = all_curvature = slope_below = curvature_below = 0.0
+        for level in range(1, LEVELS):
+            all_slope += slopes[column, level]
+            all_curvature += curvatures[column, level]
+        per_curvature = 1 / (all_curvature + curvatures[column, 0] + 1e-9)
+        for bound in range(_BOUNDS):
+            slope_below += slopes[column, bound + 1]
+            curvature_below += curvatures[column, bound + 1]
+            for at_least in range(2):
+                slope = all_slope - slope_below if at_least else slope_below
+                curvature = all_curvature - curvature_below if at_least else curvature_below
+                spread = curvature * (1 - curvature * per_curvature) + ridge
+                gains[column, at_least * _BOUNDS + bound] = slope * slope / spread if slope > 0 else 0
