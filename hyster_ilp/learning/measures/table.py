@@ -72,11 +72,12 @@ class Table:
             return [("", None)] if first else []
         ahead = self.ahead - base.reach.in_steps(self._rate)[1] if self.ahead < math.inf else math.inf
         windows = [around(length, self._rate, ahead) for length in self.lengths]
+        statistics = ("mean",) if isinstance(theme, Lost | State) else ("mean", "spread", "least", "greatest")
         few: list[tuple[str, Window | None]] = [("", None)] if self.grid.spacing == 1 else []
-        few += [("mean", window) for window in dict.fromkeys((windows[0], windows[-1]))]
+        few += [("mean", window) for window in dict.fromkeys(windows)]
+        few += [(name, windows[len(windows) // 2]) for name in statistics[1:]]
         if first:
             return few
-        statistics = ("mean",) if isinstance(theme, Lost | State) else ("mean", "spread", "least", "greatest")
         shorter = self.lengths[:-1] or self.lengths
         sides = [*map(before, shorter), *(after(own) for own in shorter if own.steps(self._rate) < ahead)]
         every = [

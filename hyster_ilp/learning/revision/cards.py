@@ -92,7 +92,7 @@ class CardProposer:
                 holds = ~np.isnan(self._values(model, line, line.body))
                 lines[Test(_column(holds.astype(float), np.array([0.5])), 0, points > 0)] = line, points
         fit = search.fit(list(lines))
-        weakest = [fit.tests[int(search.importance(fit).argmin())]] if fit.tests[1:] else []
+        weakest = [fit.tests[int(fit.importance.argmin())]] if fit.tests[1:] else []
         for test, (line, points) in lines.items():
             if len(lines) > 1 and (test not in fit.tests or test in weakest):
                 yield edits.without_clause(rules, line), -points
@@ -103,7 +103,7 @@ class CardProposer:
         )
         if (longer := search.with_best_test(fit)) is not fit:
             given = sum(abs(lines[test][1]) for test in longer.tests[:-1] if test in lines) or MOST_POINTS
-            points = round(given * longer.weights[-1] / (longer.weights[1:-1].sum() or longer.weights[-1]))
+            points = round(given * longer.weights[-1] / (longer.weights[:-1].sum() or longer.weights[-1]))
             yield self._with_line(rules, longer, points := min(max(points, 1), MOST_POINTS)), points
 
     def _moved(
@@ -148,7 +148,7 @@ class CardProposer:
 
     def _with_line(self, rules: Program, fit: Fit[Column], points: int) -> Edit:
         """With the last test of the fit."""
-        (line,) = lines_of(replace(fit, tests=fit.tests[-1:], weights=fit.weights[[0, -1]]))
+        (line,) = lines_of(fit.tests[-1:], [points])
         names = Names([*rules.constants, *names_in(rules.statements), *rules.assumptions.measures])
         conditions = ConditionWriter(self._task, names)
         writer = ScorecardWriter(self._task, Scorecard((line,), (0, 0), Bouts(0, 0)), conditions, names)

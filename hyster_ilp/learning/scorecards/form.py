@@ -19,7 +19,7 @@ from hyster_ilp.learning.problem import Parts, Problem
 from hyster_ilp.learning.scorecards.averaging import Singles
 from hyster_ilp.learning.scorecards.bouts import Cuts, Timeline, by_scene
 from hyster_ilp.learning.scorecards.growth import grow
-from hyster_ilp.learning.scorecards.search import Fit, Search
+from hyster_ilp.learning.scorecards.search import Fit, Search, Test
 from hyster_ilp.learning.search.settings import SearchSettings
 from hyster_ilp.learning.shared import Detections, Shared
 from hyster_ilp.learning.task import Task
@@ -30,7 +30,7 @@ _FITS_A_SCREEN = 15  # lines: the most, unless the user asks for a size
 _GROWTH_AT = (4, 9)  # sizes at which the columns are widened
 _POLISHED_UP_TO = 3  # what is left of a large card is seldom the best small one, so those are searched again
 _WORTH_ADDING = 1.0  # in the log of the likelihood. Past a test that gains less, none will cross-validate
-_WINDOWS = (0, 0.125, 0.25, 0.5, 1)  # to try for the points, as shares of the usual bout each way
+_WINDOWS = (0, 0.125, 0.25, 0.5)  # to try for the points, as shares of the usual bout each way. More would merge bouts
 _FIRST_WINDOW = 0.25
 _ENOUGH_TO_TRUST_A_FIT = 30  # bouts
 _WHOLE_TIME_IN_VIEW = 0.5  # where bouts fill this share of their objects' time, whole-recording measures are tried
@@ -163,7 +163,7 @@ class _CardLearner:
                 fits = {own: searches[own].fit(fit.tests) for own in windows}
                 window = min(fits, key=lambda own: fits[own].loss)
                 search = searches[window]
-                fit = search.settle_ridge(fits[window])
+                fit = search.adapt(fits[window], may_teach=timeline.bouts >= _ENOUGH_TO_TRUST_A_FIT)
         fit = self._extended(search, search.with_replacements(self._extended(search, fit, self._most)), self._most)
         return [_Card(own, window, Cuts(0, 0)) for own in self._shortened(search, fit)]
 
@@ -187,22 +187,24 @@ class _CardLearner:
                 fit = search.with_replacements(fit)
             if fit is longest or len(fit.tests) in _SIZES:
                 yield fit
-            fit = search.without(fit, int(search.importance(fit).argmin()))
+            fit = search.without(fit, int(fit.importance.argmin()))
 
 
 def _written_out(card: _Card, stride: int) -> Scorecard:
     """Lengths of so many rows become the steps that are half way to the next number of rows."""
     cuts = card.cuts
     least, gap = max(cuts.least * stride - stride // 2, 1), cuts.gap and cuts.gap * stride + stride // 2
-    return Scorecard(lines_of(card.fit), card.window, Bouts(cuts.start, cuts.stay, least, gap))
+    return Scorecard(
+        lines_of(card.fit.tests, card.fit.points.tolist()), card.window, Bouts(cuts.start, cuts.stay, least, gap)
+    )
 
 
-def lines_of(fit: Fit[Column]) -> tuple[Line, ...]:
+def lines_of(tests: Sequence[Test[Column]], earned: Sequence[int]) -> tuple[Line, ...]:
     """With the most points first."""
     lines = [
         Line(
             column.expression, ">=" if at_least else "<", float(f"{column.bounds[bound]:.12g}"), points, column.largest
         )
-        for (column, bound, at_least), points in zip(fit.tests, fit.points.tolist(), strict=True)
+        for (column, bound, at_least), points in zip(tests, earned, strict=True)
     ]
     return tuple(sorted(lines, key=lambda line: -line.points))

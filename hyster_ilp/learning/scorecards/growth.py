@@ -14,7 +14,7 @@ _NEW_THEMES = 12  # at a time
 
 def grow(search: Search[Column], fit: Fit[Column], table: Table, allowed: Callable[[Column], bool]) -> None:
     """Offer the search other windows, statistics and keypoints of what it uses or nearly uses."""
-    tests = [fit.tests[index] for index in np.argsort(-search.importance(fit))] + search.promising(fit, _RUNNERS_UP)
+    tests = [fit.tests[index] for index in np.argsort(-fit.importance)] + search.promising(fit, _RUNNERS_UP)
     helpful, known = [test.column for test in tests], {column.theme for column in search.columns}
     relatives = [
         [theme for theme in table.vocabulary.relatives(own) if theme not in known]

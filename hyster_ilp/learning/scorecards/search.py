@@ -6,24 +6,23 @@ positive, so a line is a sign of the event, and a card says nothing where nothin
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints, changes
-from hyster_ilp.learning.measures.bins import Binned
+from hyster_ilp.learning.measures.bins import Binned, Levels
 from hyster_ilp.learning.scorecards.averaging import Averaging, Singles
 from hyster_ilp.learning.scorecards.histograms import best_tests, screened_gains
+from hyster_ilp.learning.scorecards.regression import Model, Regression
+from hyster_ilp.learning.scorecards.teacher import OBSERVATIONS_IN_ONE, soft_labels
 
 Kind = TypeVar("Kind", bound=Binned)  # of column
 
 MOST_POINTS = 9
 _ROWS_SCREENED = 2000  # every column is tried on so many of the rows that are fitted worst
 _SHORTLIST = 20  # and so many columns on all rows
-_NEWTON_STEPS, _CONVERGED = 12, 0.1  # in the loss's own unit, the log of a likelihood
-_SMALLEST_STEP = 1 / 64  # of Newton's, which overshoots on rare events
 _DOUBT, _ENOUGH_TO_DOUBT = 1.5, 4  # standard errors over recordings, and the fewest recordings that give one
 # A strong ridge favours broad tests, which carry over, to those that fit a few bouts. Where a few tests leave less than
 # this share of the loss, the labels are sharp, and it is eased so that narrow tests can count.
@@ -38,49 +37,59 @@ class Test(NamedTuple, Generic[Kind]):
     at_least: bool
 
     def holds(self, rows: Ints) -> Bools:
-        levels = self.column.levels.take(rows)
+        return self.passed_by(self.column.levels.take(rows))
+
+    def passed_by(self, levels: Levels) -> Bools:
         return levels > self.bound + 1 if self.at_least else levels - np.uint8(1) <= self.bound  # 0 wraps round
 
 
 @dataclass(frozen=True, eq=False)
 class Fit(Generic[Kind]):
     tests: tuple[Test[Kind], ...]
-    inputs: Singles  # a row of ones, and then each test's average
-    weights: Floats  # one for each of those
-    loss: float
-    chance: Singles  # of the event, by row
-    curvature: Singles  # of the loss, by row
-    ridge: Floats  # for each weight
+    model: Model  # whose inputs, after the ones, are the tests' averages
 
-    @cached_property
-    def hessian(self) -> Floats:
-        rooted = self.inputs * np.sqrt(self.curvature)
-        return np.asarray(rooted @ rooted.T + np.diag(self.ridge))
+    @property
+    def loss(self) -> float:
+        return self.model.loss
+
+    @property
+    def weights(self) -> Floats:
+        """One for each test."""
+        return self.model.weights[1:]
 
     @property
     def points(self) -> Ints:
-        weights = self.weights[1:]
-        return np.asarray(np.maximum(np.rint(weights * MOST_POINTS / weights.max()), 1), dtype=np.int64)
+        return np.asarray(np.maximum(np.rint(self.weights * MOST_POINTS / self.weights.max()), 1), dtype=np.int64)
+
+    @property
+    def importance(self) -> Floats:
+        """For each test, about how much the loss would rise without it."""
+        return np.asarray(self.weights**2 / np.diag(np.linalg.inv(self.model.hessian))[1:] / 2)
 
 
 class Search(Generic[Kind]):
     def __init__(
-        self, rows: Ints, labelled: Bools | Singles, weight: Floats, average: Averaging, scene: Ints | None = None
+        self, rows: Ints, labelled: Bools, weight: Floats, average: Averaging, scene: Ints | None = None
     ) -> None:
         """On these rows of the columns, which are in the order of `scene`. A `weight` of 1 is one observation."""
-        self._rows, self._average = rows, average
-        self._labelled, self._weight = labelled.astype(np.float32), weight.astype(np.float32)
+        self._rows, self._labelled, self._weight, self._average = rows, labelled, weight, average
+        self._regression = Regression(labelled.astype(np.float32), weight.astype(np.float32), _RIDGE)
         self._random = np.random.default_rng(0)
         self._scene_starts = np.zeros(1, dtype=np.int64) if scene is None else np.flatnonzero(changes(scene))
-        self._ridge = _RIDGE
-        self.offer([])
+        self._places: dict[Kind, int] = {}
+        self._levels: Levels = np.empty((0, len(rows)), dtype=np.uint8)
+
+    @property
+    def columns(self) -> list[Kind]:
+        """Those to choose from."""
+        return list(self._places)
 
     def offer(self, columns: Sequence[Kind]) -> None:
-        """The columns to choose from."""
-        self.columns = list(columns)
-        self._levels = np.empty((len(columns), len(self._rows)), dtype=np.uint8)
-        for column, levels in zip(columns, self._levels, strict=True):
-            column.levels.take(self._rows, out=levels, mode="clip")
+        """In place of the columns that were offered before."""
+        levels = np.empty((len(columns), len(self._rows)), dtype=np.uint8)
+        for place, column in enumerate(columns):
+            levels[place] = self._levels_of(column)
+        self._places, self._levels = {column: place for place, column in enumerate(columns)}, levels
 
     def averaged(self, average: Averaging) -> "Search[Kind]":
         """The same search, for a card with another window."""
@@ -89,52 +98,48 @@ class Search(Generic[Kind]):
         return other
 
     def fit(self, tests: Sequence[Test[Kind]] = ()) -> Fit[Kind]:
-        inputs = np.vstack([np.ones(len(self._rows), dtype=np.float32), *map(self._input, tests)])
-        share = (float(self._weight @ self._labelled) + 0.5) / (float(self._weight.sum()) + 1)
-        return self._fitted(tuple(tests), inputs, np.array([np.log(share / (1 - share)), *[0] * len(tests)]))
+        return self._fitted(tests, np.vstack([np.ones(len(self._rows), dtype=np.float32), *map(self._input, tests)]))
 
-    def settle_ridge(self, fit: Fit[Kind]) -> Fit[Kind]:
-        """By how well these few tests can fit. It gives their fit under the new ridge."""
-        self._ridge = _WEAKEST_RIDGE
+    def adapt(self, fit: Fit[Kind], may_teach: bool) -> Fit[Kind]:
+        """Ease the ridge if these few tests show the labels to be sharp, or soften them if not. It refits the tests."""
+        self._regression = replace(self._regression, ridge=_WEAKEST_RIDGE)
         left = self.fit(fit.tests).loss / self.fit().loss
-        self._ridge = float(np.clip(_RIDGE * (left / _NOISY) ** 3, _WEAKEST_RIDGE, _RIDGE))
+        ridge = float(np.clip(_RIDGE * (left / _NOISY) ** 3, _WEAKEST_RIDGE, _RIDGE))
+        self._regression = replace(self._regression, ridge=ridge)
+        if may_teach and left >= _NOISY:
+            soft = soft_labels(self._levels, self._labelled, self._weight, self._average)
+            self._regression = Regression(soft, self._regression.weight * OBSERVATIONS_IN_ONE, ridge)
         return self.fit(fit.tests)
 
     def with_best_test(self, fit: Fit[Kind]) -> Fit[Kind]:
         """The same fit if no test helps."""
-        tests = self.promising(fit, _SHORTLIST)
-        if not tests:
+        if not (tests := self.promising(fit, _SHORTLIST)):
             return fit
         # A test's gain allows for the weights that are there already moving to make room for it.
-        inputs, curvature = np.array([self._input(test) for test in tests]), fit.curvature
-        weighted = inputs * curvature
-        shared = (weighted @ fit.inputs.T).astype(float)
-        moves = np.linalg.solve(fit.hessian, shared.T).T
-        spread = np.maximum(np.einsum("ij,ij->i", weighted, inputs) - (moves * shared).sum(axis=1), 0) + self._ridge
-        slope = inputs @ (residuals := self._residuals(fit.chance))
-        if (
-            len(self._scene_starts) >= _ENOUGH_TO_DOUBT
-        ):  # a test that helps in only some recordings may just pick them out
+        model, inputs = fit.model, np.array([self._input(test) for test in tests])
+        weighted = inputs * model.curvature
+        shared = (weighted @ model.inputs.T).astype(float)
+        moves = np.linalg.solve(model.hessian, shared.T).T
+        spread = np.maximum(np.einsum("ij,ij->i", weighted, inputs) - (moves * shared).sum(axis=1), 0)
+        slope = inputs @ model.residuals
+        # A test that helps in only some recordings may just pick them out.
+        if (recordings := len(self._scene_starts)) >= _ENOUGH_TO_DOUBT:
             own, others = (
-                np.add.reduceat(rows * residuals, self._scene_starts, axis=1) for rows in (inputs, fit.inputs)
+                np.add.reduceat(rows * model.residuals, self._scene_starts, axis=1) for rows in (inputs, model.inputs)
             )
-            slope -= _DOUBT * np.sqrt(len(self._scene_starts)) * (own - moves @ others).std(axis=1)
-        best = int(np.argmax(slope / np.sqrt(spread)))
+            slope -= _DOUBT * np.sqrt(recordings) * (own - moves @ others).std(axis=1)
+        best = int(np.argmax(slope / np.sqrt(spread + self._regression.ridge)))
         longer = self._fitted(
-            (*fit.tests, tests[best]), np.vstack([fit.inputs, inputs[best]]), np.append(fit.weights, 0)
+            (*fit.tests, tests[best]), np.vstack([model.inputs, inputs[best]]), np.append(model.weights, 0)
         )
         return longer if longer.loss < fit.loss else fit
 
     def without(self, fit: Fit[Kind], index: int) -> Fit[Kind]:
-        tests, inputs = (*fit.tests[:index], *fit.tests[index + 1 :]), np.delete(fit.inputs, index + 1, axis=0)
-        covariance = np.linalg.inv(fit.hessian)[index + 1]
-        weights = fit.weights - covariance * fit.weights[index + 1] / covariance[index + 1]
-        return self._fitted(tests, inputs, np.delete(weights, index + 1))
-
-    def importance(self, fit: Fit[Kind]) -> Floats:
-        """For each test, about how much the loss would rise without it."""
-        covariance = np.linalg.inv(fit.hessian)
-        return np.asarray(fit.weights**2 / np.diag(covariance) / 2)[1:]
+        model, place = fit.model, index + 1
+        covariance = np.linalg.inv(model.hessian)[place]
+        weights = model.weights - covariance * model.weights[place] / covariance[place]
+        tests = (*fit.tests[:index], *fit.tests[place:])
+        return self._fitted(tests, np.delete(model.inputs, place, axis=0), np.delete(weights, place))
 
     def with_replacements(self, fit: Fit[Kind]) -> Fit[Kind]:
         """Each test in turn gives way to a better one, if there is one."""
@@ -146,15 +151,16 @@ class Search(Generic[Kind]):
 
     def promising(self, fit: Fit[Kind], count: int) -> list[Test[Kind]]:
         """The best test of each of the columns that would help most."""
-        residuals = self._average(self._residuals(fit.chance))
-        if not self.columns or not residuals.any():
+        residuals, columns = self._average(fit.model.residuals), self.columns
+        if not columns or not residuals.any():
             return []
         shortlist = self._screened(residuals, count)
-        found = best_tests(self._levels[shortlist], residuals, self._average(fit.curvature), self._ridge)
+        curvature = self._average(fit.model.curvature)
+        found = best_tests(self._levels[shortlist], residuals, curvature, self._regression.ridge)
         tests = [
-            Test(self.columns[index], *best)
+            Test(columns[index], *best)
             for index, best in zip(shortlist.tolist(), found, strict=True)
-            if best and best[0] < len(self.columns[index].bounds)
+            if best and best[0] < len(columns[index].bounds)
         ]
         return [test for test in tests if test not in fit.tests]
 
@@ -163,34 +169,18 @@ class Search(Generic[Kind]):
         running = np.cumsum(np.abs(residuals), dtype=float)
         draws = (np.arange(_ROWS_SCREENED) + self._random.random()) * (running[-1] / _ROWS_SCREENED)
         drawn = np.minimum(np.searchsorted(running, draws), len(running) - 1)
-        gains = screened_gains(self._levels, drawn[residuals[drawn] > 0], drawn[residuals[drawn] < 0], self._ridge)
+        too_low, too_high = drawn[residuals[drawn] > 0], drawn[residuals[drawn] < 0]
+        gains = screened_gains(self._levels, too_low, too_high, self._regression.ridge)
         return np.argsort(-gains, kind="stable")[:count]
 
+    def _levels_of(self, column: Kind) -> Levels:
+        place = self._places.get(column)
+        return column.levels.take(self._rows) if place is None else self._levels[place]
+
     def _input(self, test: Test[Kind]) -> Singles:
-        return self._average(test.holds(self._rows).astype(np.float32))
+        return self._average(test.passed_by(self._levels_of(test.column)).astype(np.float32))
 
-    def _residuals(self, chance: Singles) -> Singles:
-        return self._weight * (self._labelled - chance)
-
-    def _at(self, tests: tuple[Test[Kind], ...], inputs: Singles, weights: Floats) -> Fit[Kind]:
-        odds = np.clip(weights.astype(np.float32) @ inputs, -30, 30)
-        scaled = np.exp(odds)
-        ridge = np.array([self._ridge / 1000, *[self._ridge] * len(tests)])  # the constant is all but free
-        loss = self._weight @ (np.log(1 + scaled) - self._labelled * odds) + ridge @ weights**2 / 2
-        chance = scaled / (1 + scaled)
-        return Fit(tests, inputs, weights, float(loss), chance, self._weight * chance * (1 - chance), ridge)
-
-    def _fitted(self, tests: tuple[Test[Kind], ...], inputs: Singles, weights: Floats) -> Fit[Kind]:
-        """Newton's method from these weights. A test whose weight is then not positive is dropped."""
-        fit = self._at(tests, inputs, weights)
-        for _ in range(_NEWTON_STEPS):
-            slope = inputs @ self._residuals(fit.chance) - fit.ridge * fit.weights
-            step, share = np.linalg.solve(fit.hessian, slope), 1.0
-            if slope @ step < _CONVERGED:
-                break
-            while (
-                moved := self._at(tests, inputs, fit.weights + share * step)
-            ).loss > fit.loss and share > _SMALLEST_STEP:
-                share /= 2
-            fit = moved
-        return self.without(fit, int(fit.weights[1:].argmin())) if (fit.weights[1:] <= 0).any() else fit
+    def _fitted(self, tests: Sequence[Test[Kind]], inputs: Singles, start: Floats | None = None) -> Fit[Kind]:
+        """A test whose weight is not positive is dropped."""
+        fit = Fit(tuple(tests), self._regression.fitted(inputs, start))
+        return self.without(fit, int(fit.weights.argmin())) if (fit.weights <= 0).any() else fit

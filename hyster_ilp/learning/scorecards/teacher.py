@@ -1,0 +1,42 @@
+"""Softer labels for a scorecard to fit, where the real ones are noisy.
+
+A greedy search among thousands of tests picks some that fit the noise. A ridge regression on hundreds of columns at
+once carries over better, since it picks nothing, but nobody can read it. So the card is fitted mostly to its opinion.
+"""
+
+import numpy as np
+
+from hyster_ilp.base.arrays import Bools, Floats
+from hyster_ilp.learning.measures.bins import Levels
+from hyster_ilp.learning.scorecards.averaging import Averaging, Singles
+from hyster_ilp.learning.scorecards.regression import Regression
+
+_MOST_COLUMNS = 500  # the time grows with their square
+_RIDGE = 0.5  # against a variance of 1 for each column
+_HARDLY_ANY_RIDGE = 0.01  # when its one score is turned into odds
+_FLATTENING = 3  # of the odds, so that the card learns from how all rows rank, and not only from those near the cut
+_SHARE_TAUGHT = 0.75  # of each soft label. The rest is the real one, which has what no straight line can say
+OBSERVATIONS_IN_ONE = 10  # a soft label has less noise than a real one, and is worth so many
+
+
+def soft_labels(levels: Levels, labelled: Bools, weight: Floats, average: Averaging) -> Singles:
+    """`levels` are by column and row, and `average` is over the card's window."""
+    score = average(_regressed(levels[:: len(levels) // _MOST_COLUMNS + 1], labelled, weight))
+    inputs = np.array([np.ones_like(score), score / (score.std() + np.float32(1e-9))])
+    regression = Regression(labelled.astype(np.float32), weight.astype(np.float32), _HARDLY_ANY_RIDGE)
+    odds = regression.fitted(inputs).weights @ inputs
+    taught = 1 / (1 + np.exp(-odds / _FLATTENING))
+    return np.asarray(_SHARE_TAUGHT * taught + (1 - _SHARE_TAUGHT) * labelled, dtype=np.float32)
+
+
+def _regressed(levels: Levels, labelled: Bools, weight: Floats) -> Singles:
+    """Levels are ranks, so no unit or outlier matters. A rare event is weighted half way to even."""
+    share = np.average(labelled, weights=weight)
+    evened = weight * np.where(labelled, np.sqrt((1 - share) / share), 1)
+    evened, usual = ((own / own.sum()).astype(np.float32) for own in (evened, weight))
+    inputs = levels.astype(np.float32)
+    inputs -= (inputs @ evened)[:, None]
+    inputs /= np.sqrt(np.einsum("ij,ij,j->i", inputs, inputs, usual))[:, None] + np.float32(1e-3)
+    rooted = inputs * np.sqrt(evened)
+    spread = rooted @ rooted.T + _RIDGE * np.eye(len(inputs), dtype=np.float32)
+    return np.asarray(np.linalg.solve(spread, inputs @ (evened * labelled)) @ inputs)
