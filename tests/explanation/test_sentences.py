@@ -103,8 +103,8 @@ SIGN = "sign(A,T) :- speed(A,T,S), S > 500."
         ),
         (
             f"{TIMED} happens(e(A),T) :- bout(above(speed(A),500),below(speed(A),300),5,2,T).",
-            "e(A) happens when a bout is under way that starts when the speed of A is over 5 px/s, ends when the "
-            "speed of A is under 3 px/s, bridges gaps of up to 0.2 s, and lasts at least 0.5 s.",
+            "e(A) happens when a bout is under way that lasts from when the speed of A is over 5 px/s until the "
+            "speed of A is under 3 px/s (over gaps of up to 0.2 s and for at least 0.5 s).",
         ),
         (
             "happens(e(A),T) :- head_angle(A,T,V), V > 30000.",

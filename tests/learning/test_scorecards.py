@@ -98,6 +98,12 @@ def test_cards_carry_over_count_bouts_and_score_as_cross_validation_said():
     )
 
 
+def test_a_behaviour_that_is_what_the_others_leave_needs_no_condition():
+    learned = all_three()
+    assert learned.hypotheses["sniff"].size == 0
+    assert re.search(r"sniff lasts while .*fight is not under way.*rest is not under way", summary(learned))
+
+
 def test_the_learner_counts_what_the_engine_finds_and_clingo_agrees():
     learned = all_three()
     for name, hypothesis in learned.hypotheses.items():

@@ -92,6 +92,8 @@ class Words(OperatorWords):
             right
         ):
             return f"{self._time(left)} is {TIME_WORDS[comparison.operator]}{self._time(right)}"
+        if (wait := self._wait(left)) and isinstance(steps := self.resolved(right), int):
+            return f"{wait[0]} is {RELATION_WORDS[comparison.operator]}{self.units.duration(steps)} {wait[1]}"
         if is_interval(right) and isinstance(right, Op):
             bound = " to ".join(self.value(end, self.units.of_term(left)) for end in right.args)
             return f"{self.quantity(left)} is from {bound}"
@@ -99,6 +101,16 @@ class Words(OperatorWords):
         if isinstance(left, Fn) and quantities_in(left) and self.quantifier in self._time_of(left):
             return f"{self.quantity(left, timed=False)} {predicate}{self._time_of(left)}"
         return f"{self.quantity(left)} {predicate}"
+
+    def _wait(self, term: Term) -> tuple[str, str] | None:
+        """For the difference between the event's time and another, that one's name and which way it lies."""
+        match term:
+            case Op("-", (Var() as later, Var() as earlier)):
+                others = self.clauses.times_in(self.context).difference(self.spans)
+                for other, now, way in ((later, earlier, "later"), (earlier, later, "earlier")):
+                    if other in others and self.spans.get(now) == THE_EVENTS_TIME:
+                        return self.term(other), way
+        return None
 
     def value(self, term: Term, unit: Unit) -> str:
         """Of a term as the rule has it."""

@@ -10,7 +10,7 @@ from hyster_ilp.explanation.quantities import (
 )
 from hyster_ilp.explanation.spans import THE_EVENTS_TIME
 from hyster_ilp.explanation.wording.naming import Naming, listed
-from hyster_ilp.logic.bodies import Aggregate
+from hyster_ilp.logic.bodies import Aggregate, terms_in
 from hyster_ilp.logic.terms import (
     Fn,
     Literal,
@@ -19,6 +19,7 @@ from hyster_ilp.logic.terms import (
     Var,
     lasting_part,
     substituted,
+    variables,
 )
 
 _AGGREGATES = {"#count": "the number of", "#min": "the least of", "#max": "the greatest of"}  # any other is a sum
@@ -49,15 +50,20 @@ class OperatorWords(Naming, ABC):
         if name == "during":
             return f"{self.event(operation.arguments['fluent'])} is {no}under way{when}"
         if name == "bout":
-            return f"{'a' if true else 'no'} bout is under way{when} that {self.bout(operation)}"
+            return f"{'a' if true else 'no'} bout is under way{when} that lasts {self.bout(operation)}"
         event, found = operation.arguments["event"], operation.arguments["result"]
         kind = (
             self.event(Fn(part.name if (part := lasting_part(event)) else event.name)) if isinstance(event, Fn) else ""
         )
         kind = f"{event.name} of {kind}" if isinstance(event, Fn) and part else kind
-        at = "" if isinstance(found, Var) and found.anonymous else self.when(found)
+        is_unused = isinstance(found, Var) and (found.anonymous or (found not in self.spans and self._uses(found) < 2))
+        at = "" if is_unused else self.when(found)
         which = "next {} after" if name == "next_event" else "last {} before"
         return f"the {which.format(kind)} {self._time(operation.time)} is {no}{self.event(event)}{at}"
+
+    def _uses(self, variable: Var) -> int:
+        """In how many of the conditions around."""
+        return sum(variable in variables(*terms_in(item)) for item in self.context)
 
     def _then(self, operation: Operation, role: str) -> str:
         """One of its conditions, with the time left unsaid."""
@@ -87,10 +93,22 @@ class OperatorWords(Naming, ABC):
         return f"{measured} is the {extreme} of such moments {self.window(operation)}"
 
     def bout(self, operation: Operation) -> str:
+        """What follows the word `lasts`."""
+        start, ending = self._then(operation, "condition"), self._ending(operation)
+        is_one_condition = operation.arguments["ending"] == Fn("no", (operation.arguments["condition"],))
         least, gap = operation.number("least"), operation.number("gap")
-        parts = [f"starts when {self._then(operation, 'condition')}", f"ends when {self._then(operation, 'ending')}"]
-        parts += [f"bridges gaps of up to {self.units.duration(gap)}"] * (gap > 0)
-        return listed(parts + [f"lasts at least {self.units.duration(least)}"] * (least > 1))
+        tidying = [f"over gaps of up to {self.units.duration(gap)}"] * (gap > 0)
+        tidying += [f"for at least {self.units.duration(least)}"] * (least > 1)
+        extent = f"while {start}" if is_one_condition else f"from when {start} until {ending}"
+        return extent + f" ({listed(tidying)})" * bool(tidying)
+
+    def _ending(self, bout: Operation) -> str:
+        match bout.arguments["ending"], bout.arguments["condition"]:
+            case Fn("no", (Fn("at_least", (Fn("points", _) as points, int(cut))),)), Fn("at_least", (same, _)) if (
+                same == points
+            ):
+                return f"it falls under {cut / 1000:.3g}"  # points count in thousandths
+        return self._then(bout, "ending")
 
     def _averaged(self, operation: Operation) -> str:
         window, reach = self.window(operation), operation.offsets.stop - 1
@@ -110,4 +128,6 @@ class OperatorWords(Naming, ABC):
             what = ",".join(inner.quantity(substituted(term, inner.values)) for term in terms)
             conditions = listed(self.conditions(body))
             kinds.append(what + f" for which {conditions}" * bool(conditions))
+        if total.function in ("#min", "#max") and len(kinds) == 1 and kinds[0].startswith("the score of "):
+            return f"the {'highest' if total.function == '#max' else 'lowest'} {kinds[0].removeprefix('the ')}"
         return f"{_AGGREGATES.get(total.function, 'the sum of')} ({'; and '.join(kinds)})"

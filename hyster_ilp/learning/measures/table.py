@@ -68,7 +68,7 @@ class Table:
 
     def _summaries(self, theme: Expression, base: Expression, first: bool) -> list[tuple[str, Window | None]]:
         """Each statistic with its window. The measure itself has none."""
-        if is_steady(base):
+        if is_steady(base) or self.vocabulary.never_changes(theme):
             return [("", None)] if first else []
         ahead = self.ahead - base.reach.in_steps(self._rate)[1] if self.ahead < math.inf else math.inf
         windows = [around(length, self._rate, ahead) for length in self.lengths]

@@ -99,6 +99,10 @@ class Vocabulary:
         """One that only some recordings have would tell those apart, and not their bouts."""
         return all(column in scene.numbers for scene in self._scenes)
 
+    def never_changes(self, theme: Expression) -> bool:
+        """Whether it is about an attribute that each object keeps, so that no window could say more."""
+        return isinstance(theme, State) and not any(theme.attribute in scene.states for scene in self._sample)
+
     def relatives(self, theme: Expression) -> list[Expression]:
         """The theme with one of its points moved to another keypoint. The shortest moves come first."""
         if not isinstance(theme, Primitive) or not _takes_keypoints(theme):

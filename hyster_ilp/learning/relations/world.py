@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,7 @@ PLACES = ("A", "B", "X")  # the event's objects, and what a quantity calls its o
 OTHER = "C"  # an object that only the body names
 
 _LARGEST_TABLE, _ALL_TABLES = 1_500_000, 50_000_000  # values
+_RECENT_VALUES = 20_000_000
 _COST_OF_A_CALL = 3000  # values could be measured in the time that it takes to ask for any
 _ROWS_AT_ONCE = 2**18
 
@@ -106,6 +108,8 @@ class World:
         self._tables: dict[Quantity, Values] = {}
         self._asked: Counter[Quantity] = Counter()
         self._room = _ALL_TABLES
+        self._recent: WeakKeyDictionary[Rows, dict[Hashable, Values]] = WeakKeyDictionary()
+        self._recent_values = 0
         sizes = [samples.track_count.astype(float) ** arity * samples.steps for arity in range(len(PLACES) + 1)]
         self._sizes = [float(own.sum()) for own in sizes]
         self._origins = [(np.cumsum(own) - own).astype(np.int64) for own in sizes]
@@ -124,13 +128,25 @@ class World:
 
     def at(self, quantity: Quantity, objects: tuple[str, ...], rows: Rows, lag: int = 0) -> Values:
         if quantity not in self._tables:
+            if (recent := self._recent.get(rows, {}).get((quantity, objects, lag))) is not None:
+                return recent
             self._asked[quantity] += len(rows) + _COST_OF_A_CALL
             if (size := self._sizes[quantity.arity]) > min(self._asked[quantity], _LARGEST_TABLE, self._room):
-                tracks = {place: rows.tracks[name] for place, name in zip(PLACES, objects, strict=False)}
-                return self._computed(quantity, Rows(rows.cell, rows.scene, rows.time + lag, tracks))
+                return self._in_rows(quantity, objects, rows, lag)
             self._room -= int(size)
             self._tables[quantity] = np.append(self._computed(quantity, self._all(quantity.arity)), np.float32("nan"))
         return self._tables[quantity].take(self._places(objects, rows, lag))
+
+    def _in_rows(self, quantity: Quantity, objects: tuple[str, ...], rows: Rows, lag: int) -> Values:
+        """The values are kept for a while, since the windows and bounds of many conditions share them."""
+        tracks = {place: rows.tracks[name] for place, name in zip(PLACES, objects, strict=False)}
+        values = self._computed(quantity, Rows(rows.cell, rows.scene, rows.time + lag, tracks))
+        self._recent_values += len(values)
+        if self._recent_values > _RECENT_VALUES:
+            self._recent.clear()
+            self._recent_values = 0
+        self._recent.setdefault(rows, {})[quantity, objects, lag] = values
+        return values
 
     def _computed(self, quantity: Quantity, rows: Rows) -> Values:
         if not len(rows):

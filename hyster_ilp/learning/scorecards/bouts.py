@@ -43,13 +43,13 @@ class Timeline:
         self._made_of, event = (grid, task, blocked, chosen), task.event
         rows = np.flatnonzero((grid.place % every == 0) & (True if chosen is None else chosen))
         self.rows, self.stride, self._place = rows, grid.stride * every, grid.place[rows] // every
-        self.labelled, self.weight, self._free = grid.labelled[event][rows], grid.weight[rows], ~blocked[rows]
+        self.labelled, self.weight, self.free = grid.labelled[event][rows], grid.weight[rows], ~blocked[rows]
         self._scene, self._time = grid.scene[rows], grid.time[rows]
         self._steps = grid.cells.samples.steps[grid.scene[rows]]
         self._follows = np.diff(self._place, prepend=-2) == 1
         self.labels = float(self.weight @ self.labelled)
         self.bouts = max(float(self.weight @ self._opens(self.labelled & (self.weight > 0))), 1)
-        counted, for_others = self.weight * self._free, np.zeros(len(rows))
+        counted, for_others = self.weight * self.free, np.zeros(len(rows))
         for theirs in (grid.labelled[own][rows] for own in task.excludes if own in grid.labelled):
             for_others += (_ALARM_SPARED * self.labelled - _HIT_TAKEN * theirs) / max(
                 self.weight @ theirs, self.labels, 1
@@ -78,7 +78,7 @@ class Timeline:
 
     def search(self, window: tuple[int, int]) -> Search[Column]:
         """For a card with this window. Rows that another event has taken are not its to get right."""
-        return Search(self.rows, self.labelled, self.observations * self._free, self.averaging(*window), self._scene)
+        return Search(self.rows, self.labelled, self.observations * self.free, self.averaging(*window), self._scene)
 
     def _opens(self, inside: Bools) -> Bools:
         return np.asarray(inside & ~(np.roll(inside, 1) & self._follows))
@@ -98,7 +98,7 @@ class Timeline:
         first, last = self._tidied(*self._runs(points, cuts), cuts)
         found = np.zeros(len(points), dtype=bool)
         found[ranges(first, last - first + 1)[1]] = True
-        return found & self._free
+        return found & self.free
 
     def best_cuts(self, points: Singles, miss_weight: float, longest_wait: float) -> Cuts:
         """The least length and the gap together delay a bout by at most `longest_wait` rows."""
@@ -142,7 +142,7 @@ class Timeline:
 
     def _levels(self, points: Singles, miss_weight: float) -> tuple[float, list[float]]:
         """The best single cut, and others around it. Each is an odd number of twentieths, which few averages equal."""
-        tenths, counted = np.rint(points * 10).astype(np.intp), self.weight * self._free
+        tenths, counted = np.rint(points * 10).astype(np.intp), self.weight * self.free
         hits, found = (
             np.cumsum(np.bincount(tenths, own, 2)[:0:-1])[::-1] for own in (counted * self.labelled, counted)
         )

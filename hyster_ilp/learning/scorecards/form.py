@@ -37,14 +37,18 @@ _WHOLE_TIME_IN_VIEW = 0.5  # where bouts fill this share of their objects' time,
 
 
 class _Card(NamedTuple):
-    fit: Fit[Column]
+    """With no tests, it is for a behaviour that is whatever the ones that exclude it have left."""
+
+    tests: tuple[Test[Column], ...]
+    earned: list[int]  # by each test
     window: tuple[int, int]
     cuts: Cuts
 
     def points(self, timeline: Timeline) -> Singles:
+        if not self.tests:
+            return timeline.free.astype(np.float32)
         earned = sum(
-            test.holds(timeline.rows) * np.float32(own)
-            for test, own in zip(self.fit.tests, self.fit.points, strict=True)
+            test.holds(timeline.rows) * np.float32(own) for test, own in zip(self.tests, self.earned, strict=True)
         )
         return timeline.averaging(*self.window)(np.asarray(earned))
 
@@ -142,9 +146,10 @@ class _CardLearner:
     def cards(self, timeline: Timeline) -> dict[int, _Card]:
         """By size."""
         wait, cards = self._ahead.decoding / timeline.stride - 0.5, {}  # a gap is written half a row longer
-        for card in self._searched(timeline.thinned()):
+        remainder = [_Card((), [], (0, 0), Cuts(0, 0))] if self._task.yields_to else []
+        for card in [*remainder, *self._searched(timeline.thinned())]:
             cuts = timeline.best_cuts(card.points(timeline), self._settings.miss_weight, wait)
-            cards[len(card.fit.tests)] = card._replace(cuts=cuts)
+            cards[len(card.tests)] = card._replace(cuts=cuts)
         return dict(sorted(cards.items()))
 
     def _searched(self, timeline: Timeline) -> list[_Card]:
@@ -165,7 +170,7 @@ class _CardLearner:
                 search = searches[window]
                 fit = search.adapt(fits[window], may_teach=timeline.bouts >= _ENOUGH_TO_TRUST_A_FIT)
         fit = self._extended(search, search.with_replacements(self._extended(search, fit, self._most)), self._most)
-        return [_Card(own, window, Cuts(0, 0)) for own in self._shortened(search, fit)]
+        return [_Card(own.tests, own.points.tolist(), window, Cuts(0, 0)) for own in self._shortened(search, fit)]
 
     def _window(self, timeline: Timeline, share: float) -> tuple[int, int]:
         half = round(share * timeline.usual_bout) * timeline.stride
@@ -194,9 +199,7 @@ def _written_out(card: _Card, stride: int) -> Scorecard:
     """Lengths of so many rows become the steps that are half way to the next number of rows."""
     cuts = card.cuts
     least, gap = max(cuts.least * stride - stride // 2, 1), cuts.gap and cuts.gap * stride + stride // 2
-    return Scorecard(
-        lines_of(card.fit.tests, card.fit.points.tolist()), card.window, Bouts(cuts.start, cuts.stay, least, gap)
-    )
+    return Scorecard(lines_of(card.tests, card.earned), card.window, Bouts(cuts.start, cuts.stay, least, gap))
 
 
 def lines_of(tests: Sequence[Test[Column]], earned: Sequence[int]) -> tuple[Line, ...]:

@@ -1,6 +1,6 @@
 """The rules for an event: its clauses, and how the times where they hold become events."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import permutations
 
 from hyster_ilp.learning.bias.language import mirrored
@@ -44,13 +44,17 @@ class _EventWriter:
         self.conditions = ConditionWriter(task, names)
         self.card = hypothesis.card and ScorecardWriter(task, hypothesis.card, self.conditions, names)
         self.assumptions = self.card.assumptions if self.card else []
-        bodies = [self.card.in_a_bout()] if self.card else map(self.conditions.body, hypothesis.clauses)
+        bodies: Iterable[Sequence[Item]] = map(self.conditions.body, hypothesis.clauses)
+        self._card_rules: list[Statement] = []
+        if self.card:
+            self._card_rules, in_a_bout = self.card.rules(yielding(task))
+            bodies = [in_a_bout]
         self._bodies = [[*body, *yielding(task)] for body in bodies]
         self._when = shifted(T, -task.lead)
 
     def lasting(self) -> list[Statement]:
         now, rules = self._holding(f"in_{self._task.name}")
-        return [*(self.card.lines if self.card else ()), *rules, *lasting_rules(self._task, now)]
+        return [*self._card_rules, *rules, *lasting_rules(self._task, now)]
 
     def direct(self) -> list[Statement]:
         task, event = self._task, _happens(self._task.head, self._when)

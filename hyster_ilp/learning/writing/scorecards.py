@@ -1,6 +1,7 @@
 """A scorecard as rules: a measure and an `earns` rule for each line, and the condition under which a bout is on."""
 
 import math
+from collections.abc import Sequence
 
 from hyster_ilp.learning.hypothesis import A, B, Line, Scorecard, T, V
 from hyster_ilp.learning.task import Task
@@ -30,11 +31,12 @@ class ScorecardWriter:
         self._bodies = [self._body(line) for line in card.lines]
         self._is_one_test = not card.lines[1:] and card.window == (0, 0) and card.bouts.is_one_cut
 
-    @property
-    def lines(self) -> list[Statement]:
-        """None for a card that is no more than one test, which is written as a plain clause."""
+    def rules(self, yielding: Sequence[Item]) -> tuple[list[Statement], list[Item]]:
+        """Its own, and the condition under which a bout is on. A card that is no more than one test needs no rules."""
+        if not self._card.lines:
+            return self._remainder(yielding)
         lines = () if self._is_one_test else self._card.lines
-        return [self.earning(index, index + 1, line.points) for index, line in enumerate(lines)]
+        return [self.earning(index, index + 1, line.points) for index, line in enumerate(lines)], self._in_a_bout()
 
     def earning(self, index: int, number: int, points: int) -> Statement:
         return Statement(Fn(EARNS.name, (self._task.head, number, points, T)), tuple(self._bodies[index]), WHERE)
@@ -70,7 +72,7 @@ class ScorecardWriter:
         reach = self._conditions.constant(f"{self._task.name}_window", -first, self._in_time(-first))
         return Fn("points", (self._task.head, Op("-", (reach,)), reach if last == -first else last))
 
-    def in_a_bout(self) -> list[Item]:
+    def _in_a_bout(self) -> list[Item]:
         name, bouts, points = self._task.name, self._card.bouts, self.points()
 
         def cut(wanted: str, value: float) -> Term:
@@ -83,12 +85,27 @@ class ScorecardWriter:
             return [Literal(Fn(points.name, (*points.args, T, V))), Compare(V, ">=", cut("cut", bouts.start)), *in_view]
         start = cut("cut" if bouts.start == bouts.stay else "start", bouts.start)
         stay = start if bouts.start == bouts.stay else cut("stay", bouts.stay)
+        conditions = Fn("at_least", (points, start)), Fn("no", (Fn("at_least", (points, stay)),))
+        return [self._bout(*conditions), *in_view]
+
+    def _remainder(self, yielding: Sequence[Item]) -> tuple[list[Statement], list[Item]]:
+        """A card of no lines takes whatever the events that it yields to have left."""
+        task = self._task
+        body: list[Item] = [Literal(Fn("on_camera", (own, T))) for own in task.objects or [_ANYTHING]]
+        body += [Compare(A, "<" if task.matching.symmetric else "!=", B)] * (len(task.objects) == 2)
+        if self._card.bouts.is_one_cut:
+            return [], body
+        left = Fn(self._names.new(f"left_for_{task.name}"), task.objects)
+        helper = Statement(Fn(left.name, (*left.args, T)), (*body, *yielding), WHERE)
+        return [helper], [self._bout(left, Fn("no", (left,))), *body]
+
+    def _bout(self, start: Term, ending: Term) -> Literal:
+        name, bouts = self._task.name, self._card.bouts
         lengths = (
             self._conditions.constant(f"{name}_{wanted}", steps, self._in_time(steps))
             for wanted, steps in (("least", bouts.least), ("gap", bouts.gap))
         )
-        conditions = Fn("at_least", (points, start)), Fn("no", (Fn("at_least", (points, stay)),))
-        return [Literal(Fn("bout", (*conditions, *lengths, T))), *in_view]
+        return Literal(Fn("bout", (start, ending, *lengths, T)))
 
     def _in_time(self, steps: int) -> str:
         return f"steps, or {steps / self._task.rate:.2g} s" if self._task.rate else "steps"
