@@ -13,8 +13,10 @@ np.empty(16_000_000, dtype=np.uint8)
 
 def ranges(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     """Lay the ranges `start..start+length-1` end to end: which range each value is from, and the values."""
-    source = np.repeat(np.arange(len(lengths)), lengths)
-    return source, np.arange(len(source)) + (starts - np.cumsum(lengths) + lengths)[source]
+    source = np.arange(len(lengths)).repeat(lengths)
+    values = (starts - lengths.cumsum() + lengths).take(source)
+    values += np.arange(len(source))
+    return source, values
 
 
 def changes(*columns: Ints) -> Bools:
@@ -24,6 +26,20 @@ def changes(*columns: Ints) -> Bools:
     for column in columns:
         differs[1:] |= column[1:] != column[:-1]
     return differs
+
+
+def beside(marked: Bools) -> Bools:
+    """The rows that come just before or just after a marked one."""
+    near = np.zeros_like(marked)
+    near[1:] = marked[:-1]
+    near[:-1] |= marked[1:]
+    return near
+
+
+def sorted_set(values: Ints) -> Ints:
+    """As `np.unique`, which hashes the values and imports `numpy.ma`, and so takes several times as long."""
+    ordered = np.sort(values)
+    return ordered[changes(ordered)]
 
 
 def run_bounds(opens: Bools) -> tuple[Ints, Ints]:

@@ -40,7 +40,7 @@ def read_bytes(path: Path) -> bytes:
 def read_text(path: Path) -> str:
     content = read_bytes(path)
     text = content.decode() if content.isascii() and b"\0" not in content else _decoded(content, path)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def _decoded(content: bytes, path: Path) -> str:

@@ -15,7 +15,8 @@ from hyster_ilp.base.files import read_bytes, write_text
 def read_json(path: Path) -> Any:
     content = read_bytes(path)
     try:
-        return orjson.loads(content.decode(json.detect_encoding(content)))
+        encoding = json.detect_encoding(content)
+        return orjson.loads(content if encoding == "utf-8" and content.isascii() else content.decode(encoding))
     except UnicodeDecodeError:
         raise HysterError(f"{path}: is not Unicode text, which JSON must be. Save it as UTF-8.") from None
     except orjson.JSONDecodeError as error:

@@ -74,7 +74,9 @@ class Sheet:
         skipped, line, quotes = 0, self.line, 0
         for block in self.file.blocks(_PIECE):
             held.append(block[max(self.start - skipped, 0) :])
-            skipped, quotes = skipped + len(block), quotes + held[-1].count('"')
+            skipped += len(block)
+            if '"' in held[-1]:  # which is far quicker to find out than how many
+                quotes += held[-1].count('"')
             if held[-1].endswith("\n") and not quotes % 2:
                 text, held = "".join(held), []
                 yield self._table(text, line)
@@ -101,13 +103,15 @@ class Sheet:
                 schema=dict.fromkeys(columns, pl.String),
                 truncate_ragged_lines=True,
                 extra_columns="ignore",
+                empty_string_is_null=False,
             )[1:]
         except pl.exceptions.PolarsError:
             odd = next((index for index, row in enumerate(text.split("\n")) if row.count('"') % 2), 0)
             raise HysterError(
                 f"{path}:{line + odd}: cannot be read as CSV. Look for a quotation mark that is not closed."
             ) from None
-        cells = cells.fill_null("")
+        if any(column.has_nulls() for column in cells):
+            cells = cells.fill_null("")
         lines = pl.int_range(line, line + len(cells), dtype=pl.UInt32)
         if '"' in text:
             breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
@@ -115,7 +119,8 @@ class Sheet:
             cells = cells.with_columns(pl.all().str.replace(r'^\s+"(.*)"\s*$', "${1}"))
         has_blanks = not text.isascii() or " " in text or "\t" in text or '"' in text
         cells = cells.select(lines.alias(LINE), pl.all().str.strip_chars() if has_blanks else pl.all())
-        cells = cells.filter(pl.any_horizontal(pl.col(columns) != ""))
+        if (cells[columns[0]] == "").any():
+            cells = cells.filter(pl.any_horizontal(pl.col(columns) != ""))
         if len(cells) > 2 and _TOTAL.fullmatch(last := cells[-1, 1]) and (cells[:, 1] == last).sum() == 1:
             self.file.note(1, "row", f"called {last} under the table, which was left out")
             cells = cells[:-1]

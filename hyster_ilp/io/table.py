@@ -10,8 +10,6 @@ from io import StringIO
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
-import numpy as np
-
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.files import write_text
 from hyster_ilp.io.parquet import in_plain_types
@@ -100,7 +98,7 @@ class Table:
 
         text = self.cells[column]
         values = text.cast(pl.Float64, strict=False)
-        if np.isfinite(values.to_numpy()).sum() == np.count_nonzero(text.str.len_bytes().to_numpy()):
+        if values.is_finite().all() and values.null_count() == (text == "").sum():
             return values  # every cell is a plain number or empty, as is usual
         if values.null_count():
             text = text.str.replace("\N{MINUS SIGN}", "-", literal=True)

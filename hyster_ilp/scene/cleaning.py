@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Bools, Floats, Ints, changes, run_bounds
+from hyster_ilp.base.arrays import Bools, Floats, Ints, beside, changes, run_bounds
 from hyster_ilp.base.errors import counted, warn
 from hyster_ilp.scene.leaps import find_leaps
 from hyster_ilp.scene.places import on_the_floor, with_landmark_distances, with_regions
@@ -15,6 +15,7 @@ from hyster_ilp.scene.scene import Cleaning as Cleaning
 from hyster_ilp.scene.scene import Scene, body_parts
 
 _UNEVEN = 0.1  # of a step: less is taken for rounding in the file
+_MUCH_DOUBT = 0.1  # of a scene's points
 NO_CONFIDENCE = -1  # what a tracker that has none writes in every row
 
 
@@ -69,7 +70,10 @@ def _without_doubtful(scene: Scene, least: float) -> Scene:
     parts, whole = {part: is_low(f"{part}_confidence") for part in body_parts([scene])}, is_low("confidence")
     if not (count := int(whole.sum() + sum(rows.sum() for rows in parts.values()))):
         return scene
-    warn(f"Scene {scene.name}: left out {counted(count, 'point')} with a confidence below {least:g}.")
+    # Most scenes lose a few, and a command shows each message once. So only one that loses many is named.
+    is_much = count > _MUCH_DOUBT * len(scene.time) * max(len(parts), 1)
+    which = f"Scene {scene.name}: left out {counted(count, 'point')}" if is_much else "Left out the points"
+    warn(f"{which} with a confidence below {least:g}.")
     scene = scene.rows(~whole) if whole.any() else scene
     return with_parts(scene, hidden(scene, {part: rows[~whole] for part, rows in parts.items()})) if parts else scene
 
@@ -100,7 +104,8 @@ def with_parts_bridged(scene: Scene, reach: float, cuts: Bools | None) -> Scene:
     order, numbers, filled = np.argsort(line), dict(scene.numbers), dict(scene.filled)
     for part in gappy:
         lost = np.isnan(numbers[f"{part}_x"])
-        known = order[~lost[order]]
+        is_lost = lost[order]
+        known = order[~is_lost & beside(is_lost)]  # no other sighting bears on a gap
         edges, bridged = np.concatenate([[-np.inf], line[known], [np.inf]]), lost.copy()
         after = np.searchsorted(edges, line[lost])
         bridged[lost] = edges[after] - edges[after - 1] <= reach

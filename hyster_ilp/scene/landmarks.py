@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Floats
+from hyster_ilp.base.arrays import Bools, Floats, Ints
 from hyster_ilp.scene.pose import part_columns, part_points, posed_rows, with_parts
 from hyster_ilp.scene.scene import Scene, body_parts
 
@@ -14,6 +14,7 @@ _SURE = 0.6  # the confidence below which a point may be anywhere
 _BULK = 0.95  # of a part's points: the rest may be the tracker's mistakes
 _STILL = 0.1  # of how far the animal ranges: a landmark's jitter is less
 _JITTER = 0.02  # the same, of the scene's size, where there is no telling how far an animal ranges
+_ENOUGH_TO_TELL = 2000  # points of a part, of whether it moves
 
 # Motion cannot tell the nose of a head-fixed mouse from a corner of its cage, nor a corner from a mouse that sleeps.
 ANATOMY = re.compile(
@@ -25,9 +26,12 @@ _FURNITURE = re.compile(r"corner|arena|cage|maze|wall|feeder|spout|lever|nest|la
 
 def sure_points(points: Floats, confidence: Floats | None) -> Floats:
     """Those that are seen, without the doubtful ones unless there are no others."""
-    seen = ~np.isnan(points).any(axis=1)
+    return points[_are_sure(np.asarray(~np.isnan(points).any(axis=1)), confidence)]
+
+
+def _are_sure(seen: Bools, confidence: Floats | None) -> Bools:
     sure = seen if confidence is None else seen & ~(confidence < _SURE)
-    return points[sure if sure.any() else seen]
+    return sure if sure.any() else seen
 
 
 def extent(points: Floats) -> float:
@@ -51,22 +55,24 @@ def with_landmarks(scene: Scene, kept: Collection[str] = ()) -> Scene:
     places: dict[str, tuple[float, ...]] = {}
     on_a_body = set(kept)
     for rows in posed_rows(scene):
-        points = {}
-        for part in body_parts([scene]):
-            confidence = scene.numbers.get(f"{part}_confidence")
-            if len(
-                sure := sure_points(part_points(scene, part, rows), None if confidence is None else confidence[rows])
-            ):
-                points[part] = sure
+        points = {part: _sure_points_of(scene, part, rows, _ENOUGH_TO_TELL) for part in body_parts([scene])}
+        points = {part: sure for part, sure in points.items() if len(sure)}
         still = _still_parts(points)
         on_a_body |= points.keys() - still
-        places = {part: place_of(seen) for part, seen in points.items() if part in still} | places
+        places = {part: place_of(_sure_points_of(scene, part, rows)) for part in points if part in still} | places
     found = {part: place for part, place in places.items() if part not in on_a_body}
     if not found:
         return scene
     gone = {name for part in found for name in part_columns(part)}
     scene = with_parts(scene, {name: values for name, values in scene.numbers.items() if name not in gone})
     return replace(scene, landmarks={**scene.landmarks, **found})
+
+
+def _sure_points_of(scene: Scene, part: str, rows: Ints, most: int | None = None) -> Floats:
+    """With `most`, no more than so many, spread evenly over the recording."""
+    seen, confidence = ~np.isnan(scene.numbers[f"{part}_x"][rows]), scene.numbers.get(f"{part}_confidence")
+    rows = rows[_are_sure(seen, None if confidence is None else confidence[rows])]
+    return sure_points(part_points(scene, part, rows[:: len(rows) // most + 1] if most else rows), None)
 
 
 def _still_parts(points: dict[str, Floats]) -> set[str]:

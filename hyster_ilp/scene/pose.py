@@ -6,11 +6,10 @@ part is first carried along with the others, at the offset from them that it had
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import reduce
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Bools, Floats, Ints
+from hyster_ilp.base.arrays import Bools, Floats, Ints, beside
 from hyster_ilp.scene.scene import Scene, body_parts
 
 SAME_PLACE = 1e-4  # of the parts' extent: less is rounding
@@ -19,8 +18,12 @@ _ENOUGH_TO_TELL = 500  # rows
 
 def part_points(scene: Scene, part: str, rows: Ints) -> Floats:
     """Where the part is in those rows, with a z if the part and the scene have one."""
-    axes = [axis for axis in "xyz"[: scene.position.shape[1]] if f"{part}_{axis}" in scene.numbers]
-    return np.column_stack([scene.numbers[f"{part}_{axis}"][rows] for axis in axes])
+    return np.column_stack([values[rows] for values in _coordinates(scene, part)])
+
+
+def _coordinates(scene: Scene, part: str) -> list[Floats]:
+    names = (f"{part}_{axis}" for axis in "xyz"[: scene.position.shape[1]])
+    return [scene.numbers[name] for name in names if name in scene.numbers]
 
 
 def part_columns(part: str) -> list[str]:
@@ -45,8 +48,11 @@ def with_parts(scene: Scene, numbers: Mapping[str, Floats]) -> Scene:
     """
     changed, position = replace(scene, numbers=numbers), scene.position.copy()
     for rows in posed_rows(scene):
-        body = _body(changed, rows)
-        position[rows, : body.shape[-1] or None] = centre(body, scene.time[rows]) if len(body) else np.nan
+        if len(body := _body(changed, rows)):
+            for axis, values in zip(position.T, centre(body, scene.time[rows]), strict=False):
+                axis[rows] = values
+        else:
+            position[rows] = np.nan
     lost = np.isnan(position[:, 0]) & ~np.isnan(scene.position[:, 0])
     changed = replace(changed, position=position)
     return changed.rows(~lost) if lost.any() else changed
@@ -60,73 +66,78 @@ def posed_rows(scene: Scene) -> Iterator[Ints]:
             posed, whole = seen.any(axis=0), np.flatnonzero(seen.all(axis=0))
             # Where every part is seen any way of taking the centre agrees, and some such rows are enough to tell.
             telling = whole[:: len(whole) // _ENOUGH_TO_TELL + 1] if len(whole) else posed
-            if _is_centre_of(body[:, telling], scene.position[rows[telling]], scene.time[rows[telling]]):
+            if _is_centre_of(body[..., telling], scene.position[rows[telling]], scene.time[rows[telling]]):
                 yield rows[posed]
 
 
 def _body(scene: Scene, rows: Ints) -> Floats:
-    """Parts by rows by axes, for the parts that are seen in some of the rows."""
-    parts = [part_points(scene, part, rows) for part in sorted(body_parts([scene]))]
-    axes = min((points.shape[1] for points in parts), default=0)
-    return np.array([points[:, :axes] for points in parts if _seen(points[:, :axes]).any()])
+    """Parts by axes by rows, for the parts that are seen in some of the rows."""
+    parts = [_coordinates(scene, part) for part in sorted(body_parts([scene]))]
+    axes = min(map(len, parts), default=0)
+    body = np.array([[values.take(rows) for values in part[:axes]] for part in parts])
+    return body if not parts or (appears := _seen(body).any(axis=1)).all() else body[appears]
 
 
 def _seen(body: Floats) -> Bools:
-    """Taking the axes one by one is many times faster than reducing over so few."""
-    return np.asarray(~reduce(np.logical_or, map(np.isnan, np.moveaxis(body, -1, 0))))
+    """Parts by rows."""
+    return np.asarray(~np.isnan(body).any(axis=1))
 
 
 def _is_centre_of(body: Floats, position: Floats, time: Ints) -> bool:
     """Whether the position is the plain mean of the parts that are seen, or is as `centre` gives it."""
-    seen = _seen(body)
-    slack = SAME_PLACE * max(np.nanmax(axis) - np.nanmin(axis) for axis in np.moveaxis(body, -1, 0))
+    slack = SAME_PLACE * (np.nanmax(body, axis=(0, 2)) - np.nanmin(body, axis=(0, 2))).max()
 
     def fits(expected: Floats) -> bool:
-        return np.allclose(position[:, : body.shape[2]], expected, rtol=1e-12, atol=slack)
+        return np.allclose(position.T[: len(expected)], expected, rtol=1e-12, atol=slack)
 
-    return fits(_mean_where(body, seen)) or fits(centre(body, time))
+    return fits(_mean_where(body, _seen(body))) or fits(centre(body, time))
 
 
 def centre(body: Floats, time: Ints) -> Floats:
-    """One animal's position at each of its rising times, from parts by rows by axes. NaN where no part is seen."""
+    """One animal's position at rising times: axes by rows, from parts by axes by rows. NaN where no part is seen."""
     seen = _seen(body)
     if seen.all():
         return np.asarray(body.mean(axis=0))
-    position, rows = np.full(body.shape[1:], np.nan), np.flatnonzero(seen.any(axis=0))
-    body, seen, time = body.take(rows, axis=1), seen.take(rows, axis=1), time[rows]
+    if not (has_any := seen.any(axis=0)).all():
+        position = np.full(body.shape[1:], np.nan)
+        if has_any.any():
+            position[:, has_any] = centre(body.compress(has_any, axis=2), time[has_any])
+        return position
     # The best seen part rides on the path, and each further part on the mean of those before it. So a part that is
     # lost for long stays with the animal, however far the path has drifted.
     carrier, total = _path(body, seen), np.zeros(body.shape[1:])
     for count, part in enumerate(np.argsort(-seen.sum(axis=1), kind="stable"), start=1):
-        points, known, lost = body[part].copy(), np.flatnonzero(seen[part]), np.flatnonzero(~seen[part])
-        for own, carried in zip(points.T, carrier.T, strict=True) if len(lost) else ():
-            own[lost] = carried[lost] + np.interp(time[lost], time[known], (own - carried)[known])
+        points, lost = body[part].copy(), np.flatnonzero(~seen[part])
+        edges = np.flatnonzero(seen[part] & beside(~seen[part]))  # no other sighting bears on a gap
+        for own, carried in zip(points, carrier, strict=True) if len(lost) else ():
+            own[lost] = carried[lost] + np.interp(time[lost], time[edges], own[edges] - carried[edges])
         total += points
         carrier = total / count
-    position[rows] = carrier
-    return position
+    return carrier
 
 
 def _path(body: Floats, seen: Bools) -> Floats:
     """How far the animal has come: the sum of the mean steps of the parts that are seen at both ends of each."""
     shared = seen[:, 1:] & seen[:, :-1]
-    steps = _mean_where(np.diff(body, axis=1), shared)
+    steps = _mean_where(np.diff(body), shared)
     steps[np.isnan(steps)] = 0
-    path = np.cumsum(np.pad(steps, ((1, 0), (0, 0))), axis=0)
+    path = np.zeros(body.shape[1:])
+    np.cumsum(steps, axis=1, out=path[:, 1:])
 
     # Where two rows share no part, the path is taken up again from where each part was last seen.
-    is_break = np.pad(~shared.any(axis=0), (1, 0))
-    stretch, shifts = np.cumsum(is_break), np.zeros((is_break.sum() + 1, body.shape[2]))
+    is_break = np.append(False, ~shared.any(axis=0))
+    if not is_break.any():
+        return path
+    stretch, shifts = np.cumsum(is_break), np.zeros((len(path), is_break.sum() + 1))
     last_seen = np.maximum.accumulate(np.where(seen, np.arange(seen.shape[1]), -1), axis=1)
     for row in np.flatnonzero(is_break):
         parts = np.flatnonzero(seen[:, row] & (last_seen[:, row - 1] >= 0))
-        then = last_seen[parts, row - 1]
-        expected = path[then] + shifts[stretch[then]] + body[parts, row] - body[parts, then]
-        shifts[stretch[row]] = expected.mean(axis=0) - path[row] if len(parts) else shifts[stretch[row] - 1]
-    return np.asarray(path + shifts[stretch])
+        then, now = last_seen[parts, row - 1], stretch[row]
+        expected = (path[:, then] + shifts[:, stretch[then]]).T + body[parts, :, row] - body[parts, :, then]
+        shifts[:, now] = expected.mean(axis=0) - path[:, row] if len(parts) else shifts[:, now - 1]
+    return np.asarray(path + shifts.take(stretch, axis=1))
 
 
-def _mean_where(points: Floats, counted: Bools) -> Floats:
-    sums = [np.where(counted, axis, 0).sum(axis=0) for axis in np.moveaxis(points, -1, 0)]
+def _mean_where(body: Floats, counted: Bools) -> Floats:
     with np.errstate(invalid="ignore"):
-        return np.column_stack(sums / counted.sum(axis=0))
+        return np.asarray(body.sum(axis=0, where=counted[:, None]) / counted.sum(axis=0))

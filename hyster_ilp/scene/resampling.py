@@ -53,8 +53,12 @@ def resample(
 
     count, grain = int((scene.clock.count - 1) / ratio + _ROUNDING) + 1, scene.clock.grain or scene.clock.step
 
+    blended = np.flatnonzero(past > 0)
+
     def between(values: Floats) -> Floats:
-        return np.transpose(values[before].T + (values[after] - values[before]).T * share)
+        new: Floats = values.take(before, axis=0)
+        new[blended] += ((values[after[blended]] - new[blended]).T * share[blended]).T
+        return new
 
     filled = {name: rows[before] for name, rows in scene.filled.items()}
     if (bridged := scene.time[after] - scene.time[before] > adjacent).any():

@@ -231,7 +231,7 @@ def posed(lost_for):
     return replace(scene, numbers=numbers)
 
 
-@pytest.mark.filterwarnings("ignore:Scene s. left out")
+@pytest.mark.filterwarnings("ignore:Left out the points")
 def test_a_lost_keypoint_is_bridged_as_in_batch_or_else_keeps_its_offset():
     rules = rules_of(f"{TRACE}assumes(bridge,4). assumes(confidence,300).")
     assert assert_live_equals_batch(posed(lost_for=4), rules, range(120))

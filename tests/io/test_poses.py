@@ -41,7 +41,7 @@ def test_losing_parts_does_not_move_a_rigid_animal(seed):
     lost[:, 0] = False
     lost[0] &= not seed % 2  # with no part in common, nothing shows how far it has moved
     shown = ~lost.all(axis=0)
-    position = centre(np.where(lost[..., None], np.nan, whole), np.arange(60))
+    position = centre(np.where(lost[..., None], np.nan, whole).transpose(0, 2, 1), np.arange(60)).T
     np.testing.assert_allclose(position[shown], whole.mean(axis=0)[shown], rtol=0, atol=1e-8 * unit)
     assert np.isnan(position[~shown]).all()
 

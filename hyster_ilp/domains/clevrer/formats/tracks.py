@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from math import gcd
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -23,7 +22,6 @@ from hyster_ilp.scene.scene import Clock, Scene
 _PIXELS_PER_CELL = 3.2  # sim files give the row as x and the column as y, in an image of 100 by 150
 _VIDEO = -1  # the what_if of the video itself; any other is the id of a removed object
 _look = itemgetter(*ATTRIBUTES)
-_column_and_row = itemgetter("y", "x")
 
 
 def scene_name(name: str) -> str:
@@ -66,7 +64,8 @@ def _read_sim(content: dict[str, Any], name: str, space: str) -> tuple[Scene, Ev
     def scene(steps: list[dict[str, Any]]) -> Scene:
         seen = [item for step in steps for item in step["objects"]]
         owner = _owners(seen, index)
-        pixels = np.array(list(map(_column_and_row, seen)), dtype=float).reshape(-1, 2) * _PIXELS_PER_CELL
+        cells = [np.fromiter(map(itemgetter(axis), seen), float, len(seen)) for axis in "yx"]
+        pixels = np.column_stack(cells) * _PIXELS_PER_CELL
         frames, counts = [int(step["frame_index"]) for step in steps], [len(step["objects"]) for step in steps]
         position = CAMERA.to_floor(pixels) if space == "3d" else pixels
         return _scene(name, ids, listed, frames, counts, owner, position, space)
@@ -89,9 +88,8 @@ def _read_sim(content: dict[str, Any], name: str, space: str) -> tuple[Scene, Ev
 
 
 def _owners(items: list[dict[str, Any]], index: dict[tuple[str, ...], int]) -> Ints:
-    looks = list(map(_look, items))
     try:
-        return np.fromiter(map(index.__getitem__, looks), np.int64, len(looks))
+        return np.fromiter(map(index.__getitem__, map(_look, items)), np.int64, len(items))
     except KeyError as error:
         raise ValueError(f"the {' '.join(error.args[0])} is not in its list of objects") from None
 
@@ -128,14 +126,15 @@ def _scene(
         raise ValueError("two objects have the same id")
     if not np.isfinite(position).all():
         raise ValueError("a position is not a number")
-    if not all(isinstance(frame, int) and abs(frame) < 2**53 for frame in frames):
+    first, last = min(frames), max(frames)
+    if max(-first, last) >= 2**53:
         raise ValueError("a frame is not a whole number of at most 15 digits")
-    first = min(frames)
-    step = gcd(*(frame - first for frame in frames)) or 1
-    time = np.repeat((np.array(frames) - first) // step, counts)
-    if len(set((time * len(ids) + owner).tolist())) < len(time):
+    elapsed = np.array(frames) - first
+    step = int(np.gcd.reduce(elapsed)) or 1
+    time = np.repeat(elapsed // step, counts)
+    if not np.diff(np.sort(time * len(ids) + owner)).all():
         raise ValueError("an object is in one frame twice")
-    clock = Clock(first, step, (max(frames) - first) // step + 1, FPS)
+    clock = Clock(first, step, (last - first) // step + 1, FPS)
     attributes = {key: tuple(str(item[key]) for item in listed) for key in ATTRIBUTES}
     return Scene(name, ids, clock, owner, time, position, space, attributes=attributes)
 
