@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Ints, changes
+from hyster_ilp.base.arrays import Ints, changes, sorted_set
 from hyster_ilp.engine.compiler import Compiled, compiled
 from hyster_ilp.engine.history import History
 from hyster_ilp.engine.joins.conditions import Lookup
@@ -101,7 +101,7 @@ def histories_of(outcome: Mapping[Topic, Runs], facts: SceneFacts, scenes: Ints)
             is_seen = bounds < steps[runs.scene].repeat(2)
             keys, times = [key.repeat(2)[is_seen] for key in runs.keys], bounds[is_seen]
         starts = np.flatnonzero(changes(*keys))
-        codes = np.unique(np.concatenate([times[:0], *(key[starts] for key in keys[1:])])).tolist()
+        codes = sorted_set(np.concatenate([times[:0], *(key[starts] for key in keys[1:])])).tolist()
         names = {code: plain_text(facts.codes.term(code)) for code in codes}
         label, moments, cuts = plain_text(Fn(topic.name)), times.tolist(), [*starts.tolist(), len(times)]
         for start, stop, scene, *objects in zip(cuts, cuts[1:], *(key[starts].tolist() for key in keys), strict=False):

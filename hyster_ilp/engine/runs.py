@@ -168,9 +168,10 @@ class Index:
         group, is_known = np.zeros_like(keys[0]), np.ones(len(keys[0]), dtype=bool)
         for column, (values, groups) in zip(keys, self._levels, strict=True):
             group = _place_in(groups, group * len(values) + _place_in(values, column, is_known), is_known)
-        low, high = np.clip(low, -NEVER, NEVER), np.clip(high, -NEVER, NEVER)
-        start = np.searchsorted(self._reaches, group * _LANE + low, side="left")
-        stop = np.searchsorted(self._starts, group * _LANE + high, side="right")
+        low, high = (np.minimum(np.maximum(bound, -NEVER), NEVER) for bound in (low, high))
+        group *= _LANE
+        start = self._reaches.searchsorted(group + low, side="left")
+        stop = self._starts.searchsorted(group + high, side="right")
         return start, np.maximum(stop - start, 0) * (is_known & (low <= high))
 
     def earliest(self, keys: Sequence[Ints], time: Ints) -> Ints:
@@ -182,6 +183,11 @@ class Index:
 
 
 def _place_in(values: Ints, wanted: Ints, is_known: Bools) -> Ints:
-    place = np.minimum(np.searchsorted(values, wanted), len(values) - 1)
-    is_known &= values[place] == wanted
+    if values[-1] - values[0] == len(values) - 1:  # as the numbers of scenes are
+        place = wanted - values[0]
+        is_among = place.view(np.uint64) < len(values)  # as an unsigned number, one below 0 is past any end
+        is_known &= is_among
+        return np.where(is_among, place, 0)
+    place = values[:-1].searchsorted(wanted)
+    is_known &= values.take(place) == wanted
     return place

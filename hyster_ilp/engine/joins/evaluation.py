@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -194,20 +195,28 @@ class _Evaluation:
         low, high = np.broadcast_to(low, keys[0].shape), np.broadcast_to(high, keys[0].shape)
         for row, found in _in_pieces(*index.overlapping(keys, low, high), holds):
             first, last = np.maximum(index.first[found], low[row]), np.minimum(index.last[found], high[row])
-            lengths = np.clip(last - first + 1, 0, None if time else 1)
-            for chosen, times in _in_pieces(first, lengths):
-                source, run = row[chosen], index.source[found[chosen]]
-                new = {key: runs.keys[place][run] for place, key in enumerate(stored.keys, 1) if place not in places}
-                new |= {FIRST: times, LAST: last[chosen]} if stored.whole_runs else {time: times} if time else {}
-                piece = {name: column.take(source) for name, column in table.items() if name in keep}
-                yield self._bound(piece, {name: column for name, column in new.items() if name in keep})
+            run = index.source[found]
+            new = {key: runs.keys[place][run] for place, key in enumerate(stored.keys, 1) if place not in places}
+            new |= {FIRST: first, LAST: last} if stored.whole_runs else {}
+            # What is the same at all the times of a run is settled once for the run.
+            holds = [first <= last]
+            matched = {name: column.take(row) for name, column in table.items() if name in keep}
+            matched |= self._as_columns(matched[SCENE], {name: new[name] for name in new if name in keep}, holds)
+            if stored.whole_runs or not time:
+                yield _rows_where(matched, holds)
+                continue
+            for chosen, times in _in_pieces(first, last - first + 1, holds):
+                yield self._bound({name: column.take(chosen) for name, column in matched.items()}, {time: times})
 
     def _bound(self, table: Table, codes: Table) -> Table:
-        """With new columns. Those for objects become tracks."""
+        """With new columns."""
         holds: list[Bools] = []
-        for name, column in codes.items():
-            table[name] = self._tracks(table[SCENE], column, holds) if name in self.plan.objects else column
-        return _rows_where(table, holds)
+        return _rows_where(table | self._as_columns(table[SCENE], codes, holds), holds)
+
+    def _as_columns(self, scene: Ints, codes: Table, holds: list[Bools]) -> Table:
+        """Those for objects become tracks."""
+        objects = self.plan.objects
+        return {name: self._tracks(scene, own, holds) if name in objects else own for name, own in codes.items()}
 
     def _tracks(self, scene: Ints, name: Ints, holds: list[Bools]) -> Ints:
         tracks = self.database.facts.tracks_named(scene, name)
@@ -265,9 +274,9 @@ def _copies_rows(step: Step, keep: frozenset[Var]) -> bool:
 
 
 def _rows_where(table: Table, conditions: Sequence[Bools]) -> Table:
-    if not conditions or (holds := np.logical_and.reduce(conditions)).all():
+    if not conditions or (holds := reduce(np.logical_and, conditions)).all():
         return table
-    rows = np.flatnonzero(holds)
+    (rows,) = holds.nonzero()
     return {name: column.take(rows) for name, column in table.items()}
 
 
@@ -275,13 +284,17 @@ def _in_pieces(starts: Ints, lengths: Ints, holds: Sequence[Bools] = ()) -> Iter
     """What `ranges` gives for the rows that hold, a piece at a time."""
     for condition in holds:
         lengths = lengths * condition
-    ends = np.cumsum(lengths)
+    ends = lengths.cumsum()
+    if 0 < ends[-1] <= _ROWS_AT_ONCE:
+        yield ranges(starts, lengths)
+        return
     for done in range(0, int(ends[-1]), _ROWS_AT_ONCE):
         rows = slice(np.searchsorted(ends, done, side="right"), np.searchsorted(ends, done + _ROWS_AT_ONCE) + 1)
         skipped = np.maximum(done - (ends[rows] - lengths[rows]), 0)
         left_over = np.maximum(ends[rows] - (done + _ROWS_AT_ONCE), 0)
         source, values = ranges(starts[rows] + skipped, lengths[rows] - skipped - left_over)
-        yield source + rows.start, values
+        source += rows.start
+        yield source, values
 
 
 def _distinct(table: Table, needs: Sequence[Var], is_dear: bool) -> tuple[Table, Ints]:

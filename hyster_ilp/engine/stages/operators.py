@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Ints
+from hyster_ilp.base.arrays import Ints, sorted_set
 from hyster_ilp.engine.codes import is_number
 from hyster_ilp.engine.joins.database import Database
 from hyster_ilp.engine.joins.evaluation import number_of
@@ -122,7 +122,7 @@ def _adjacent(events: Runs, steps: Ints, ahead: bool) -> Runs:
     """An event is the next one from the time of the one before it, and the last one up to that of the one after."""
     keys, time = events.moments()
     line = on_one_line(keys[:1])
-    moments = np.unique(np.concatenate([[-_BEYOND_ALL, _BEYOND_ALL], line + time]))
+    moments = sorted_set(np.concatenate([[-_BEYOND_ALL, _BEYOND_ALL], line + time]))
     place = np.searchsorted(moments, line + time)
     if ahead:
         return merged([*keys, time], np.maximum(moments[place - 1] - line, 0), time - 1)

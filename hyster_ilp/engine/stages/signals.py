@@ -5,11 +5,12 @@ delay. So the work grows with the number of changes, and not with the length of 
 """
 
 from heapq import heappop, heappush
-from itertools import pairwise
 
 import numpy as np
 
 from hyster_ilp.base.arrays import Ints
+
+_Effects = tuple[list[int], list[int]]  # for each wire: how many moments later it changes a level, and by how much
 
 
 class NeverSettles(Exception):
@@ -43,7 +44,7 @@ class Network:
         # changes of a step before it is looked at.
         size, levels, changes = len(self._levels), list(self._levels), self._first_changes()
         waiting = list(changes)  # sorted, and so already a heap
-        on_rise, on_fall = self._effects()
+        first_wire, on_rise, on_fall = self._effects()
         switches, too_late = [], horizon * size
         while waiting:
             moment = heappop(waiting)
@@ -55,8 +56,9 @@ class Network:
             if moment > too_late:
                 raise NeverSettles
             switches.append(moment)
-            for later, change in on_rise[signal] if after > 0 else on_fall[signal]:
-                later += moment
+            delays, weights = on_rise if after > 0 else on_fall
+            for wire in range(first_wire[signal], first_wire[signal + 1]):
+                later, change = moment + delays[wire], weights[wire]
                 if later in changes:
                     changes[later] += change
                 else:
@@ -75,17 +77,16 @@ class Network:
         np.add.at(weights, which, weight)
         return dict(zip(moments.tolist(), weights.tolist(), strict=True))
 
-    def _effects(self) -> list[list[list[tuple[int, int]]]]:
-        """For switching on and for switching off, each signal's wires: how many moments later, and what change."""
-        source, target, weight, rise, fall = _columns(self._wires, 5)
-        order = np.argsort(source, kind="stable")
-        cuts = np.searchsorted(source[order], np.arange(len(self._levels) + 1)).tolist()
-        found = []
-        for delay, change in ((rise, weight), (fall, -weight)):
-            later = delay * len(self._levels) + target - source
-            effects = list(zip(later[order].tolist(), change[order].tolist(), strict=True))
-            found.append([effects[start:stop] for start, stop in pairwise(cuts)])
-        return found
+    def _effects(self) -> tuple[list[int], _Effects, _Effects]:
+        """With the wires in the order of their sources: each signal's first, and what they do as it rises and falls."""
+        columns = _columns(self._wires, 5)
+        order = np.argsort(columns[0], kind="stable")
+        source, target, weight, rise, fall = (column[order] for column in columns)
+        on_rise, on_fall = (
+            ((delay * len(self._levels) + target - source).tolist(), change.tolist())
+            for delay, change in ((rise, weight), (fall, -weight))
+        )
+        return source.searchsorted(np.arange(len(self._levels) + 1)).tolist(), on_rise, on_fall
 
 
 def _columns(parts: list[list[Ints]], count: int) -> list[Ints]:
