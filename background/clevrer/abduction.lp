@@ -28,7 +28,7 @@ doubt(S,moving(V),|T-Now|) :- change(S,moving(V),T), time(S,Now,Now), not change
 near_miss(S,(holds(F); fails(F)),10 + 4*Frames) :- doubt(S,F,Frames), Frames <= slack.
 
 % An object is in view at its own entry or exit.
-:- assumed(S,fails(present(V))), asked(S,at((entry(D); exit(D)))), means(S,D,V).
+:- assumed(S,fails(present(V))), period(S,at((entry(D); exit(D)))), means(S,D,V).
 
 % ---- The choice
 

@@ -18,17 +18,21 @@ occurs(S,E,T,M) :- assumed(S,missed(E,T,M)).
 
 % ---- The parts of each query
 
-part(Q,S,Query) :- query(Q,S,Query).
-part(Q,S,Set) :- part(Q,S,(exists(Set); count(Set); which(_,_,Set); among(Set); not_among(Set))).
-part(Q,S,(D; When)) :- part(Q,S,(objects(_,D,When); those(_,D,When); partners(D,_,When))).
-part(Q,S,When) :- part(Q,S,collisions(When)).
-part(Q,S,the(D)) :- part(Q,S,(partners(_,D,_); without(D))).
-part(Q,S,the(Event)) :- part(Q,S,(at(Event); before(Event); after(Event); causes(Event))).
-part(Q,S,(D; the(D))) :- part(Q,S,the((entry(D); exit(D); collision(D,_); collision(_,D)))), D = thing(_,_,_).
+% Each kind of part has a predicate of its own, since clingo tries every atom of a predicate against every pattern.
+subject(Q,S,Set) :- query(Q,S,(exists(Set); count(Set); which(_,_,Set); among(Set); not_among(Set))).
+timed(Q,S,When) :- subject(Q,S,(objects(_,_,When); those(_,_,When); partners(_,_,When); collisions(When))).
+refers(Q,S,D) :- subject(Q,S,(partners(_,D,_); without(D); causes(D))).
+refers(Q,S,Event) :- timed(Q,S,(at(Event); before(Event); after(Event))).
+refers(Q,S,D) :- refers(Q,S,(entry(D); exit(D); collision(D,_); collision(_,D))).
 
-asked(S,Term) :- part(_,S,Term).
-asked(S,Term) :- query(Q,S,_), choice(Q,_,Term).
-asked(S,D) :- asked(S,(the(D); presence(D); entry(D); exit(D); collision(D,_); collision(_,D))).
+% The same for all the questions about a scene. A description is definite if it comes with "the".
+asked(S,Set) :- subject(_,S,Set).
+period(S,When) :- timed(_,S,When).
+definite(S,D) :- refers(_,S,D).
+described(S,D) :- definite(S,D).
+described(S,D) :- asked(S,(objects(_,D,_); those(_,D,_); partners(D,_,_))).
+described(S,D) :- query(Q,S,_), choice(Q,_,D).
+described(S,D) :- described(S,(presence(D); entry(D); exit(D); collision(D,_); collision(_,D))).
 
 % ---- Descriptions of objects and events
 
@@ -38,41 +42,42 @@ involves(exit(V),V) :- happens(exit(V),_).
 involves(collision(A,B),(A; B)) :- happens(collision(A,B),_).
 
 attribute(V,Name,any) :- listed(_,V), Name = (color; material; shape).
-fits(S,thing(Color,Material,Shape),V) :- asked(S,thing(Color,Material,Shape)), listed(S,V),
+fits(S,thing(Color,Material,Shape),V) :- described(S,thing(Color,Material,Shape)), listed(S,V),
     attribute(V,color,Color), attribute(V,material,Material), attribute(V,shape,Shape).
-fits(S,presence(D),object(V)) :- asked(S,presence(D)), fits(S,D,V).
-fits(S,entry(D),entry(V)) :- asked(S,entry(D)), fits(S,D,V).
-fits(S,exit(D),exit(V)) :- asked(S,exit(D)), fits(S,D,V).
-fits(S,collision(D1,D2),collision(A,B)) :- asked(S,collision(D1,D2)), fits(S,D1,A), fits(S,D2,B), A < B.
-fits(S,collision(D1,D2),collision(B,A)) :- asked(S,collision(D1,D2)), fits(S,D1,A), fits(S,D2,B), B < A.
+fits(S,presence(D),object(V)) :- described(S,presence(D)), fits(S,D,V).
+fits(S,entry(D),entry(V)) :- described(S,entry(D)), fits(S,D,V).
+fits(S,exit(D),exit(V)) :- described(S,exit(D)), fits(S,D,V).
+fits(S,collision(D1,D2),collision(A,B)) :- described(S,collision(D1,D2)), fits(S,D1,A), fits(S,D2,B), A < B.
+fits(S,collision(D1,D2),collision(B,A)) :- described(S,collision(D1,D2)), fits(S,D1,A), fits(S,D2,B), B < A.
 
-means(S,D,V) :- asked(S,the(D)), fits(S,D,V), object(S,V).
-means(S,Event,E) :- asked(S,the(Event)), fits(S,Event,E), happens(E,_).
+means(S,D,V) :- definite(S,D), fits(S,D,V), object(S,V).
+means(S,Event,E) :- definite(S,Event), fits(S,Event,E), happens(E,_).
 first(S,Event,E,T,M) :- means(S,Event,E), occurs(S,E,T,M), M <= Other : happens(E,Other).
 
 % ---- Time. An entry is asked about at the frame after it, when its object is first seen.
 
 seen_at(S,entry(D),M/100+1) :- first(S,entry(D),_,_,M).
-seen_at(S,Event,M/100) :- first(S,Event,E,_,M), Event != entry(D) : asked(S,entry(D)).
+seen_at(S,Event,M/100) :- first(S,Event,E,_,M), not first(S,Event,entry(_),_,_).
 
-frames(S,ever,0,End) :- asked(S,ever), end(S,End).
-frames(S,begins,0,0) :- asked(S,begins).
-frames(S,ends,End,End) :- asked(S,ends), end(S,End).
-frames(S,at(Event),T,T) :- asked(S,at(Event)), seen_at(S,Event,T).
-frames(S,before(Event),0,T-1) :- asked(S,before(Event)), seen_at(S,Event,T), T > 0.
-frames(S,after(Event),T+1,End) :- asked(S,after(Event)), seen_at(S,Event,T), end(S,End), T < End.
+frames(S,ever,0,End) :- period(S,ever), end(S,End).
+frames(S,begins,0,0) :- period(S,begins).
+frames(S,ends,End,End) :- period(S,ends), end(S,End).
+frames(S,at(Event),T,T) :- period(S,at(Event)), seen_at(S,Event,T).
+frames(S,before(Event),0,T-1) :- period(S,before(Event)), seen_at(S,Event,T), T > 0.
+frames(S,after(Event),T+1,End) :- period(S,after(Event)), seen_at(S,Event,T), end(S,End), T < End.
 
-observed(S,When,F) :- frames(S,When,Low,High), object(S,V), F = (present(V); moving(V)), holds(F,From,To),
+watched(S,When,V) :- asked(S,objects(_,D,When)), fits(S,D,V), object(S,V).
+observed(S,When,F) :- watched(S,When,V), frames(S,When,Low,High), F = (present(V); moving(V)), holds(F,From,To),
     From <= High, Low <= To.
 sometime(S,When,F) :- observed(S,When,F), not assumed(S,fails(F)).
 sometime(S,When,F) :- frames(S,When,_,_), assumed(S,holds(F)).
 sometime(S,When,moving(V)) :- frames(S,When,_,_), assumed(S,holds(present(V))).
 
-timely(S,ever,E,M) :- asked(S,ever), occurs(S,E,_,M).
+timely(S,ever,E,M) :- period(S,ever), occurs(S,E,_,M).
 timely(S,When,E,M) :- frames(S,When,T,T), When = (begins; ends), occurs(S,E,T,M).
-timely(S,at(Event),E,M) :- asked(S,at(Event)), first(S,Event,_,T,_), occurs(S,E,T,M).
-timely(S,before(Event),E,M) :- asked(S,before(Event)), first(S,Event,_,_,Then), occurs(S,E,_,M), M < Then.
-timely(S,after(Event),E,M) :- asked(S,after(Event)), first(S,Event,_,_,Then), occurs(S,E,_,M), M > Then.
+timely(S,at(Event),E,M) :- period(S,at(Event)), first(S,Event,_,T,_), occurs(S,E,T,M).
+timely(S,before(Event),E,M) :- period(S,before(Event)), first(S,Event,_,_,Then), occurs(S,E,_,M), M < Then.
+timely(S,after(Event),E,M) :- period(S,after(Event)), first(S,Event,_,_,Then), occurs(S,E,_,M), M > Then.
 
 % ---- Sets: member(S,Set,X,M), with the moment M by which "first" and "last" go
 
@@ -94,9 +99,10 @@ member(S,causes(Event),Cause,Then) :- asked(S,causes(Event)), first(S,Event,E,_,
 % ---- Answers
 
 place(first,0; second,1; third,2; fourth,3; fifth,4).
-picked(S,only,Set,V) :- asked(S,which(_,only,Set)), member(S,Set,V,_).
-picked(S,last,Set,V) :- asked(S,which(_,last,Set)), member(S,Set,V,M), M >= Other : member(S,Set,_,Other).
-picked(S,Place,Set,V) :- asked(S,which(_,Place,Set)), place(Place,N), member(S,Set,V,M),
+ranked(S,Place,Set) :- query(_,S,which(_,Place,Set)).
+picked(S,only,Set,V) :- ranked(S,only,Set), member(S,Set,V,_).
+picked(S,last,Set,V) :- ranked(S,last,Set), member(S,Set,V,M), M >= Other : member(S,Set,_,Other).
+picked(S,Place,Set,V) :- ranked(S,Place,Set), place(Place,N), member(S,Set,V,M),
     N = #count { W : member(S,Set,W,Earlier), Earlier < M }.
 
 result(Q,yes) :- query(Q,S,exists(Set)), member(S,Set,_,_).
@@ -116,16 +122,16 @@ answer(Q,listed(M,X)) :- query(Q,S,among(Set)), not choice(Q,_,_), member(S,Set,
 
 % ---- What a question takes for granted
 
-problem(Q,missing(D)) :- part(Q,S,the(D)), not means(S,D,_).
-problem(Q,ambiguous(D)) :- part(Q,S,the(D)), means(S,D,X), means(S,D,Y), X < Y.
+problem(Q,missing(D)) :- refers(Q,S,D), not means(S,D,_).
+problem(Q,ambiguous(D)) :- refers(Q,S,D), means(S,D,X), means(S,D,Y), X < Y.
 problem(Q,nothing_fits) :- query(Q,_,which(_,_,_)), not result(Q,_).
 problem(Q,several_fit) :- result(Q,A), result(Q,B), A < B.
 fitting(Q,V) :- problem(Q,several_fit), query(Q,S,which(_,Place,Set)), picked(S,Place,Set,V).
 
 % With the option choices, so does each event that is offered as a cause.
 unmet(Q,C) :- option(choices), query(Q,S,(among(causes(_)); not_among(causes(_)))), choice(Q,C,Event),
-    not means(S,Event,_), Event != presence(D) : asked(S,presence(D)).
-asked(S,the(Event)) :- option(choices), query(Q,S,_), choice(Q,_,Event).
+    not means(S,Event,_), not choice(Q,C,presence(_)).
+definite(S,Event) :- option(choices), query(Q,S,_), choice(Q,_,Event).
 
 #show answer/2.
 #show problem/2.

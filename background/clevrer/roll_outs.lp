@@ -56,11 +56,11 @@ expected(Q,E) :- likeliest(Q,E), offers(Q,S), not member(S,next,E,_).
 found(Q,C) :- expected(Q,E), offers(Q,S), choice(Q,C,Offered), fits(S,Offered,E).
 passed_over(Q,E) :- option(choices), candidate(Q,E,_), not likeliest(Q,E).
 
-problem(Q,no_roll_out(W)) :- part(Q,S,Set), world(S,Set,W), not roll_out(S,W,_,_).
+problem(Q,no_roll_out(W)) :- subject(Q,S,Set), world(S,Set,W), not roll_out(S,W,_,_).
 
 % ---- What an answer rests on
 
-about(Q,S,W) :- part(Q,S,Set), world(S,Set,W), roll_out(S,W,R,_), not given(R).
+about(Q,S,W) :- subject(Q,S,Set), world(S,Set,W), roll_out(S,W,R,_), not given(R).
 odds((Q,C),Percent) :- about(Q,S,W), choice(Q,C,Offered),
     Percent = #max { 0; Own : fits(S,Offered,E), chance(S,W,E,Own) }.
 odds(Q,event(E,Percent)) :- about(Q,S,W), not choice(Q,_,_), chance(S,W,E,Percent).

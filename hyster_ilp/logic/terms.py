@@ -43,10 +43,9 @@ class Fn:
     args: "tuple[Term, ...]" = ()
 
     def __str__(self) -> str:
-        arguments = ",".join(map(str, self.args))
-        if not self.name:
-            return f"({arguments},)" if len(self.args) == 1 else f"({arguments})"
-        return f"{self.name}({arguments})" if self.args else self.name
+        if not self.args:
+            return self.name or "()"
+        return f"{self.name}({','.join(map(str, self.args))}{'' if self.name or self.args[1:] else ','})"
 
     @property
     def signature(self) -> "Signature":

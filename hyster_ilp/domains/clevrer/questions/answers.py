@@ -1,7 +1,7 @@
 """Answering questions: detect the events, roll out what is asked about, then let clingo run each query."""
 
 from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -58,6 +58,7 @@ def compile_questions(
     named = {scene.name: scene for scene in scenes}
     by_name = {called: named[name] for called, name in known_as(list(named)).items()}
     defined = {event.name for event in rules.instants}
+    lacking = {word: events - defined for word, events in _EVENTS_BEHIND.items() if events - defined}
     queries: defaultdict[Scene, list[Query]] = defaultdict(list)
     refused = {}
     for place, question in enumerate(questions):
@@ -68,7 +69,7 @@ def compile_questions(
             query = Query(place, question, term, [parse(text, "choice") for text in question.choices.values()])
             if (scene := by_name.get(question.scene)) is None:
                 raise HysterError("There are no tracks for its scene.")
-            _check(query, scene, defined)
+            _check(query, scene, lacking)
             queries[scene].append(query)
         except HysterError as error:
             refused[place] = Reply(question, kind, problem=str(error))
@@ -80,14 +81,19 @@ def known_as(names: Sequence[str]) -> dict[str, str]:
     return {scene_name(name): name for name in names} | {name: name for name in names}
 
 
-def _check(query: Query, scene: Scene, defined: set[str]) -> None:
-    terms = [term for term in subterms(query.term, *query.choices) if isinstance(term, Fn)]
-    words = {term.name for term in terms}
-    if missing := sorted(set().union(*(_EVENTS_BEHIND.get(word, ()) for word in words)) - defined):
-        raise HysterError(f"The rules do not define {' or '.join(missing)}. Put --rules refined before them.")
-    things = [term.args for term in terms if term.name == "thing"]
+def _has_word(terms: Sequence[Fn], word: str) -> bool:
+    return any(isinstance(term, Fn) and term.name == word for term in subterms(*terms))
+
+
+def _check(query: Query, scene: Scene, lacking: Mapping[str, set[str]]) -> None:
+    """`lacking` has, for a word, the events behind it that the rules do not define."""
+    terms = (query.term, *query.choices)
+    undefined = {event for word, events in lacking.items() if _has_word(terms, word) for event in events}
+    if undefined:
+        raise HysterError(f"The rules do not define {' or '.join(sorted(undefined))}. Put --rules refined before them.")
     for index, key in enumerate(ATTRIBUTES):
-        if key not in scene.attributes and (key in words or any(str(thing[index]) != "any" for thing in things)):
+        things = (term.args for term in subterms(*terms) if isinstance(term, Fn) and term.name == "thing")
+        if key not in scene.attributes and (_has_word(terms, key) or any(str(own[index]) != "any" for own in things)):
             raise HysterError(f"The tracks do not give each object one {key}.")
     if scene.clock.last - scene.clock.first > MOST_FRAMES:
         raise HysterError(f"Questions take scenes of up to {MOST_FRAMES:,} frames. Check its frame numbers.")

@@ -29,7 +29,7 @@ def _term(name: str, *args: Term) -> Fn:
 @v_args(inline=True)
 class _Compiler(Transformer[Token, Fn]):
     def _word(self, word: Token) -> Fn:
-        return Fn(str(word))
+        return Fn(word.value)
 
     color = material = shape = attribute = state = passage = place = edge = relation = negation = _word
 
@@ -160,16 +160,20 @@ def parse(text: str, start: str = "question") -> Fn:
 
 def _feed(words: list[re.Match[str]], start: str) -> tuple[InteractiveParser, int]:
     """The parser, and how many of the words it took."""
-    parser, terminals = _parser()
-    state = parser.parse_interactive("", start=start)
+    state = _parser()[0].parse_interactive("", start=start)
     for taken, match in enumerate(words):
-        word = match[0].lower().replace("’", "'")
-        word = SPELLING.get(word, word)
         try:
-            state.feed_token(Token(terminals.get(word, "UNKNOWN"), word))
+            state.feed_token(_token(match[0]))
         except UnexpectedToken:
             return state, taken
     return state, len(words)
+
+
+@lru_cache(maxsize=1024)
+def _token(written: str) -> Token:
+    word = written.lower().replace("’", "'")
+    word = SPELLING.get(word, word)
+    return Token(_parser()[1].get(word, "UNKNOWN"), word)
 
 
 def kind_of(query: Fn) -> str:
