@@ -6,8 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hyster_ilp.api.converting import write_in_form
-from hyster_ilp.api.jobs import one_scene
-from hyster_ilp.api.reading import label_reader, labelled_for, read_tracks, reader, workers_on
+from hyster_ilp.api.reading import label_reader, labelled_for, one_scene, read_tracks, reader, workers_on
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.limits import Limits
 from hyster_ilp.logic.program import Program

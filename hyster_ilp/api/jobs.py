@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from hyster_ilp.api.loading import effects, load_modes, read_layers
 from hyster_ilp.api.reading import Source
 from hyster_ilp.api.settings import Settings
-from hyster_ilp.base.errors import HysterError, some, suggest
+from hyster_ilp.base.errors import HysterError, some
 from hyster_ilp.engine.plain import PlainProgram
 from hyster_ilp.io.labels.restated import without_restated_labels
 from hyster_ilp.learning.native import Native
@@ -137,12 +137,3 @@ def facts(scene: Scene, rules: Program, settings: Settings | None = None) -> str
         f"% {name} = {constant.value}\n" for name, constant in in_use(rules.constants, rules.statements).items()
     )
     return f"{heading}{constants}\n{PlainProgram(rules).text(prepared)}"
-
-
-def one_scene(scenes: Sequence[Scene], name: str | None) -> Scene:
-    by_name = {scene.name: scene for scene in scenes}
-    if name is None and len(scenes) > 1:
-        raise HysterError(f"The tracks have {len(scenes):,} scenes. Choose one with --scene: {some(list(by_name))}.")
-    if name is not None and name not in by_name:
-        raise HysterError(f"The tracks have no scene {name}.{suggest(name, by_name)}")
-    return scenes[0] if name is None else by_name[name]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from hyster_ilp.api import jobs, loading, reading
+from hyster_ilp.api import loading, reading
 from hyster_ilp.api.detecting import detect_in_scenes
 from hyster_ilp.api.explaining import Detection
 from hyster_ilp.api.inputs import (
@@ -30,6 +30,7 @@ from hyster_ilp.api.inputs import (
     listed,
     table_of_array,
 )
+from hyster_ilp.api.reading import one_scene
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.files import write_text
 from hyster_ilp.base.ledger import check_output, in_use, own_ledger
@@ -255,7 +256,7 @@ def explain(scenes: Scenes, rules: Rules, event: Event, *, settings: Options = N
         ``detected`` says which it is, and ``conditions`` has each condition with its value.
     """
     options, event = as_settings(settings), as_event(event)
-    scene = jobs.one_scene(as_scenes(scenes), event.scene)
+    scene = one_scene(as_scenes(scenes), event.scene)
     return Detection([scene], as_rules(rules, options), options).explain(event)
 
 

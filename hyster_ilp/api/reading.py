@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from hyster_ilp.api.formats import FORMATS
 from hyster_ilp.api.perceiving import VIDEOS, read_video
 from hyster_ilp.api.settings import Settings
+from hyster_ilp.base.errors import HysterError, some, suggest
 from hyster_ilp.base.executor import Jobs
 from hyster_ilp.domains.clevrer.vocabulary import described
 from hyster_ilp.logic.program import Program
@@ -51,6 +52,15 @@ def read_tracks(sources: Sequence[Source], settings: Settings | None = None, rul
     files = Files(sources, reader(settings, rules), streams=False)
     # Tracks that are wanted here are read here, even if there is a cluster.
     return read_all(files, workers_on(files, settings) if files.has_videos else settings.jobs)
+
+
+def one_scene(scenes: Sequence[Scene], name: str | None) -> Scene:
+    by_name = {scene.name: scene for scene in scenes}
+    if name is None and len(scenes) > 1:
+        raise HysterError(f"The tracks have {len(scenes):,} scenes. Choose one with --scene: {some(list(by_name))}.")
+    if name is not None and name not in by_name:
+        raise HysterError(f"The tracks have no scene {name}.{suggest(name, by_name)}")
+    return scenes[0] if name is None else by_name[name]
 
 
 def tracks_from_table(table: "pl.DataFrame", settings: Settings | None = None, name: str = "table") -> Tracks:

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, is_dataclass
+from dataclasses import dataclass, field, is_dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from hyster_ilp.api.cleaning import CleaningSettings
 from hyster_ilp.api.schema import check_value, types_in
@@ -23,14 +23,15 @@ from hyster_ilp.perception.settings import PerceptionSettings
 from hyster_ilp.scene.scene import SPACES
 from hyster_ilp.tuning.search import TuningSettings
 
+Group = TypeVar("Group", bound=Any)
 BACKGROUNDS = ("auto", "clevrer", "none")
 EXECUTORS = ("local", "dask")
 MOST_JOBS = 256
-# Hydra takes longer to start than many commands take to run, so what it makes of the commonest overrides is listed.
-KNOWN_OVERRIDES: dict[str, tuple[str, Any]] = {
-    f"{key}={value}": (key, value)
-    for key, values in {"space": SPACES, "jobs": range(1, MOST_JOBS + 1)}.items()
-    for value in values
+_PLAIN: dict[str, tuple[type, Callable[[str], object]]] = {
+    # values that can be read in only one way, and the types of the settings that take them as they are
+    r"true|false": (bool, lambda text: text == "true"),
+    r"0|[1-9][0-9]{0,8}": (int, int),
+    r"(0|[1-9][0-9]{0,8})(\.[0-9]+)?": (float, float),
 }
 
 
@@ -108,9 +109,36 @@ def is_override(argument: str) -> bool:
 
 
 def load_settings(overrides: Sequence[str] = ()) -> Settings:
-    if all(text in KNOWN_OVERRIDES for text in overrides):
-        return Settings(**dict(KNOWN_OVERRIDES[text] for text in overrides))
+    """Hydra takes longer to start than many commands take to run, so plain numbers and switches are set without it."""
+    try:
+        return _with_plain_values(Settings(), [text.partition("=")[::2] for text in overrides])
+    except (LookupError, HysterError):
+        return composed_settings(overrides)
 
+
+def _with_plain_values(settings: Group, given: Sequence[tuple[str, str]]) -> Group:
+    """This raises `LookupError` for a key or a value that is not plain."""
+    types, changes = types_in(settings), {}
+    for key, text in given:
+        name, is_nested, _ = key.partition(".")
+        if not is_nested:
+            changes[name] = text if key == "space" and text in SPACES else _plain_value(text, types[name])
+        elif name in types and is_dataclass(group := getattr(settings, name)):
+            inner = [(own.partition(".")[2], value) for own, value in given if own.startswith(f"{name}.")]
+            changes[name] = _with_plain_values(group, inner)
+        else:
+            raise LookupError(key)
+    return replace(settings, **changes) if changes else settings
+
+
+def _plain_value(text: str, kind: Any) -> Any:
+    for form, (wanted, read) in _PLAIN.items():
+        if kind in (wanted, wanted | None) and re.fullmatch(form, text):
+            return read(text)
+    raise LookupError(text)
+
+
+def composed_settings(overrides: Sequence[str]) -> Settings:
     from hyster_ilp.api.overrides import compose
 
     others = any(text.startswith(("learner=", "config=")) for text in overrides)

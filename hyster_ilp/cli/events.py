@@ -133,13 +133,13 @@ def facts(
     """Print one scene and the rules as a program for stock clingo."""
     from hyster_ilp.api import jobs
     from hyster_ilp.api.loading import load_rules
-    from hyster_ilp.api.reading import read_tracks
+    from hyster_ilp.api.reading import one_scene, read_tracks
 
     check_suffix(out, LOGIC)
     sources, settings = split_settings(tracks, outputs=[out])
     rule_set = load_rules(rules or DEFAULT_RULES, settings)
     read = read_tracks(sources, settings, rule_set)
-    program = jobs.facts(jobs.one_scene(read.scenes, scene), rule_set, settings)
+    program = jobs.facts(one_scene(read.scenes, scene), rule_set, settings)
     if out:
         write_text(out, program)
     else:

@@ -73,9 +73,9 @@ def ask(
     as_json: Json = False,
 ) -> None:
     """Answer one question about one scene."""
-    from hyster_ilp.api import answering, jobs
+    from hyster_ilp.api import answering
     from hyster_ilp.api.loading import load_rules
-    from hyster_ilp.api.reading import read_tracks
+    from hyster_ilp.api.reading import one_scene, read_tracks
 
     (*sources, question), settings = split_settings(arguments)
     if not sources:
@@ -83,7 +83,7 @@ def ask(
             'Give the tracks and then the question, as in: hyster ask sim_1.json "How many collisions happen?"'
         )
     rule_set = load_rules(rules or DEFAULT_RULES, settings)
-    chosen = jobs.one_scene(read_tracks(sources, settings, rule_set).scenes, scene)
+    chosen = one_scene(read_tracks(sources, settings, rule_set).scenes, scene)
     reply = answering.ask(chosen, question, rule_set, choice or [], settings, why)
     if as_json:
         marks = reply.answer

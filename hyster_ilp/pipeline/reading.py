@@ -15,7 +15,6 @@ from hyster_ilp.io.binary import refuse_binary
 from hyster_ilp.io.format import TABLES, Contents, Format, InputFile, Notes, NoTracks
 from hyster_ilp.io.settings import ReadingSettings
 from hyster_ilp.io.table import heading
-from hyster_ilp.io.tracks import movement, tracks_csv
 from hyster_ilp.io.tracks.adjusting import adjusted, other_names, renamed_objects
 from hyster_ilp.io.workbook import WORKBOOKS
 from hyster_ilp.pipeline.formats import Formats
@@ -92,6 +91,8 @@ class Reader:
 
     def scenes_in_table(self, table: "pl.DataFrame", name: str) -> list[Scene]:
         """A data frame of tracks, or a `movement` dataset. `name` is its scene's, unless it has a column for that."""
+        from hyster_ilp.io.tracks import movement, tracks_csv
+
         file = self._file(A_TABLE)
         with _numbers_in_range(file):
             if movement.is_dataset(table):
@@ -145,7 +146,9 @@ class Reader:
         if known and named:
             raise HysterError(f"{file.path}: holds labels, and no tracks. Name it after --labels.")
         if not known and (suffix in TABLES or (named and (suffix in WORKBOOKS or suffix not in self.formats.suffixes))):
-            tracks_csv.refuse_header(file, named)
+            from hyster_ilp.io.tracks.tracks_csv import refuse_header
+
+            refuse_header(file, named)
         if named:
             refuse_binary(file.path)
             possible = " or ".join(known.name for known in self.formats if suffix in known.suffixes)

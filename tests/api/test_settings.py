@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hyster_ilp.api.schema import types_in
-from hyster_ilp.api.settings import KNOWN_OVERRIDES, Settings, load_settings
+from hyster_ilp.api.settings import Settings, composed_settings, load_settings
 from hyster_ilp.base.errors import HysterError
 
 RAW = ("NoneType", "Optional", "Traceback", "omegaconf", "Config", "object_type", "could not be converted", "Exception")
@@ -105,6 +105,12 @@ def test_a_long_setting_is_no_file_name(hyster, tmp_path):
     assert "2 events" in hyster("detect", "t.csv", "--rules", "r.lp", f"clean.regions.nest=[{outline}]").out
 
 
-@pytest.mark.parametrize("text", [*list(KNOWN_OVERRIDES)[:4], list(KNOWN_OVERRIDES)[-1]])
-def test_the_known_overrides_mean_what_hydra_makes_of_them(text):
-    assert load_settings([text]) == load_settings([text, "seed=0"]) != Settings()
+def test_plain_values_mean_what_hydra_makes_of_them(monkeypatch):
+    monkeypatch.setattr("hyster_ilp.api.settings.composed_settings", lambda _: None)
+    texts = (f"{key}={value}" for key in keys_of(Settings()) for value in ("false", "true", "2", "0.5", "2d"))
+    plain = list({text.partition("=")[0]: text for text in texts if load_settings([text])}.values())
+    assert {"space=2d", "jobs=2", "learner.folds=2", "read.fps=0.5", "answers.abduction=true"} <= set(plain)
+    for overrides in (plain, ["read.fps=30", "fast=false", "clean.bridge=0", "read.fps=25"]):
+        assert repr(load_settings(overrides)) == repr(composed_settings(overrides))
+    for text in ("seed=01", "seed=1_0", "seed=1.0", "fast=1", "+seed=1", "seed", "read=1", "seed.x=1", "jobs=0"):
+        assert load_settings([text]) is None

@@ -11,14 +11,15 @@ from hyster_ilp.domains.clevrer.formats.tracks import scene_name
 from hyster_ilp.domains.clevrer.vocabulary import ATTRIBUTES
 from hyster_ilp.io.format import Contents, Format, InputFile
 from hyster_ilp.io.json_file import expecting
-from hyster_ilp.io.tracks.building import build_scene
-from hyster_ilp.io.tracks.identities import linked
 from hyster_ilp.io.tracks.rows import Detections, Names
 
 _MAX_PIXELS = 10**9  # of a mask; a larger size is a damaged file's
 
 
 def _read(file: InputFile) -> Contents:
+    from hyster_ilp.io.tracks.building import build_scene
+    from hyster_ilp.io.tracks.identities import linked
+
     with expecting(file.path, "CLEVRER detections"):
         frames = [int(step["frame_index"]) for step in file.json["frames"]]
         found = [
