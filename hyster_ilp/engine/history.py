@@ -1,12 +1,15 @@
 """What the rules derive in one scene."""
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
 
 from hyster_ilp.logic.program import Program
 from hyster_ilp.scene.events import Event, Events
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.scene.stretches import united
 
+Item = TypeVar("Item")
 Ground = tuple[str, ...]  # an event or fluent: its name, then its objects
 
 
@@ -26,34 +29,53 @@ class History:
 
     def events(self, scene: Scene, rules: Program) -> Events:
         """In the user's frames. A symmetric event is one row, whichever order of its objects was derived."""
-        clock, order = scene.clock, {name: index for index, name in enumerate(scene.objects)}
-
-        def canonical(ground: Ground) -> Ground:
-            name, *objects = ground
-            if rules.assumptions.is_symmetric(name):
-                objects.sort(key=lambda text: (order.get(text, len(order)), text))
-            return rules.assumptions.label(name), *objects
-
-        instants: dict[Ground, set[int]] = {}
-        for event, times in self.occurrences.items():
-            instants.setdefault(canonical(event), set()).update(times)
-        events = [
-            Event.of(scene.name, name, objects, frame, frame)
-            for (name, *objects), times in instants.items()
-            for frame in map(clock.frame, times)
-        ]
-
-        lasting: dict[Ground, list[tuple[int, int]]] = {}
-        for fluent in self.switches:
-            if (fluent[0], len(fluent) - 1) in rules.lasting:
-                # holdsAt lags by a step: the event is under way at T when its fluent holds at T+1.
-                inside = [(max(first - 1, 0), last - 1) for first, last in self.spans(fluent, clock.count) if last]
-                lasting.setdefault(canonical(fluent), []).extend(inside)
-        events += [
-            Event.of(scene.name, name, objects, *clock.span(int(first), int(last)))
-            for (name, *objects), spans in lasting.items()
-            for first, last in united(spans)
-        ]
+        order = {name: index for index, name in enumerate(scene.objects)}
+        maker = EventMaker(scene, rules, lambda name: (order.get(name, len(order)), name))
+        # holdsAt lags by a step: the event is under way at T when its fluent holds at T+1.
+        lasting = (
+            (fluent, (max(first - 1, 0), last - 1))
+            for fluent in self.switches
+            if (fluent[0], len(fluent) - 1) in rules.lasting
+            for first, last in self.spans(fluent, scene.clock.count)
+            if last
+        )
+        events = [*maker.instants(self.occurrences.items()), *(bout.event for bout in maker.bouts(lasting))]
         events.sort()
         events.sort(key=lambda event: event.start)
         return events
+
+
+class Bout(NamedTuple):
+    event: Event
+    first: int  # step
+    last: int
+
+
+@dataclass(frozen=True)
+class EventMaker:
+    """Turns what rules derive into the user's events: with their names and frames, and in one order if symmetric."""
+
+    scene: Scene
+    rules: Program
+    order: Callable[[str], tuple[int, str]]  # of objects
+
+    def instants(self, occurrences: Iterable[tuple[Ground, Iterable[int]]]) -> Events:
+        return [
+            Event.of(self.scene.name, name, objects, frame, frame)
+            for (name, *objects), groups in self._grouped(occurrences).items()
+            for frame in map(self.scene.clock.frame, set().union(*groups))
+        ]
+
+    def bouts(self, spans: Iterable[tuple[Ground, tuple[int, int]]]) -> Iterator[Bout]:
+        """From the first and last steps of stretches in which events are under way. Those that touch become one."""
+        for (name, *objects), own in self._grouped(spans).items():
+            for first, last in (map(int, span) for span in united(own)):
+                yield Bout(Event.of(self.scene.name, name, objects, *self.scene.clock.span(first, last)), first, last)
+
+    def _grouped(self, items: Iterable[tuple[Ground, Item]]) -> dict[Ground, list[Item]]:
+        assumptions, groups = self.rules.assumptions, dict[Ground, list[Item]]()
+        for (name, *objects), item in items:
+            if assumptions.is_symmetric(name):
+                objects.sort(key=self.order)
+            groups.setdefault((assumptions.label(name), *objects), []).append(item)
+        return groups

@@ -73,13 +73,6 @@ def parse(text: str, name: str) -> Iterator[Parsed]:
             yield Parsed(meaning, (begin.line, begin.column), (end.line, end.column))
 
 
-def parse_statement(text: str, where: str) -> Statement:
-    """One statement, which need not be safe."""
-    nodes: list[AST] = []
-    ast.parse_string(text, nodes.append)
-    return _Reader().statement(nodes[-1], where)
-
-
 def is_safe(statement: Statement) -> bool:
     """Whether something gives each of its variables a value, as clingo judges it."""
     try:

@@ -11,7 +11,7 @@ from hyster_ilp.experiments.spatial import as_files
 from hyster_ilp.learning.hypothesis import Condition
 from hyster_ilp.learning.table.binning import Column
 from hyster_ilp.learning.table.entailment import Entailment
-from hyster_ilp.logic.parsing import parse_statement
+from hyster_ilp.logic.parsing import parse
 from hyster_ilp.scene.events import Event
 from tests.helpers import rules_of
 from tests.space.strategies import scene_from
@@ -84,7 +84,7 @@ def test_an_example_is_covered_by_what_its_facts_entail():
 
 def test_the_search_skips_what_a_clause_settles():
     atoms = ["ntpp,A,B", "ntpp,B,C", "pp,A,B", "dc,A,B", "ntpp,A,C", "ec,A,C", "po,A,D"]
-    heads = (parse_statement(f"holds_in(topology({own}),T) :- p(A,B,C,D,T).", "").heads[0] for own in atoms)
+    heads = ([*parse(f"holds_in(topology({own}),T) :- p(A,B,C,D,T).", "")][-1].meaning[0].heads[0] for own in atoms)
     entailment = Entailment([Column(Condition(head), [0]) for head in heads])
     assert [atoms[column] for column in entailment.worth_trying([0])] == ["ntpp,B,C", "ntpp,A,C", "ec,A,C", "po,A,D"]
     assert [atoms[column] for column in entailment.worth_trying([0, 1])] == ["po,A,D"]

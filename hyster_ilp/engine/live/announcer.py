@@ -1,21 +1,19 @@
 """From what a model has settled to what a user is told."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hyster_ilp.engine.codes import Codes
-from hyster_ilp.engine.history import Ground
+from hyster_ilp.engine.history import Bout, EventMaker, Ground
 from hyster_ilp.engine.live.model import Settled
+from hyster_ilp.engine.runs import Runs
 from hyster_ilp.engine.topics import Kind, Topic
 from hyster_ilp.io.tracks.rows import natural
 from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.terms import Fn, plain_text
-from hyster_ilp.scene.events import Event, Events
+from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
-from hyster_ilp.scene.stretches import united
-
-Spans = dict[Ground, list[tuple[int, int]]]  # by objects, the first and last times at which an event holds
 
 
 class Start(NamedTuple):
@@ -46,53 +44,32 @@ class Announcer:
     """For one scene. It gives the events that `History.events` gives for the whole of it."""
 
     def __init__(self, rules: Program) -> None:
-        self._assumptions = rules.assumptions
-        self._under_way: dict[Topic, dict[Ground, int]] = {}  # with the time at which each began
+        self._rules = rules
+        self._under_way: dict[Topic, list[Bout]] = {}
 
     def news(self, settled: Iterable[Settled], codes: Codes, scene: Scene, is_last: bool) -> News:
-        news = News()
-        for own in settled:
-            if len(own.runs) or self._under_way.get(own.topic):
-                own = own._replace(stop=min(own.stop, scene.clock.count))
-                label, spans = self._assumptions.label(plain_text(Fn(own.topic.name))), self._spans(own, codes)
-                is_instant = own.topic.kind == Kind.EVENT
-                news.extend(
-                    _instants(label, spans, scene) if is_instant else self._lasting(label, spans, scene, own, is_last)
-                )
+        news, maker = News(), EventMaker(scene, self._rules, natural)
+        for topic, runs, start, stop in settled:
+            stop, name = min(stop, scene.clock.count), plain_text(Fn(topic.name))
+            spans = list(_spans(name, runs, stop, codes))
+            if topic.kind == Kind.EVENT:
+                news.events.extend(maker.instants((event, range(first, last + 1)) for event, (first, last) in spans))
+                continue
+            spans += [((name, *own.event.objects), (own.first, own.last)) for own in self._under_way.pop(topic, [])]
+            for bout in maker.bouts(spans):
+                if bout.first >= start:
+                    news.started.append(Start(scene.name, bout.event.event, bout.event.objects, bout.event.start))
+                if bout.last == stop - 1 and not is_last:
+                    self._under_way.setdefault(topic, []).append(bout)
+                else:
+                    news.events.append(bout.event)
         news.started.sort(key=lambda own: (own.start, own))
         news.events.sort(key=lambda own: (own.end, own))
         return news
 
-    def _spans(self, settled: Settled, codes: Codes) -> Spans:
-        """Within the scene. A symmetric event has one order of its objects, whichever was derived."""
-        runs, spans = settled.runs, Spans()
-        is_symmetric = self._assumptions.is_symmetric(settled.topic.name)
-        for first, last, *keys in zip(*(own.tolist() for own in (runs.first, runs.last, *runs.keys[1:])), strict=True):
-            if (first := max(first, 0)) <= (last := min(last, settled.stop - 1)):
-                names = [plain_text(codes.term(key)) for key in keys]
-                spans.setdefault(tuple(sorted(names, key=natural) if is_symmetric else names), []).append((first, last))
-        return spans
 
-    def _lasting(self, label: str, spans: Spans, scene: Scene, settled: Settled, is_last: bool) -> News:
-        for objects, first in self._under_way.get(settled.topic, {}).items():
-            spans.setdefault(objects, []).append((first, settled.start - 1))
-        news, self._under_way[settled.topic] = News(), {}
-        for objects, own in spans.items():
-            for first, last in (map(int, span) for span in united(own)):
-                frames = scene.clock.span(first, last)
-                if first >= settled.start:
-                    news.started.append(Start(scene.name, label, objects, frames[0]))
-                if last == settled.stop - 1 and not is_last:
-                    self._under_way[settled.topic][objects] = first
-                else:
-                    news.events.append(Event.of(scene.name, label, objects, *frames))
-        return news
-
-
-def _instants(label: str, spans: Spans, scene: Scene) -> News:
-    times = {
-        (objects, time) for objects, own in spans.items() for first, last in own for time in range(first, last + 1)
-    }
-    return News(
-        [], [Event.of(scene.name, label, objects, frame := scene.clock.frame(time), frame) for objects, time in times]
-    )
+def _spans(name: str, runs: Runs, stop: int, codes: Codes) -> Iterator[tuple[Ground, tuple[int, int]]]:
+    """The runs' events, with their first and last times from the scene's start up to `stop`."""
+    for first, last, *keys in zip(*(own.tolist() for own in (runs.first, runs.last, *runs.keys[1:])), strict=True):
+        if (first := max(first, 0)) <= (last := min(last, stop - 1)):
+            yield (name, *(plain_text(codes.term(key)) for key in keys)), (first, last)

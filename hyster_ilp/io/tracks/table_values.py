@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from hyster_ilp.base.arrays import Floats
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.io.format import InputFile
 from hyster_ilp.io.table import LINE, NOT_A_NUMBER, Table, as_text
 from hyster_ilp.io.tracks.identities import guarded_identity, identity
 from hyster_ilp.io.tracks.row_store import Columns, RowStore, row_store
 from hyster_ilp.io.tracks.rows import MEASURED, NUMERIC, OF_THE_SCENE, Names
-from hyster_ilp.io.tracks.track_columns import BOX, Layout, layout_of
+from hyster_ilp.io.tracks.track_columns import BOX, Layout, layout_of, with_centres
 
 if TYPE_CHECKING:
     import polars as pl
@@ -141,7 +142,7 @@ class TableValues:
                 columns[name] = self._coded(name, table.cells[title])
         if "scene" in layout.columns:
             table.refuse_empty(layout.columns["scene"])
-        columns |= {name: values.to_numpy() for name, values in _placed(table, layout, numbers).items()}
+        columns |= _placed(table, layout, numbers)
         if "heading" in columns:
             self.widest_heading = np.fmax.reduce(np.abs(columns["heading"]), initial=self.widest_heading)
         self.store.add(columns.pop("scene", np.zeros(len(table.cells), dtype=np.int32)), columns)
@@ -220,31 +221,24 @@ def _long(tables: Iterable[Table], layout: Layout) -> Iterator[Table]:
             yield replace(table, cells=cells)
 
 
-def _placed(table: Table, layout: Layout, numbers: dict[str, "pl.Series"]) -> dict[str, "pl.Series"]:
+def _placed(table: Table, layout: Layout, cells: dict[str, "pl.Series"]) -> dict[str, Floats]:
     """The numbers with a centre and a size in place of a box or of points, and with any heading in radians."""
     import polars as pl
 
-    if "heading_degrees" in numbers:
-        numbers.setdefault("heading", numbers.pop("heading_degrees") * (np.pi / 180))
     if layout.points and not layout.is_wide:
         for axis in layout.axes:
             parts = {f"p{number}_{axis}": table.numbers(point[axis]) for number, point in layout.points.items()}
-            numbers |= parts | {axis: pl.DataFrame(parts).mean_horizontal()}
-    for axis, size, low, high in (("x", "width", "left", "right"), ("y", "height", "top", "bottom")):
-        if low in numbers and high in numbers:
-            numbers.setdefault(size, (numbers[high] - numbers[low]).abs())
-            numbers.setdefault(axis, (numbers[high] + numbers[low]) / 2)
-        elif axis not in numbers:
-            numbers[axis] = numbers[low] + numbers[size] / 2
+            cells |= parts | {axis: pl.DataFrame(parts).mean_horizontal()}
+    numbers = with_centres({name: values.to_numpy() for name, values in cells.items()})
     table.refuse(
-        numbers["x"].is_null() != numbers["y"].is_null(),
+        pl.Series(np.isnan(numbers["x"]) != np.isnan(numbers["y"])),
         "only one of x and y has a value. Is the row cut short? Fill in both, or neither.",
     )
     if layout.is_geographic:
         for axis, most in (("x", 360), ("y", 90)):
             table.refuse_cell(
-                (numbers[axis].abs() > most).fill_null(False),
+                pl.Series(np.abs(numbers[axis]) > most),
                 layout.columns[axis],
                 "which is too large for degrees. If these are lengths, give their unit, as in read.unit=m.",
             )
-    return {name: values for name, values in numbers.items() if name not in BOX}
+    return numbers

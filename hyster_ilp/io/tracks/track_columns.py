@@ -1,12 +1,13 @@
 """Which column of a table of tracks is which: first by its heading, and then by what it holds."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from hyster_ilp.base.arrays import Floats
 from hyster_ilp.base.errors import HysterError, some, suggest
 from hyster_ilp.io.format import InputFile
 from hyster_ilp.io.settings import ReadingSettings
@@ -277,3 +278,17 @@ def _identifying(top: Table, moment: Sequence[str], others: Sequence[str]) -> st
         if is_names and 2 * cells.n_unique() <= len(cells) and not _repeats(top, [*moment, title]):
             return title
     return None
+
+
+def with_centres(columns: Mapping[str, Floats]) -> dict[str, Floats]:
+    """The columns with a centre and a size in place of a box, and with any heading in degrees as radians."""
+    numbers = dict(columns)
+    if "heading_degrees" in numbers:
+        numbers.setdefault("heading", numbers.pop("heading_degrees") * (np.pi / 180))
+    for axis, size, low, high in (("x", "width", "left", "right"), ("y", "height", "top", "bottom")):
+        if low in numbers and high in numbers:
+            numbers.setdefault(size, np.abs(numbers[high] - numbers[low]))
+            numbers.setdefault(axis, (numbers[high] + numbers[low]) / 2)
+        elif axis not in numbers:
+            numbers[axis] = numbers[low] + numbers[size] / 2
+    return {name: values for name, values in numbers.items() if name not in BOX}
