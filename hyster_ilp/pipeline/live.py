@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from math import inf, sqrt
 
 import numpy as np
 
@@ -11,11 +12,16 @@ from hyster_ilp.engine.live.model import LiveModel
 from hyster_ilp.engine.live.schedule import Delay, schedule_of
 from hyster_ilp.io.stream.frames import Frames, Wanted
 from hyster_ilp.io.stream.rows import BadRow, RowReader
+from hyster_ilp.io.table import LINE
+from hyster_ilp.logic.assumptions import POSITION
 from hyster_ilp.logic.checks import check_rules
 from hyster_ilp.logic.fit import check_fit
 from hyster_ilp.logic.program import Program
 from hyster_ilp.pipeline.reading import Reader
+from hyster_ilp.scene.bounds import Bounds
+from hyster_ilp.scene.names import LARGEST
 from hyster_ilp.scene.pieces import joined
+from hyster_ilp.scene.places import on_the_floor
 from hyster_ilp.scene.scene import Scene
 from hyster_ilp.scene.streaming import StreamCleaner
 from hyster_ilp.space.measures import DefinedMeasure, rate_of
@@ -27,6 +33,8 @@ _STEPS_TO_CHECK = 250  # after which names and sizes are compared with the rules
 # are run only so often as adds this share to the shortest delay.
 _LONG_DELAY, _ADDED_SHARE = 24, 1 / 8
 _SILENCE = 250  # frames of other scenes, after which a scene with no row is over
+_LEAP_GROWTH = 4  # a measure can be a few times as large as the leap that it measures, as an acceleration is
+_TYPICAL_WIDTHS = 10  # of the scenes that rules were fitted to: a point that is no further off is always believed
 
 
 @dataclass(frozen=True)
@@ -54,9 +62,9 @@ class LiveScene:
     """Cleans one scene and runs the rules on it, a piece at a time."""
 
     def __init__(self, first: Scene, rules: Program, interpolate: bool) -> None:
-        """`first` is the scene's first piece. It has still to be added."""
+        """`first` is the scene's first piece. It has still to be added. All pieces are in the rules' unit."""
         self._rules, assumptions = rules, rules.assumptions
-        step, first = assumptions.step_for(_without_rows(first), interpolate), assumptions.in_own_unit(first)
+        step = assumptions.step_for(_without_rows(first), interpolate)
         self._cleaner = StreamCleaner(_without_rows(first), step, assumptions.cleaning)
         self._opening: Scene | None = self._cleaner.add(_without_rows(first))  # kept until it is long enough to check
         self._check(self._opening, are_whole=False)
@@ -74,7 +82,7 @@ class LiveScene:
 
     def add(self, piece: Scene, is_last: bool = False) -> News:
         """The piece's rows are in the order of time, and its clock counts all the frames so far."""
-        news, piece = News(), self._rules.assumptions.in_own_unit(piece)
+        news = News()
         piece, self._waiting = joined(self._waiting, piece) if self._waiting else piece, None
         if piece.clock.count <= self._arrived + self._held and not is_last:
             self._waiting = piece
@@ -130,6 +138,7 @@ class Stream:
         self._wanted = _wanted_by(rules)
         self._frames: dict[str, Frames] = {}
         self._scenes: dict[str, LiveScene] = {}
+        self._bounds: dict[str, Bounds] = {}
         self._over: set[str] = set()
         self.delays: Delays | None = None  # known once the first frames have shown the step
 
@@ -176,16 +185,38 @@ class Stream:
         self._over.add(name)
         news = self._run(name, self._frames.pop(name).piece(is_last=True), is_last=True)
         self._scenes.pop(name, None)
+        self._bounds.pop(name, None)
         return news
 
     def _run(self, name: str, piece: Scene | None, is_last: bool) -> News:
         if piece is None:
             return News()
-        piece = self._reader.as_settings_say(piece)
+        piece = self._within_bounds(self._rules.assumptions.in_own_unit(self._reader.as_settings_say(piece)))
         if name not in self._scenes:
             self._scenes[name] = LiveScene(piece, self._rules, self._interpolate)
             self.delays = self._scenes[name].delays
         return self._scenes[name].add(piece, is_last)
+
+    def _within_bounds(self, piece: Scene) -> Scene:
+        numbers = dict(piece.numbers)
+        lines, piece = numbers.pop(LINE), replace(piece, numbers=numbers)
+        homography = self._rules.assumptions.cleaning.homography if piece.space != "3d" else ()
+        measured = on_the_floor(piece, homography) if homography else piece
+        if piece.name not in self._bounds:
+            self._bounds[piece.name] = _bounds_for(self._rules, measured.space)
+        too_far = self._bounds[piece.name].too_far(measured)
+        for line in lines[too_far]:
+            self._skip(int(line), "it is so far from the other positions that the rules' integers could not hold that")
+        return piece.rows(~too_far) if too_far.any() else piece
+
+
+def _bounds_for(rules: Program, space: str | None) -> Bounds:
+    assumptions, looked_up = rules.assumptions, schedule_of(rules, 0).looked_up
+    lengths = [name for name, own in assumptions.measures.items() if name in looked_up and own.depends_on_length]
+    furthest = min((LARGEST / _LEAP_GROWTH / assumptions.scale(name) for name in lengths), default=inf)
+    # A measure of small changes may have so fine a scale that it could not hold the width of an ordinary scene.
+    furthest = max([furthest, *(_TYPICAL_WIDTHS * sizes.get("width", 0) for _, sizes in assumptions.typical)])
+    return Bounds(furthest, sqrt(LARGEST) / assumptions.scale(POSITION, space) if POSITION in looked_up else inf)
 
 
 def _wanted_by(rules: Program) -> Wanted:

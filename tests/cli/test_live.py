@@ -58,6 +58,7 @@ def test_the_bytes_may_be_cut_anywhere(cuts):
         ("3,c,left,0", "x is 'left'"),
         ("3,c,inf,0", "x is 'inf'"),
         ("3,c,1e300,0", "x is '1e300'"),
+        ("3,c,1e12,0", "so far from the other positions"),
         ("3,c,1,", "only one of x and y"),
         ("3,c", "has 2 cells"),
         ("3,c,1,1,1", "has 5 cells"),
@@ -80,6 +81,26 @@ def test_a_bad_row_is_reported_and_skipped(row, reason):
 def test_a_gap_is_a_gap(gap):
     rows = [f"{frame},{name},{x},0\n" for frame in (0, 1, 2 + gap, 3 + gap) for name, x in (("a", 1), ("b", 0))]
     assert streamed([HEADER, *rows]) == ([("near", "a", "b", 0, 1), ("near", "a", "b", 2 + gap, 3 + gap)], {})
+
+
+@pytest.mark.parametrize("frame", [0, 1, 4])
+@pytest.mark.parametrize(
+    ("body", "far"),
+    [("speed(A,T,S), S > 1500", "-3e6"), ("disp_greater(2000000,A,T,T+1)", "100"), ("x(A,T,X), X > 1500", "8e15")],
+)
+def test_one_huge_coordinate_is_as_if_it_had_not_come(body, far, frame):
+    rules, rows = f"happens(dash(A),T) :- {body}.", [HEADER, *ROWS[::2]]
+    expected, _ = streamed([*rows[: frame + 1], f"{frame},a,,\n", *rows[frame + 2 :]], rules)
+    rows[frame + 1] = f"{frame},a,{far},0\n"
+    for chunks in (rows, ["".join(rows)]):
+        events, skipped = streamed(chunks, rules)
+        assert (events, list(skipped)) == (expected, [frame + 2])
+
+
+def test_what_stays_far_off_is_believed():
+    rows = [f"{frame},{name},{x + 2 * frame},0\n" for frame in range(9) for name, x in (("a", 0), ("b", 10**7))]
+    events, skipped = streamed([HEADER, *rows], "happens(dash(A),T) :- speed(A,T,S), S > 1500.")
+    assert (len(skipped), [event[3] for event in events if event[1] == "b"]) == (5, [5, 6, 7])
 
 
 def test_scenes_may_follow_each_other_or_run_side_by_side():

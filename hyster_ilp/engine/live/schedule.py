@@ -57,6 +57,7 @@ class Schedule:
         self.time_places: dict[Topic, int] = {}  # for a helper that is stored with its time among its keys
         self.timeless: dict[Topic, list[int]] = {}  # helpers that know no time, and the places of their objects
         self.delays = {TRACKS: Delay(0)}
+        self.looked_up: set[str] = set()  # the predicates that are read from the tracks
         self.roots = [
             topic
             for topic in self._program.roots
@@ -83,6 +84,7 @@ class Schedule:
     # ---- What a clause's demands depend on
 
     def reach(self, lookup: Lookup, where: str) -> tuple[float, float]:
+        self.looked_up.add(lookup.predicate.name)
         if lookup.relation:
             if lookup.relation.family.takes[0] == TIMES:
                 raise NotLive(where, f"{lookup.relation.family.name} is about all the time that an object is in view")

@@ -11,9 +11,10 @@ from hyster_ilp.base.arrays import Floats
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.io.settings import ReadingSettings
 from hyster_ilp.io.stream.rows import Row, RowReader, as_number, name_in
+from hyster_ilp.io.table import LINE
 from hyster_ilp.io.timing import frame_rate
 from hyster_ilp.io.tracks.placeholders import is_placeholder
-from hyster_ilp.io.tracks.track_columns import BOX
+from hyster_ilp.io.tracks.track_columns import with_centres
 from hyster_ilp.scene.scene import MAX_STEPS, Clock, Scene
 
 _FRAMES_TO_TELL = 5  # from which the step and the frame rate are worked out, if nothing states them
@@ -105,7 +106,10 @@ class Frames:
                 self._begin()
 
     def piece(self, is_last: bool = False) -> Scene | None:
-        """The frames that are complete and have not been given before, with a clock that counts all so far."""
+        """The frames that are complete and have not been given before, with a clock that counts all so far.
+
+        Among its numbers is each row's `LINE`.
+        """
         if is_last:
             self.end_frame()
             if self._complete and not self._blank:
@@ -156,6 +160,7 @@ class Frames:
     def _scene(self, rows: Sequence[Row], blank: Scene) -> Scene:
         reader, rows = self._reader, [row for row in rows if row.object]
         position, numbers = self._placed(rows)
+        numbers[LINE] = np.array([row.line for row in rows], dtype=float)
         index: dict[str, int] = {}
         owner = np.array([index.setdefault(row.object, len(index)) for row in rows], dtype=np.int64)
         attributes, states = {}, {}
@@ -188,23 +193,16 @@ class Frames:
         """The positions, and the other numbers, with a centre and a size in place of a box."""
         table = np.array([row.numbers for row in rows], dtype=float).reshape(len(rows), len(self._reader.numeric))
         numbers = dict(zip(self._reader.numeric, table.T, strict=True))
-        if "heading_degrees" in numbers:
-            numbers.setdefault("heading", numbers.pop("heading_degrees") * (np.pi / 180))
-        elif self._in_degrees:
+        if self._in_degrees:
             numbers["heading"] = np.radians(numbers["heading"])
         elif self._wanted.headings and not self._settings.columns.heading:
             self._refuse_degrees(numbers.get("heading", np.empty(0)))
-        for axis, size, low, high in (("x", "width", "left", "right"), ("y", "height", "top", "bottom")):
-            if low in numbers and high in numbers:
-                numbers.setdefault(size, np.abs(numbers[high] - numbers[low]))
-                numbers.setdefault(axis, (numbers[high] + numbers[low]) / 2)
-            elif axis not in numbers:
-                numbers[axis] = numbers[low] + numbers[size] / 2
+        numbers = with_centres(numbers)
         position = np.column_stack([numbers.pop(axis) for axis in "xyz" if axis in numbers])
         if "width" in numbers and "height" in numbers:  # a box of no size in the corner is how trackers say "lost"
             box = np.column_stack([numbers["width"], numbers["height"]])
             position[is_placeholder(box) & is_placeholder(position[:, :2] - box / 2)] = np.nan
-        return position, {name: values for name, values in numbers.items() if name not in BOX}
+        return position, numbers
 
     def _refuse_degrees(self, headings: Floats) -> None:
         if (np.abs(headings) > _TWO_TURNS).any():
