@@ -19,6 +19,7 @@ from hyster_ilp.io.suffixes import CSV, check_suffix, event_form
 from hyster_ilp.io.tracks_writing import write_tracks
 from hyster_ilp.scene.events import LABELLED, Events, is_lasting
 from hyster_ilp.scene.scene import Scene
+from hyster_ilp.space.sizes import METRES
 
 _UNITS = {"2d": "pixels", "3d": "world", None: "not stated"}
 
@@ -105,7 +106,8 @@ def _summarise(scene: Scene, labels: int) -> SceneSummary:
     order = np.lexsort([scene.time, scene.owner])
     intervals = np.diff(scene.time[order])[~changes(scene.owner[order])[1:]]
     gaps = int((intervals > 1.5 * np.median(intervals)).sum()) if len(intervals) else 0
-    clock, units = scene.clock, _UNITS[scene.space]
+    clock, space = scene.clock, "2d" if scene.unit == "px" else scene.space
+    units = str(scene.unit) if scene.unit in METRES else _UNITS[space]
     return SceneSummary(
         scene.name, len(scene.objects), len(order), clock.first, clock.last, clock.step, clock.fps, gaps, units, labels
     )

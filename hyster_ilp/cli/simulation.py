@@ -48,7 +48,9 @@ def simulate(
     out: Annotated[Path, Option(metavar="DIR", help="A new folder for tracks/, events.csv and questions.json.")],
     overrides: Overrides = None,
     scenes: Annotated[int, Option(metavar="N", help="How many.")] = 100,
-    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same scenes.")] = 0,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="The same seed gives the same scenes. By default, the setting seed.")
+    ] = None,
     noise: Annotated[
         float, Option(metavar="X", help="Detection noise in floor units; an object's radius is 0.2.")
     ] = 0.0,
@@ -60,9 +62,9 @@ def simulate(
     from hyster_ilp.api.settings import load_settings
     from hyster_ilp.domains.clevrer import simulator
 
-    load_settings(overrides or [])
+    settings = load_settings(overrides or [])
     new_folder(out)
-    made = simulator.simulate(scenes, seed=seed, noise=noise, step=step)
+    made = simulator.simulate(scenes, seed=settings.seed if seed is None else seed, noise=noise, step=step)
     write_simulation(out, made)
     counts = {"scene": len(made.scenes), "event": len(made.labels), "question": len(made.questions)}
     if as_json:

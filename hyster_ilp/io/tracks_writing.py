@@ -19,7 +19,8 @@ _ROWS_AT_ONCE = 50_000
 
 
 def write_tracks(path: Path, scenes: Iterable[Scene]) -> None:
-    """The scenes are gone through twice, one at a time."""
+    """The scenes are gone through twice, one at a time. So those of an iterator, which can be only once, are held."""
+    scenes = list(scenes) if isinstance(scenes, Iterator) else scenes
     schema = _schema(world for scene in scenes for world in _worlds(scene))
     with writing(path) as stream:
         stream.write(",".join(schema) + "\n")

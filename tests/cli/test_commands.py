@@ -11,6 +11,14 @@ def test_the_demo_learns_compares_and_answers(hyster, tmp_path):
     assert scored["events"]["collision"]["f1"] > 0.93
 
 
+def test_simulate_takes_its_seed_as_an_option_or_as_a_setting(hyster, tmp_path):
+    seeds = {"option": ["--seed", 1], "setting": ["seed=1"], "default": []}
+    for folder, seed in seeds.items():
+        hyster("simulate", "--out", folder, "--scenes", 1, *seed)
+    option, setting, default = ((tmp_path / folder / "events.csv").read_text() for folder in seeds)
+    assert option == setting != default
+
+
 @pytest.mark.parametrize("settings", [[], ["space=2d"]])
 def test_simulate_learn_and_answer(hyster, tmp_path, settings):
     hyster("simulate", "--out", "data", "--scenes", 30)

@@ -95,6 +95,12 @@ def test_real_files_read_back_unchanged(tmp_path, data, folder, quietly):
     assert sorted(after[1]) == sorted(before[1])
 
 
+def test_scenes_may_come_from_a_generator(tmp_path, simulation):
+    write_tracks(tmp_path / "list.csv", simulation.scenes[:2])
+    write_tracks(tmp_path / "generator.csv", (scene for scene in simulation.scenes[:2]))
+    assert (tmp_path / "generator.csv").read_text() == (tmp_path / "list.csv").read_text()
+
+
 def test_a_scene_with_polygons_is_refused(tmp_path, simulation):
     with pytest.raises(HysterError, match="which a table cannot hold"):
         write_tracks(tmp_path / "tracks.csv", [replace(simulation.scenes[0], outlines=[np.eye(3, 2)])])
@@ -113,6 +119,7 @@ def test_the_command_says_what_was_read(hyster, save, tmp_path):
     assert (tmp_path / "t.csv").read_text().splitlines()[1] == "yard,0,'=A1,1.0,2.0,'+cat,,10.0"
     assert (tmp_path / "l.csv").read_text().splitlines()[1] == "yard,run,'=A1,,1,2"
     assert json.loads(hyster("convert", "t.csv", "--labels", "l.csv", "--json").out)["labels"] == {"run": 1}
+    assert hyster("convert", "yard.csv", "read.unit=cm").out.splitlines()[1].split()[-2] == "cm"
 
 
 @pytest.mark.parametrize(
