@@ -46,6 +46,11 @@ def beats_guessing(score: Score, share_labelled: float) -> bool:
     return score.f1 > guessing + _WORTH_KEEPING * (1 - guessing)
 
 
+def price_of_a_condition(labels: float) -> float:
+    """What it must add to the F1 on its own labels, where there is no held-out score."""
+    return max(_FLATTERY / labels, _WORTH_READING / 2)
+
+
 def choose(candidates: Sequence[Candidate], labels: int, conditions: int = 0, miss_weight: float = 1) -> Candidate:
     """With the trade-off, and a cross-validated score that covers the choice. Of equals, the earlier is taken.
 
@@ -93,7 +98,7 @@ class _Chooser:
     def by_fit(self) -> int:
         scores = np.array([self._f_score(np.array(own.fitted, dtype=float))[0] for own in self._rivals])
         fitted = self._sizes + _FITTED_IN_A_CARD * self._is_card
-        return int(np.argmax(scores - max(_FLATTERY / self._labels, _WORTH_READING / 2) * fitted))
+        return int(np.argmax(scores - price_of_a_condition(self._labels) * fitted))
 
     def by_held_out(self, held: Sequence[Floats]) -> int:
         scores, pulls = map(np.array, zip(*map(self._f_score, held), strict=True))

@@ -7,15 +7,16 @@ from functools import cached_property
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats, Ints
+from hyster_ilp.learning.choice import price_of_a_condition
+from hyster_ilp.learning.lookahead import allowance
 from hyster_ilp.learning.measures.bins import Binned, bounds_for, levels_of
 from hyster_ilp.learning.relations.forms import Card, peaks
 from hyster_ilp.learning.relations.targets import Target
 from hyster_ilp.learning.relations.world import Condition, Test, World
 from hyster_ilp.learning.scorecards.averaging import AS_THEY_ARE
-from hyster_ilp.learning.scorecards.search import Fit, Search
+from hyster_ilp.learning.scorecards.search import FEW_TESTS, Fit, Search, most_lines
 from hyster_ilp.learning.search.settings import SearchSettings
 
-_MOST_LINES = 12
 _WORTH_ADDING = 4.0  # the least by which a line must lower the loss, in nats
 _ROWS_FOR_BOUNDS = 1500
 _MOST_NEGATIVES = 12_000  # to fit. Those far from any label are thinned to about so many
@@ -54,20 +55,21 @@ class CardSearch:
         rows = np.flatnonzero(weight)
         search = Search[Binned](rows, labelled[rows], weight[rows], AS_THEY_ARE)
         search.offer(list(self._columns))
-        fit = search.fit()
-        while len(fit.tests) < (self._settings.conditions or _MOST_LINES) and not (
-            fit.tests and time.monotonic() > deadline
-        ):
-            longer = search.with_best_test(fit)
-            if fit.loss - longer.loss < _WORTH_ADDING:
-                break
-            fit = longer
-        if not fit.tests:
+        most = most_lines(self._settings)
+        fit = search.extended(search.fit(), min(FEW_TESTS, most), _WORTH_ADDING, deadline)
+        if not (fit := search.extended(search.adapt(fit, may_teach=False), most, _WORTH_ADDING, deadline)).tests:
             return None
-        return self._decoded(target, fit if time.monotonic() > deadline else search.with_replacements(fit))
+        if time.monotonic() > deadline:
+            return self._decoded(target, fit)[1]
+        fit = search.with_replacements(fit)
+        options = [
+            self._decoded(target, own) for own in ([fit] if self._settings.conditions else search.shortened(fit))
+        ]
+        price = price_of_a_condition(target.positive.sum()) / 2  # since these scores are smoothed, and flatter less
+        return max(options, key=lambda option: option[0] - price * len(option[1].lines))[1]
 
-    def _decoded(self, target: Target, fit: Fit[Binned]) -> Card:
-        """With the reach and the cut that give the best F-score."""
+    def _decoded(self, target: Target, fit: Fit[Binned]) -> tuple[float, Card]:
+        """With the reach and the cut that give the best F-score, and that score."""
         lines = []
         for (column, bound, at_least), points in zip(fit.tests, fit.points.tolist(), strict=True):
             condition, value = self._columns[column], int(column.bounds[bound])
@@ -77,11 +79,11 @@ class CardSearch:
         lowest = int(np.quantile(points[target.positive], 0.02))
         options = []
         for is_alone in (False, True) if target.head else (False,):
-            for reach in _REACHES:
+            for reach in dict.fromkeys(int(min(own, allowance(target.task).decoding)) for own in _REACHES):
                 cells = peaks(target, points, max(lowest, 1), reach, is_alone)
                 scores = self._f_scores(target, cells, points[cells])
                 options.append((scores.max(), Card(card.lines, max(int(scores.argmax()), lowest, 1), reach, is_alone)))
-        return max(options, key=lambda option: option[0])[1]
+        return max(options, key=lambda option: option[0])
 
     def _f_scores(self, target: Target, cells: Ints, points: Ints) -> Floats:
         """For each cut, averaged with its neighbours' since the very best is mostly luck."""

@@ -47,7 +47,8 @@ _SCENES_FOR_A_PLACE = 5  # in fewer, where things are tells the recordings apart
 _ROWS_SAMPLED = 20_000
 _FIRST_LAGS, _FIRST_WINDOWS = (1, 3, 6, 12, 24), (4, 12)  # steps. Neighbours reach those between and beyond
 _MOVES = (-4, -2, -1, 1, 2, 4)
-_CARD_LAGS = (-1, -0.5, -0.3, -0.1, 0, 0.1, 0.2, 0.3, 0.5, 0.8, 1.2)  # seconds
+_CARD_LAGS = (-1, -0.5, -0.3, -0.1, 0, 0.1, 0.2, 0.3, 0.5, 0.8, 1.2)  # seconds, for distances and speeds
+_NEAR_CARD_LAGS = (-0.5, -0.3, -0.1, 0.1, 0.2, 0.3, 0.5)  # for all measures
 _USUAL_RATE = 10  # steps a second, for tracks that state none
 _TOUCHING = 0.02  # of all distances to a named object, the share that a first guess takes for being at it
 
@@ -85,13 +86,17 @@ class Vocabulary:
     def for_card(self, head: Sequence[str], sources: Sequence[Source]) -> list[Condition]:
         """Only high ones, since a card tries both sides of a bound. Counts cost too much for all rows."""
         rate = self._task.rate or _USUAL_RATE
-        lags = {round(lag * rate) for lag in _CARD_LAGS} if "lags" in self.kinds else {0}
+        far, near = ({round(lag * rate) for lag in own} for own in (_CARD_LAGS, _NEAR_CARD_LAGS))
         timed = [*self._timed, *self._card_timed]
         timed += [own for own in self._places if isinstance(own, FromMiddle) and not own.arity and own.axes[1:] == ()]
         rest = [*self._plain, *self._of_named, *self._comparisons, *self._places, *self.of_events(sources)]
         rest += [own for own in self._of_others if isinstance(own, Measure)]
+        measured = [own for own in (*self._plain, *self._of_named) if isinstance(own, Measure)]
         shifted = [
-            own._replace(first=lag, last=lag) for own in self._conditions(timed, head, ()) for lag in sorted(lags)
+            own._replace(first=lag, last=lag)
+            for quantities, lags in ((timed, far), (measured, near))
+            for own in self._conditions(quantities, head, ())
+            for lag in sorted(lags)
         ]
         conditions = dict.fromkeys([*self._conditions(rest, head, ()), *shifted])
         return [own for own in conditions if own.is_high and self.allows(own)]

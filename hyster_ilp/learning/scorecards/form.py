@@ -19,16 +19,13 @@ from hyster_ilp.learning.problem import Parts, Problem
 from hyster_ilp.learning.scorecards.averaging import Singles
 from hyster_ilp.learning.scorecards.bouts import Cuts, Timeline, by_scene
 from hyster_ilp.learning.scorecards.growth import grow
-from hyster_ilp.learning.scorecards.search import Fit, Search, Test
+from hyster_ilp.learning.scorecards.search import FEW_TESTS, Fit, Search, Test, most_lines
 from hyster_ilp.learning.search.settings import SearchSettings
 from hyster_ilp.learning.shared import Detections, Shared
 from hyster_ilp.learning.task import Task
 from hyster_ilp.scoring.folds import folds_of
 
-_SIZES = (1, 2, 3, 4, 6, 9, 12, 15, 20, 30, 50)  # that are offered, up to the limit
-_FITS_A_SCREEN = 15  # lines: the most, unless the user asks for a size
-_GROWTH_AT = (4, 9)  # sizes at which the columns are widened
-_POLISHED_UP_TO = 3  # what is left of a large card is seldom the best small one, so those are searched again
+_GROWTH_AT = (FEW_TESTS, 9)  # sizes at which the columns are widened
 _WORTH_ADDING = 1.0  # in the log of the likelihood. Past a test that gains less, none will cross-validate
 _WINDOWS = (0, 0.125, 0.25, 0.5)  # to try for the points, as shares of the usual bout each way. More would merge bouts
 _FIRST_WINDOW = 0.25
@@ -136,7 +133,7 @@ class _CardLearner:
     def __init__(self, task: Task, table: Table, settings: SearchSettings, allowed: Callable[[Column], bool]) -> None:
         self._task, self._table, self._settings, self._allowed = task, table, settings, allowed
         self._deadline = time.monotonic() + settings.time_limit
-        self._most = settings.conditions or min(settings.max_clauses * settings.max_conditions, _FITS_A_SCREEN)
+        self._most = most_lines(settings)
         self._ahead = allowance(task)
 
     @property
@@ -170,29 +167,14 @@ class _CardLearner:
                 search = searches[window]
                 fit = search.adapt(fits[window], may_teach=timeline.bouts >= _ENOUGH_TO_TRUST_A_FIT)
         fit = self._extended(search, search.with_replacements(self._extended(search, fit, self._most)), self._most)
-        return [_Card(own.tests, own.points.tolist(), window, Cuts(0, 0)) for own in self._shortened(search, fit)]
+        return [_Card(own.tests, own.points.tolist(), window, Cuts(0, 0)) for own in search.shortened(fit)]
 
     def _window(self, timeline: Timeline, share: float) -> tuple[int, int]:
         half = round(share * timeline.usual_bout) * timeline.stride
         return -half, int(min(half, self._ahead.window))
 
     def _extended(self, search: Search[Column], fit: Fit[Column], size: int) -> Fit[Column]:
-        while len(fit.tests) < size and not (fit.tests and self.is_out_of_time):
-            longer = search.with_best_test(fit)
-            if fit.loss - longer.loss <= (_WORTH_ADDING if fit.tests and not self._settings.conditions else 0):
-                break
-            fit = longer
-        return fit
-
-    def _shortened(self, search: Search[Column], fit: Fit[Column]) -> Iterator[Fit[Column]]:
-        """The card, and those that are left as its least useful test is dropped again and again."""
-        longest = fit
-        while fit.tests:
-            if len(fit.tests) <= _POLISHED_UP_TO:
-                fit = search.with_replacements(fit)
-            if fit is longest or len(fit.tests) in _SIZES:
-                yield fit
-            fit = search.without(fit, int(fit.importance.argmin()))
+        return search.extended(fit, size, 0 if self._settings.conditions else _WORTH_ADDING, self._deadline)
 
 
 def _written_out(card: _Card, stride: int) -> Scorecard:

@@ -4,7 +4,8 @@ What is fitted is each test's *average over the card's window*, since that is wh
 positive, so a line is a sign of the event, and a card says nothing where nothing is known.
 """
 
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from typing import Generic, NamedTuple, TypeVar
@@ -17,16 +18,25 @@ from hyster_ilp.learning.scorecards.averaging import Averaging, Singles
 from hyster_ilp.learning.scorecards.histograms import best_tests, screened_gains
 from hyster_ilp.learning.scorecards.regression import Model, Regression
 from hyster_ilp.learning.scorecards.teacher import OBSERVATIONS_IN_ONE, soft_labels
+from hyster_ilp.learning.search.settings import SearchSettings
 
 Kind = TypeVar("Kind", bound=Binned)  # of column
 
 MOST_POINTS = 9
+_FITS_A_SCREEN = 15  # lines: the most, unless the user asks for a size
+_SIZES = (1, 2, 3, 4, 6, 9, 12, 15, 20, 30, 50)  # that are offered, up to the limit
+_POLISHED_UP_TO = 3  # what is left of a large card is seldom the best small one, so those are searched again
+FEW_TESTS = 4  # which are enough to show how sharp the labels are
 _ROWS_SCREENED = 2000  # every column is tried on so many of the rows that are fitted worst
 _SHORTLIST = 20  # and so many columns on all rows
 _DOUBT, _ENOUGH_TO_DOUBT = 1.5, 4  # standard errors over recordings, and the fewest recordings that give one
 # A strong ridge favours broad tests, which carry over, to those that fit a few bouts. Where a few tests leave less than
 # this share of the loss, the labels are sharp, and it is eased so that narrow tests can count.
 _RIDGE, _WEAKEST_RIDGE, _NOISY = 15.0, 2.0, 0.55
+
+
+def most_lines(settings: SearchSettings) -> int:
+    return settings.conditions or min(settings.max_clauses * settings.max_conditions, _FITS_A_SCREEN)
 
 
 class Test(NamedTuple, Generic[Kind]):
@@ -134,6 +144,15 @@ class Search(Generic[Kind]):
         )
         return longer if longer.loss < fit.loss else fit
 
+    def extended(self, fit: Fit[Kind], size: int, least_gain: float, deadline: float) -> Fit[Kind]:
+        """With more tests, while each lowers the loss by so much. The first is added whatever the time."""
+        while len(fit.tests) < size and not (fit.tests and time.monotonic() > deadline):
+            longer = self.with_best_test(fit)
+            if fit.loss - longer.loss <= (least_gain if fit.tests else 0):
+                break
+            fit = longer
+        return fit
+
     def without(self, fit: Fit[Kind], index: int) -> Fit[Kind]:
         model, place = fit.model, index + 1
         covariance = np.linalg.inv(model.hessian)[place]
@@ -148,6 +167,16 @@ class Search(Generic[Kind]):
                 rival = self.with_best_test(self.without(fit, fit.tests.index(test)))
                 fit = rival if rival.loss < fit.loss else fit
         return fit
+
+    def shortened(self, fit: Fit[Kind]) -> Iterator[Fit[Kind]]:
+        """The card, and some of those that are left as its least useful test is dropped again and again."""
+        longest = fit
+        while fit.tests:
+            if len(fit.tests) <= _POLISHED_UP_TO:
+                fit = self.with_replacements(fit)
+            if len(fit.tests) in (len(longest.tests), *_SIZES):
+                yield fit
+            fit = self.without(fit, int(fit.importance.argmin()))
 
     def promising(self, fit: Fit[Kind], count: int) -> list[Test[Kind]]:
         """The best test of each of the columns that would help most."""
