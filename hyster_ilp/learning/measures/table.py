@@ -83,7 +83,7 @@ class Table:
         every = [
             ("", None),
             *((name, window) for name in statistics for window in windows),
-            *(("mean", own) for own in sides),
+            *((name, own) for name in statistics if name != "spread" for own in sides),
         ]
         return [summary for summary in dict.fromkeys(every) if summary not in few]
 

@@ -8,7 +8,7 @@ import numpy as np
 from hyster_ilp.learning.measures.table import Column, Table
 from hyster_ilp.learning.scorecards.search import Fit, Search
 
-_RUNNERS_UP = 6  # columns that are grown from, beside those of the card
+_RUNNERS_UP = 12  # columns that are grown from, beside those of the card
 _NEW_THEMES = 12  # at a time
 
 
