@@ -14,7 +14,7 @@ from hyster_ilp.logic.assumptions import POSITION, Assumptions
 from hyster_ilp.logic.terms import Fn, Signature, as_term, plain_text
 from hyster_ilp.logic.vocabulary import attribute_columns
 from hyster_ilp.scene.names import LARGEST
-from hyster_ilp.scene.scene import Scene
+from hyster_ilp.scene.scene import TRUE, Scene, Several, each_value, has_several
 from hyster_ilp.space import Measure, Samples, Track
 from hyster_ilp.space.geometry import Asked, Geometry
 
@@ -34,13 +34,15 @@ class SceneFacts:
         self._assumptions = assumptions
         self._rule_symbols = set(symbols)
         self._attributes: dict[str, Floats] = {}
+        self._several: dict[Signature, tuple[Ints, Ints] | None] = {}
 
     @cached_property
     def codes(self) -> Codes:
         texts = set(self.samples.names)
         for scene in self.samples.scenes:
             texts.update(*scene.attributes.values(), *scene.states.values())
-        return Codes({term.name for term in map(as_term, texts) if isinstance(term, Fn)} | self._rule_symbols)
+        texts.update(*(text.values for text in list(texts) if isinstance(text, Several)))
+        return Codes({term.name for term in map(as_term, texts) if isinstance(term, Fn)} | self._rule_symbols | {TRUE})
 
     @cached_property
     def measures(self) -> Mapping[str, Measure]:
@@ -77,7 +79,8 @@ class SceneFacts:
         if time is None:
             if predicate == ("object", 1):
                 return np.ones(len(scene), dtype=bool), []
-            return _defined(self._for_each_track(name)[tracks[0]])
+            values = self._for_each_track(name)[tracks[0]]
+            return _defined(values) if predicate.arity > 1 else (values == self.codes.code(Fn(TRUE)), [])
         if predicate == ("time", 1):
             return (time >= 0) & (time < samples.steps[scene]), []
         if name == POSITION:
@@ -88,6 +91,17 @@ class SceneFacts:
         if name in self.measures:
             return _defined(self._with_any_parts(name, scene, tracks, time, parts))
         return _defined(self._for_each_slot(name)[samples.slot(tracks[0], time)])
+
+    def several(self, predicate: Signature) -> tuple[Ints, Ints] | None:
+        """If some object has several values of this attribute: all the values, and how many are each track's."""
+        if predicate not in self._several:
+            column, scenes = self.columns.get(predicate.name, ""), self.samples.scenes
+            self._several[predicate] = None
+            if predicate.arity == 2 and has_several(scenes, column):
+                values = [each_value(text) for text in self._texts(column)]
+                codes = self._coded([value for own in values for value in own]).astype(np.int64)
+                self._several[predicate] = codes, np.array([len(own) for own in values])
+        return self._several[predicate]
 
     def _with_any_parts(self, name: str, scene: Ints, tracks: list[Ints], time: Ints, parts: Sequence[Ints]) -> Floats:
         """A measure takes the same parts for all its rows, so rows with different ones are measured apart."""
@@ -159,11 +173,15 @@ class SceneFacts:
         """For each attribute predicate, the column that it comes from."""
         return attribute_columns(self.samples.scenes)
 
+    def _texts(self, column: str) -> list[str]:
+        """Of an attribute, by track."""
+        return [
+            text for scene in self.samples.scenes for text in scene.attributes.get(column, [""] * len(scene.objects))
+        ]
+
     def _for_each_track(self, name: str) -> Floats:
         if name not in self._attributes:
-            column, scenes = self.columns.get(name, ""), self.samples.scenes
-            own = (scene.attributes.get(column, [""] * len(scene.objects)) for scene in scenes)
-            self._attributes[name] = self._coded([text for texts in own for text in texts])
+            self._attributes[name] = self._coded(self._texts(self.columns.get(name, "")))
         return self._attributes[name]
 
     def _for_each_slot(self, name: str) -> Floats:

@@ -12,7 +12,7 @@ from hyster_ilp.base.files import writing
 from hyster_ilp.io.table import guarded
 from hyster_ilp.io.tracks.identities import guarded_identity
 from hyster_ilp.io.tracks.rows import OF_THE_SCENE, Names, common_step
-from hyster_ilp.scene.scene import Scene
+from hyster_ilp.scene.scene import Scene, has_several
 
 Columns = dict[str, Any]  # an array, or one value for all the rows
 _ROWS_AT_ONCE = 50_000
@@ -87,7 +87,8 @@ def _check_fits_a_table(scene: Scene) -> None:
         raise HysterError(
             f"Scene {scene.name} was resampled to fractions of a frame. Write the tracks that it came from."
         )
-    if scene.outlines or scene.known or np.isnan(scene.position).any():
+    has_facts = scene.known or any(has_several([scene], column) for column in scene.attributes)
+    if scene.outlines or has_facts or np.isnan(scene.position).any():
         raise HysterError(
             f"Scene {scene.name} has polygons or given facts, which a table cannot hold. Use its file as it is."
         )

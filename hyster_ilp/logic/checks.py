@@ -22,7 +22,7 @@ from hyster_ilp.logic.vocabulary import (
 )
 from hyster_ilp.scene.events import MOST_OBJECTS
 from hyster_ilp.scene.names import as_logic, is_identifier
-from hyster_ilp.scene.scene import INVERSE, Scene
+from hyster_ilp.scene.scene import Scene, has_several
 from hyster_ilp.space import MEASURES, Measure
 
 
@@ -95,10 +95,8 @@ def _check_attributes(statement: Statement, attributes: set[Signature], scenes: 
         column = attribute_columns(scenes)[name]
         if arity == 2 and any(column in scene.states for scene in scenes):
             raise HysterError(f"{statement.where}: {column} changes over time. Write {name}(Object,T,Value).")
-        if any(column + INVERSE in scene.attributes and column not in scene.attributes for scene in scenes):
-            raise HysterError(
-                f"{statement.where}: an object has several of {name}. Write {name}{INVERSE}(Value,Object)."
-            )
+        if arity == 3 and has_several(scenes, column):
+            raise HysterError(f"{statement.where}: {column} does not change over time. Write {name}(Object,Value).")
 
 
 def _check_constants(statement: Statement, rules: Program, layouts: Mapping[Signature, str]) -> None:

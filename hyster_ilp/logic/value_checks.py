@@ -10,7 +10,7 @@ from hyster_ilp.logic.terms import Fn, Term, as_term, plain_text
 from hyster_ilp.logic.vocabulary import attribute_columns
 from hyster_ilp.scene.events import is_near_spelling
 from hyster_ilp.scene.names import as_logic, is_integer
-from hyster_ilp.scene.scene import Scene
+from hyster_ilp.scene.scene import Scene, attribute_values
 
 _EXTREMES = (Fn("#inf"), Fn("#sup"))  # what #max and #min give for nothing
 
@@ -48,9 +48,7 @@ def _mentions(rules: Program) -> list[Mention]:
 def _values(sort: str, scenes: Sequence[Scene]) -> set[str]:
     if sort == OBJECT:
         return set().union(*(scene.objects for scene in scenes))
-    column = attribute_columns(scenes).get(sort, "")
-    found = (own.get(column, ()) for scene in scenes for own in (scene.attributes, scene.states))
-    return set().union(*found) - {""}
+    return attribute_values(scenes, attribute_columns(scenes).get(sort, ""))
 
 
 def text_for_a_number(text: Term, where: str) -> HysterError:

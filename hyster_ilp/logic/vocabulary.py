@@ -1,6 +1,6 @@
 """The predicates that a rule may use without defining them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from hyster_ilp.logic.assumptions import Assumptions
 from hyster_ilp.logic.operators import ROLES
@@ -8,7 +8,7 @@ from hyster_ilp.logic.relations import RELATIONAL
 from hyster_ilp.logic.rule_file import background_file
 from hyster_ilp.logic.statements import HAPPENS, HOLDS, INITIALLY, INITIATES, TERMINATES, Statement
 from hyster_ilp.logic.terms import Signature, Term, identifier
-from hyster_ilp.scene.scene import Scene
+from hyster_ilp.scene.scene import FALSE, TRUE, Scene
 from hyster_ilp.space import MEASURES, Measure
 
 NUMBER = Signature("number", 1)
@@ -18,7 +18,7 @@ SHARED = EVENT_CALCULUS | {NUMBER}  # every file adds to these; other predicates
 
 # A layout has a letter for each argument: an Object, the Time, a Value, or the Constant for a body part.
 _SCENE = {"object": "o", "time": "t", "on_camera": "ot", "position": "ovvvt"}
-_ATTRIBUTE = {2: "ov", 3: "otv"}
+_ATTRIBUTE = {1: "o", 2: "ov", 3: "otv"}
 
 
 def physics() -> list[Statement]:
@@ -58,5 +58,13 @@ def attribute_columns(scenes: Iterable[Scene]) -> dict[str, str]:
     return {f"given_{name}" if name in taken else name: column for name, column in zip(names, columns, strict=True)}
 
 
-def attribute_predicates(scenes: Iterable[Scene]) -> set[Signature]:
-    return {Signature(name, arity) for name in attribute_columns(scenes) for arity in _ATTRIBUTE}
+def attribute_predicates(scenes: Sequence[Scene]) -> set[Signature]:
+    """An attribute that is only ever true or false is also a predicate of one object."""
+    columns = attribute_columns(scenes)
+    changing = {column for scene in scenes for column in scene.states}
+    flags = (name for name, own in columns.items() if own not in changing and _is_true_or_false(scenes, own))
+    return {Signature(name, arity) for name in columns for arity in (2, 3)} | {Signature(name, 1) for name in flags}
+
+
+def _is_true_or_false(scenes: Sequence[Scene], column: str) -> bool:
+    return all(text in ("", TRUE, FALSE) for scene in scenes for text in scene.attributes.get(column, ()))

@@ -17,8 +17,26 @@ SPACES = ("3d", "2d")  # world units on the floor, and pixels
 UNITS = ("px", "m", "cm", "mm", "um", "km", "in", "ft", "yd")
 MAX_STEPS = 20_000_000  # of one scene
 REGION = "region "  # begins the name of a number that is the distance to a region
-INVERSE = "_of"  # ends the name of an attribute that is a relation read backwards
+TRUE, FALSE = "true", "false"  # the values of an attribute that facts give as a predicate of one entity
 _ENOUGH_TO_TELL = 20  # pairs of samples
+
+
+class Several(str):
+    """The value of an attribute of which one object has more than one, as facts can give: a train has several cars."""
+
+    values: tuple[str, ...]
+
+    @classmethod
+    def of(cls, values: Iterable[str]) -> str:
+        """One value is plain text."""
+        several = cls(", ".join(each := sorted(values)))
+        several.values = tuple(each)
+        return several if each[1:] else str(several)
+
+
+def each_value(text: str) -> tuple[str, ...]:
+    """Of one object's attribute. It has none where that is unknown."""
+    return text.values if isinstance(text, Several) else (text,) * bool(text)
 
 
 @dataclass(frozen=True)
@@ -162,6 +180,15 @@ def body_parts(scenes: Iterable[Scene]) -> list[str]:
         if name.endswith("_x") and f"{name[:-1]}y" in scene.numbers
     )
     return list(dict.fromkeys(names))
+
+
+def attribute_values(scenes: Iterable[Scene], column: str) -> set[str]:
+    texts = set[str]().union(*(own.get(column, ()) for scene in scenes for own in (scene.attributes, scene.states)))
+    return {value for text in texts for value in each_value(text)}
+
+
+def has_several(scenes: Iterable[Scene], column: str) -> bool:
+    return any(isinstance(text, Several) for scene in scenes for text in scene.attributes.get(column, ()))
 
 
 def region_names(scenes: Iterable[Scene]) -> list[str]:

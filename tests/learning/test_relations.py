@@ -1,12 +1,14 @@
 """Relational rules are found with no modes, and what is written runs as it was searched."""
 
 from dataclasses import replace
+from itertools import permutations
 
+import clingo
 import numpy as np
 import pytest
 
 from benchmarks.planted import EVENT, KINDS, labelled, recover
-from hyster_ilp.api import jobs
+from hyster_ilp.api import jobs, library
 from hyster_ilp.api.reading import read_tracks, with_labels
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError
@@ -122,10 +124,47 @@ def test_trains_given_as_facts(tmp_path):
     scenes, labels = with_labels(read_tracks([tmp_path], QUICK, None), [], ["east"], QUICK)
     learned = jobs.learn(scenes, labels, ["east"], settings=QUICK)
     assert learned.scores["east"].f1 == 1
-    for part in ("has_car_of(C,A)", "short(C,true)", "closed(C,true)"):
+    for part in ("has_car(A,C)", "short(C)", "closed(C)"):
         assert part in learned.logic
-    with pytest.raises(HysterError, match="has_car_of"):
-        jobs.detect(scenes, rules_of("happens(east(A),T) :- has_car(A,C), on_camera(C,T)."))
+    assert "short(c" in str(library.explain(scenes, learned.rules, jobs.detect(scenes, learned.rules)[0]))
+
+
+RULES_ON_FACTS = [
+    "happens(e(A,B),T) :- likes(A,B), likes(B,A), time(T).",
+    "happens(e(A,B),T) :- likes(A,C), likes(B,C), A != B, not tall(C), time(T).",
+    "happens(e(A),T) :- tall(A), #count { B : likes(A,B) } >= 2, time(T).",
+    "happens(e(A),T) :- likes(A,B), likes(A,C), B != C, not likes(B,C), time(T).",
+]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_rules_on_ordinary_facts_give_what_stock_clingo_does(tmp_path, seed):
+    random = np.random.default_rng(seed)
+    facts = " ".join(f"person({own})." + f" tall({own})." * (own in "abd") for own in "abcde")
+    facts += " ".join(f"likes({one},{other})." for one, other in permutations("abcde", 2) if random.random() < 0.5)
+    (tmp_path / "s.lp").write_text(f"{facts} neg(e).")
+    scenes = read_tracks([tmp_path], QUICK, None).scenes
+    for text in RULES_ON_FACTS:
+        control = clingo.Control()
+        control.add(f"{facts} time(0). {text}")
+        control.ground()
+        events = (own.symbol.arguments[0] for own in control.symbolic_atoms.by_signature("happens", 2))
+        expected = {tuple(map(str, own.arguments)) for own in events}
+        for fast in (True, False):
+            assert {own.objects for own in jobs.detect(scenes, rules_of(text), Settings(fast=fast))} == expected
+
+
+def test_a_relation_of_many_to_many_is_learned_from_facts(tmp_path):
+    random = np.random.default_rng(0)
+    for number in range(12):
+        likes = {pair for pair in permutations("abcde", 2) if random.random() < 0.4}
+        facts = [f"person({own})." for own in "abcde"] + [f"likes({one},{other})." for one, other in sorted(likes)]
+        facts += [f"pos(pines({one},{other}))." for one, other in sorted(likes) if (other, one) not in likes]
+        (tmp_path / f"s{number}.lp").write_text("\n".join(facts))
+    learned = jobs.learn(*with_labels(read_tracks([tmp_path], QUICK, None), [], ["pines"], QUICK), ["pines"])
+    assert learned.scores["pines"].f1 == 1
+    assert "likes(A,B)" in learned.logic
+    assert "not likes(B,A)" in learned.logic
 
 
 def test_a_label_in_facts_may_have_three_objects():

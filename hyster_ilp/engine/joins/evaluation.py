@@ -63,7 +63,7 @@ class _Evaluation:
         for index in range(first, len(self.plan.steps)):
             step, keep = self.plan.steps[index], self.plan.keep[index + 1] | {SCENE, ROW}
             holds: list[Bools] = []
-            if _copies_rows(step, keep):
+            if _copies_rows(step, keep) or self._several(step):
                 # A long recording takes long, and is no explosion. So the limits are on each piece of its times.
                 chooses_times = not self.has_times and isinstance(step, Match) and step.stored.topic == IN_SCENE
                 for piece in self._copies(step, table, keep):
@@ -156,9 +156,18 @@ class _Evaluation:
 
     # ---- Steps that copy rows
 
+    def _several(self, step: Step) -> tuple[Ints, Ints] | None:
+        return self.database.facts.several(step.predicate) if isinstance(step, Lookup) and step.time is None else None
+
     def _copies(self, step: Step, table: Table, keep: frozenset[Var]) -> Iterator[Table]:
         if isinstance(step, Match):
             yield from self._matches(step, table, keep)
+            return
+        if isinstance(step, Lookup) and (several := self._several(step)):
+            (codes, counts), tracks = several, table[step.objects[0]]
+            for source, places in _in_pieces((np.cumsum(counts) - counts).take(tracks), counts.take(tracks), []):
+                piece = {name: column.take(source) for name, column in table.items() if name in keep}
+                yield piece | {step.values[0]: codes.take(places)}
             return
         assert isinstance(step, Join | Parts | Assign)
         facts, scene, holds, choices = self.database.facts, table[SCENE], list[Bools](), None

@@ -1,6 +1,7 @@
 """One scene as logic facts, in the style of the second paper."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -10,7 +11,7 @@ from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.base.files import read_text
 from hyster_ilp.io.tracks.ground_terms import Term, parse_facts
 from hyster_ilp.scene.events import LABELLED, MOST_OBJECTS, Event, Events
-from hyster_ilp.scene.scene import INVERSE
+from hyster_ilp.scene.scene import FALSE, TRUE, Several
 from hyster_ilp.space import RELATIONS, family_named
 from hyster_ilp.space.entities import TYPES, Entity, places
 from hyster_ilp.space.facts import Fact, Facts
@@ -164,31 +165,18 @@ class _Reader:
         self._ordinary.setdefault((name, len(arguments)), {}).setdefault(arguments, where)
 
     def _property(self, name: str, facts: Mapping[tuple[str, ...], str]) -> None:
-        """`short(c1)` is the attribute `short(c1,true)`. An entity's only such fact is its class too."""
-        values = {entity: str((entity,) in facts).lower() for entity in self._facts.entities}
+        """`short(c1)` is an attribute that is true or false. An entity's only such fact is its class too."""
+        values = {entity: TRUE if (entity,) in facts else FALSE for entity in self._facts.entities}
         self.result.attributes[name] = values | self.result.attributes.get(name, {})
         for (entity,) in facts:
             if sum((entity,) in own for own in self._ordinary.values()) == 1:
                 self.result.attributes.setdefault("class", {}).setdefault(entity, name)
 
     def _binary(self, name: str, facts: Mapping[tuple[str, ...], str]) -> None:
-        """An attribute has one value. So `has_car(t,c1)`, of which `t` may have several, is `has_car_of(c1,t)` too."""
-        values, owners = {own[0]: own[1] for own in facts}, {value: entity for entity, value in facts}
-        is_link = len(owners) == len(facts) and owners.keys() <= self._facts.entities.keys()
-        if is_link:
-            self.result.attributes[name + INVERSE] = owners
-        if len(values) == len(facts):
-            self.result.attributes.setdefault(name, {}).update(values)
-        elif not is_link:
-            entity, where = next(
-                (own[0], where)
-                for own, where in reversed([*facts.items()])
-                if sum(other[0] == own[0] for other in facts) > 1
-            )
-            raise HysterError(
-                f"{where}: {entity} already has another {name}. It can have several only if they are entities, "
-                "and no two share one."
-            )
+        values = defaultdict(list)
+        for entity, value in facts:
+            values[entity].append(value)
+        self.result.attributes.setdefault(name, {}).update({entity: Several.of(own) for entity, own in values.items()})
 
     def _label(self, event: Term, frames: list[Term], positive: bool, where: str) -> None:
         if event.is_a("happens", 2):

@@ -13,6 +13,7 @@ from hyster_ilp.logic.relation_checks import Cast, check_applies, spelt_relation
 from hyster_ilp.logic.relations import RelationAtom
 from hyster_ilp.logic.terms import Fn, Op, Term, as_term
 from hyster_ilp.logic.vocabulary import attribute_columns, scene_layouts
+from hyster_ilp.scene.scene import has_several
 from hyster_ilp.space import MEASURES
 
 _NAMED_OBJECT = place("#", "object")
@@ -59,7 +60,8 @@ class Choices:
 
     def _attributes(self, subject: Term) -> Iterator[Fn]:
         columns = attribute_columns(self._task.scenes)
-        for name in relevant(self._task, columns):
+        single = {name: own for name, own in columns.items() if not has_several(self._task.scenes, own)}
+        for name in relevant(self._task, single):
             changes = any(columns[name] in scene.states for scene in self._task.scenes)
             yield Fn(name, (subject, *[TIME] * changes, place("#", name)))
 

@@ -29,7 +29,6 @@ from hyster_ilp.learning.task import Task
 from hyster_ilp.logic.statements import HAPPENS
 from hyster_ilp.logic.terms import identifier, lasting_part
 from hyster_ilp.scene.events import Events
-from hyster_ilp.scene.scene import INVERSE
 from hyster_ilp.space import Samples
 
 Solved = tuple[Task, Hypothesis]
@@ -145,7 +144,7 @@ class Agenda:
     @cached_property
     def _has_links(self) -> bool:
         """Only a relational rule can follow them, however few the labels are."""
-        return any(column.endswith(INVERSE) for scene in self._tasks[0].scenes for column in scene.attributes)
+        return any(scene.attributes for scene in self._tasks[0].scenes) and bool(self._vocabulary.links)
 
     def _trial_shows_none(self, task: Task, deadline: float) -> bool:
         """Where there are many scenes, a few are enough to show that a rule without relations does as well."""

@@ -4,11 +4,12 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hyster_ilp.base.arrays import Floats, changes, ranges
+from hyster_ilp.base.arrays import Floats, Ints, changes, ranges
 from hyster_ilp.engine.joins.evaluation import SCENE
 from hyster_ilp.learning.hypothesis import OBJECTS, T, V
 from hyster_ilp.learning.relations.logic import Body
@@ -17,6 +18,7 @@ from hyster_ilp.learning.table.extensions import MISSING, Extensions
 from hyster_ilp.learning.writing.conditions import with_terms
 from hyster_ilp.logic.bodies import Aggregate, Element, Item
 from hyster_ilp.logic.terms import Compare, Fn, Literal, Op, Term, as_term, variables
+from hyster_ilp.scene.scene import FALSE, TRUE, attribute_values, each_value, has_several
 from hyster_ilp.space import Samples
 from hyster_ilp.space.measures import Expression
 from hyster_ilp.space.measures.cells import Cells
@@ -142,8 +144,23 @@ class Attribute:
     def __post_init__(self) -> None:
         scenes, column = self.samples.scenes, self.column
         self.changes = any(column in scene.states for scene in scenes)
-        found = (set(scene.states.get(column, scene.attributes.get(column, ()))) for scene in scenes)
-        self.values = sorted(map(str, set().union(*found) - {""}))
+        self.has_several = has_several(scenes, column)
+        self.values = sorted(map(str, attribute_values(scenes, column)))
+        self.is_flag = not self.changes and {TRUE, FALSE}.issuperset(self.values)
+
+    def has(self, rows: Rows, wanted: Ints | int) -> Array:
+        """Whether the first object's value, or one of its values, is the one with that number."""
+        if not self.has_several and not self.is_flag:
+            return np.asarray(1 - np.sign(abs(self.of(rows, _A) - wanted)))
+        return np.isin(rows.tracks[_A] * (len(self.values) + 1) + wanted, self._pairs).astype(np.float32)
+
+    @cached_property
+    def _pairs(self) -> list[int]:
+        """One number for each track and value. No value has the number -1."""
+        code = {value: number for number, value in enumerate(self.values)}
+        by_scene = (own.attributes.get(self.column, [""] * len(own.objects)) for own in self.samples.scenes)
+        texts = enumerate(chain.from_iterable(by_scene))
+        return [track * (len(code) + 1) + code[value] for track, text in texts for value in each_value(text)]
 
     @cached_property
     def _codes(self) -> Floats:
@@ -172,12 +189,14 @@ class HasValue(Quantity):
         self.name, self.has_lags = self.value, self.attribute.changes
 
     def compute(self, world: World, rows: Rows) -> Array:
-        return np.asarray(1 - np.sign(abs(self.attribute.of(rows, _A) - self.attribute.values.index(self.value))))
+        return self.attribute.has(rows, self.attribute.values.index(self.value))
 
     def items(self, body: Body, objects: Sequence[Term], time: Term, operator: str, bound: Term) -> list[Item]:
         predicate, arguments = self.attribute.predicate, self.attribute.arguments(objects[0], time)
-        if operator == ">=":
-            return [Literal(Fn(predicate, (*arguments, as_term(self.value))))]
+        if self.attribute.is_flag:
+            return [Literal(Fn(predicate, arguments), negated=operator == "<")]
+        if operator == ">=" or self.attribute.has_several:
+            return [Literal(Fn(predicate, (*arguments, as_term(self.value))), negated=operator == "<")]
         literal, value = body.value(predicate, arguments)
         return [literal, Compare(value, "!=", as_term(self.value))]
 
@@ -215,7 +234,7 @@ class Link(Quantity):
         self._names = np.array([codes.get(name, -1) for name in self.attribute.samples.names])
 
     def compute(self, world: World, rows: Rows) -> Array:
-        return np.asarray(self.attribute.of(rows, _A) == self._names.take(rows.tracks[_B]), dtype=np.float32)
+        return np.nan_to_num(self.attribute.has(rows, self._names.take(rows.tracks[_B])))
 
     def items(self, body: Body, objects: Sequence[Term], time: Term, operator: str, bound: Term) -> list[Item]:
         arguments = self.attribute.arguments(objects[0], time)

@@ -32,7 +32,7 @@ from hyster_ilp.learning.task import Task
 from hyster_ilp.logic.relations import as_relation
 from hyster_ilp.logic.terms import variables
 from hyster_ilp.logic.vocabulary import EVENT_CALCULUS, attribute_columns
-from hyster_ilp.scene.scene import INVERSE
+from hyster_ilp.scene.scene import FALSE
 from hyster_ilp.space import MEASURES, measures
 from hyster_ilp.space.measures import A, B, DefinedMeasure, Expression, build, called
 
@@ -180,25 +180,23 @@ class Vocabulary:
     def _attributes(self) -> list[Attribute]:
         columns = attribute_columns(self._task.scenes).items()
         wanted = [own for own in columns if self._is_declared(own[0]) or self._is_declared(ANY_ATTRIBUTE.name)]
-        names = {name for name, _ in wanted}
-        wanted = [own for own in wanted if own[0] + INVERSE not in names]  # the inverse is there in every scene
         return [Attribute(*own, self.world.samples) for own in wanted[:_MOST_ATTRIBUTES]]
 
     @cached_property
     def links(self) -> list[Link]:
-        """For the attributes whose values are objects."""
+        """For the attributes most of whose values are objects."""
         objects = set(self.world.samples.names)
-        return [Link(own) for own in self._attributes if own.values and objects.issuperset(own.values)]
+        return [Link(own) for own in self._attributes if 2 * len(objects.intersection(own.values)) > len(own.values)]
 
     @cached_property
     def _values(self) -> list[HasValue]:
         few = (own for own in self._attributes if 1 < len(own.values) <= _MOST_VALUES)
         linking = {own.attribute for own in self.links}
-        return [HasValue(own, value) for own in few if own not in linking for value in own.values if value != "false"]
+        return [HasValue(own, value) for own in few if own not in linking for value in own.values if value != FALSE]
 
     @cached_property
     def _equalities(self) -> list[SameValue]:
-        return [SameValue(own) for own in self._attributes if len(own.values) > 1]
+        return [SameValue(own) for own in self._attributes if len(own.values) > 1 and not own.has_several]
 
     @cached_property
     def _given(self) -> list[Given]:
