@@ -4,16 +4,18 @@ What does not depend on a threshold is measured once, and a trial computes again
 """
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from hyster_ilp.base.arrays import Ints, ranges
 from hyster_ilp.engine.detection import Engine
 from hyster_ilp.engine.history import History
-from hyster_ilp.engine.joins.evaluation import SCENE, Table, all_scenes, evaluate, joined
+from hyster_ilp.engine.joins.evaluation import Table, evaluate, joined
 from hyster_ilp.engine.joins.steps import Assign, Plan, Step, parameters_of, topics_of
+from hyster_ilp.engine.kept_rows import KeptRows
 from hyster_ilp.engine.model import Model, histories_of
-from hyster_ilp.engine.runs import Runs, concatenated, numbered
+from hyster_ilp.engine.runs import Runs, concatenated
 from hyster_ilp.engine.scene_facts import SceneFacts
 from hyster_ilp.engine.topics import Kind, Topic
 from hyster_ilp.logic.parts import thresholds_of
@@ -22,7 +24,6 @@ from hyster_ilp.logic.terms import Compare, Parameter, Var, variables
 from hyster_ilp.scene.scene import Scene
 
 Values = Mapping[str, int]
-MAX_KEPT_ROWS = 4_000_000  # for one clause; past this its measures are computed in each trial
 _MOST_REMEMBERED = 300_000  # results of single scenes
 _BOUNDED = Var("#bounded")
 
@@ -57,19 +58,27 @@ class Replay:
             for step in clause.plan.steps:
                 if isinstance(step, Compare) and Parameter(name) in (step.left, step.right):
                     measure = Assign(_BOUNDED, step.right if step.left == Parameter(name) else step.left)
-                    table, _ = self._model.measured(clause.plan, clause.where)
+                    table = self._model.sample(clause.plan, clause.where)
                     if not parameters_of(measure) and (needed := frozenset(variables(measure.term))) <= table.keys():
                         reading = Plan((measure,), (needed, frozenset([_BOUNDED])), clause.plan.objects)
                         found += evaluate(reading, table, self._model, clause.where)
         return joined(found, [_BOUNDED])[_BOUNDED]
 
 
+class _Latest(NamedTuple):
+    """A plan's latest result, with the thresholds and the digests of the topics that it came from."""
+
+    values: list[int]
+    digests: dict[Topic, int]
+    runs: Runs
+
+
 class _Rerun(Model):
     def __init__(self, rules: Program, facts: SceneFacts, engine: Engine) -> None:
         super().__init__(rules, facts, engine.window, engine.fast)
-        self._measured: dict[Plan, tuple[Table, Plan | None]] = {}
+        self._kept: dict[Plan, KeptRows] = {}
         self._thresholds: dict[Topic, set[str]] = {}
-        self._latest: dict[Plan, tuple[list[object], Runs]] = {}
+        self._latest: dict[Plan, _Latest] = {}
         self._by_scene: dict[Hashable, _SceneMemory] = {}
 
     def bind(self, values: Values) -> None:
@@ -85,35 +94,25 @@ class _Rerun(Model):
         return self._thresholds[topic]
 
     def remembered(self, plan: Plan, compute: Callable[[], Runs]) -> Runs:
-        inputs: list[object] = [self.parameters[name] for name in plan.parameters]
-        inputs += [self[topic].digest for topic in plan.topics]
-        if plan not in self._latest or self._latest[plan][0] != inputs:
-            self._latest[plan] = inputs, compute()
-        return self._latest[plan][1]
+        values, latest = [self.parameters[name] for name in plan.parameters], self._latest.get(plan)
+        if latest and latest.values == values and all(self[own].digest == was for own, was in latest.digests.items()):
+            return latest.runs
+        runs = compute()
+        # A topic that no row got as far as asking for has not been computed, and need not be now.
+        digests = {topic: self.results[topic].digest for topic in plan.topics if topic in self.results}
+        self._latest[plan] = _Latest(values, digests, runs)
+        return runs
 
     def head_start(self, plan: Plan, where: str) -> tuple[Plan, Table] | None:
-        table, rest = self.measured(plan, where)
-        return (rest, table) if rest else None
+        if plan not in self._kept:
+            self._kept[plan] = KeptRows(*plan.cut(self._varies), self, where)
+        kept = self._kept[plan]
+        return (kept.rest, kept.table) if kept.serves(self.parameters) else None
 
-    def measured(self, plan: Plan, where: str) -> tuple[Table, Plan | None]:
-        """The table before the first step that varies, and the rest of the plan if that table is whole."""
-        if plan not in self._measured:
-            self._measured[plan] = self._measure(plan, where)
-        return self._measured[plan]
-
-    def _measure(self, plan: Plan, where: str) -> tuple[Table, Plan | None]:
-        fixed, rest = plan.cut(self._varies)
-        pieces, rows = [], 0
-        for piece in evaluate(fixed, all_scenes(self), self, where):
-            pieces.append(piece)
-            if (rows := rows + len(piece[SCENE])) > MAX_KEPT_ROWS:
-                break
-        table = joined(pieces, pieces[0] if pieces else [SCENE])
-        # With each object's rows together, the runs that a trial finds are nearly in order already.
-        order = np.argsort(
-            numbered([table[name] for name in table if name == SCENE or name in plan.objects]), kind="stable"
-        )
-        return {name: column[order] for name, column in table.items()}, rest if rows <= MAX_KEPT_ROWS else None
+    def sample(self, plan: Plan, where: str) -> Table:
+        """The table before the first step that varies, or its first rows if it is too long to keep."""
+        self.head_start(plan, where)
+        return self._kept[plan].sample()
 
     def _varies(self, step: Step) -> bool:
         return bool(parameters_of(step)) or any(

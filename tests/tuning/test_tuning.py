@@ -3,6 +3,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
@@ -13,7 +14,8 @@ from hyster_ilp.api.loading import load_rules
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.api.tuning import tune
 from hyster_ilp.base.errors import HysterWarning
-from hyster_ilp.engine.detection import Engine
+from hyster_ilp.engine import kept_rows
+from hyster_ilp.engine.detection import Engine, events_of
 from hyster_ilp.engine.replay import Replay
 from hyster_ilp.logic.parts import independent_parts, thresholds_of
 from hyster_ilp.tuning.search import TuningSettings
@@ -41,17 +43,33 @@ trials = st.fixed_dictionaries(
 )
 
 
-@given(scene_lists(), st.lists(trials, min_size=2, max_size=5), st.sampled_from(["", NOT_SPLIT]), st.integers(2, 30))
-def test_replaying_equals_running_afresh(scenes, sequence, more, window):
+@given(
+    scene_lists(),
+    st.lists(trials, min_size=2, max_size=5),
+    st.sampled_from(["", NOT_SPLIT]),
+    st.integers(2, 30),
+    st.sampled_from([kept_rows.MAX_KEPT_ROWS, 20]),
+)
+def test_replaying_equals_running_afresh(scenes, sequence, more, window, most_kept):
     rules, engine = rules_of(EVERY_USE + more), Engine(window=window)
     replay = Replay(scenes, rules, engine)
     for values in sequence:
-        replayed = [
-            event
-            for scene, history in zip(scenes, replay.histories(values), strict=True)
-            for event in history.events(scene, rules)
-        ]
+        with patch.object(kept_rows, "MAX_KEPT_ROWS", most_kept):
+            replayed = events_of(scenes, replay.histories(values), rules)
         assert replayed == engine.detect(scenes, rules.with_constants(values))
+
+
+@pytest.mark.parametrize("condition", ["D < limit", "D <= limit", "limit < D", "D >= limit"])
+def test_of_too_many_rows_those_that_are_kept_serve_the_strict_trials(monkeypatch, condition):
+    monkeypatch.setattr(kept_rows, "MAX_KEPT_ROWS", 40)
+    scenes = wandering(0)[:1]
+    rules = rules_of(f"#const limit = 1. happens(e(A,B),T) :- distance(A,B,T,D), {condition}.")
+    replay = Replay(scenes, rules, Engine())
+    measured = sorted(set(replay.bounded_by("limit").tolist()))
+    assert len(measured) > 40
+    for limit in (*measured[:8], *measured[-8:]):
+        replayed = events_of(scenes, replay.histories({"limit": limit}), rules)
+        assert replayed == Engine().detect(scenes, rules.with_constants({"limit": limit}))
 
 
 def test_thresholds_that_do_not_interact_are_searched_apart():
