@@ -46,12 +46,20 @@ class Play:
         by_axis = self.position.swapaxes(1, 2)
         return np.asarray(np.linalg.norm(later(by_axis, 1) - by_axis, axis=1))
 
-    def scene(self, name: str) -> Scene:
+    @property
+    def feeder(self) -> np.ndarray:
+        """A place that has nothing to do with where any object goes."""
+        return np.asarray(self.position[:, 0].sum(axis=0) * 37 % (SIDE - 2) + 1).round(3)
+
+    def scene(self, name: str, has_feeder: bool = False) -> Scene:
         owner, step = np.indices((OBJECTS, STEPS)).reshape(2, -1)
         columns = {"colour": self.colour, "shape": self.shape, "team": self.team}
         attributes = {column: tuple(values.tolist()) for column, values in columns.items()}
         clock = Clock(0, 1, STEPS, 10)
-        return Scene(name, NAMES, clock, owner, step, self.position.reshape(-1, 2), attributes=attributes)
+        landmarks = {"feeder": tuple(self.feeder.tolist())} if has_feeder else {}
+        return Scene(
+            name, NAMES, clock, owner, step, self.position.reshape(-1, 2), attributes=attributes, landmarks=landmarks
+        )
 
 
 def random_play(random: np.random.Generator) -> Play:
@@ -89,6 +97,7 @@ class Planted(NamedTuple):
 
     holds: Callable[[Play], dict[str, np.ndarray]]
     lasts: bool = False
+    has_feeder: bool = False
 
 
 def _either(random: np.random.Generator, holds: Callable[[Play], np.ndarray]) -> Planted:
@@ -118,6 +127,18 @@ def count(random: np.random.Generator) -> Planted:
     others = random.integers(2, 5)
     radius = random.uniform(0.9, 1.2) * (1 + 0.6 * others)
     return _either(random, lambda play: (play.distance < radius).sum(axis=1) >= others)
+
+
+def landmark(random: np.random.Generator) -> Planted:
+    """A is fast, and is the nearest to the feeder, or is near it, or several are. It stands elsewhere in each scene."""
+    radius, fast, which = random.uniform(2, 3), random.uniform(0.15, 0.3), random.integers(3)
+
+    def holds(play: Play) -> np.ndarray:
+        apart = np.linalg.norm(play.position - play.feeder, axis=-1)
+        there = apart == apart.min(axis=0), apart < radius, (apart < radius).sum(axis=0) >= 2
+        return np.asarray(there[which] & (play.speed > fast))
+
+    return _either(random, holds)._replace(has_feeder=True)
 
 
 def comparison(random: np.random.Generator) -> Planted:
@@ -273,7 +294,19 @@ def place(random: np.random.Generator) -> Planted:
 KINDS = {
     kind.__name__: kind
     for kind in (
-        *(named, nearest, nearly_nearest, count, comparison, equality, third_in_head, third_in_body, order, window),
+        *(
+            named,
+            landmark,
+            nearest,
+            nearly_nearest,
+            count,
+            comparison,
+            equality,
+            third_in_head,
+            third_in_body,
+            order,
+            window,
+        ),
         *(next_event, last_touch, events, start_and_end, exception, one_of_two, four_clauses, place),
     )
 }
@@ -282,7 +315,7 @@ KINDS = {
 def labelled(planted: Planted, random: np.random.Generator, scenes: int, prefix: str) -> tuple[list[Scene], Events]:
     made, labels = [], []
     for number in range(scenes):
-        made.append((play := random_play(random)).scene(name := f"{prefix}{number}"))
+        made.append((play := random_play(random)).scene(name := f"{prefix}{number}", planted.has_feeder))
         labels.append(Event(name, LABELLED, "", "", 0, STEPS - 1))
         for event, holds in planted.holds(play).items():
             firsts = np.argwhere(onsets(holds) if planted.lasts else holds).tolist()

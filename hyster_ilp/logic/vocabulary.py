@@ -40,6 +40,8 @@ def scene_layouts(measures: Mapping[str, Measure] = MEASURES) -> dict[Signature,
 
 def layout_of(predicate: Signature, assumptions: Assumptions | None = None) -> str:
     """For a predicate that the scene supplies: a built-in, a measure of the rules' own, or a column of the tracks."""
+    if predicate == NUMBER:  # which is defined in logic, though no file has to
+        return ""
     measure = (assumptions.measures if assumptions else MEASURES).get(predicate.name)
     return scene_layouts({measure.name: measure} if measure else {}).get(predicate) or _ATTRIBUTE.get(
         predicate.arity, ""

@@ -29,6 +29,7 @@ from hyster_ilp.learning.task import Task
 from hyster_ilp.logic.statements import HAPPENS
 from hyster_ilp.logic.terms import identifier, lasting_part
 from hyster_ilp.scene.events import Events
+from hyster_ilp.scene.scene import region_names
 from hyster_ilp.space import Samples
 
 Solved = tuple[Task, Hypothesis]
@@ -213,8 +214,8 @@ class Agenda:
 
     def _what_was_searched(self, task: Task, rule: Rule | None) -> str:
         vocabulary, absent = self._vocabulary, {}
-        if not vocabulary.named:
-            absent["named"] = "no one object is in most scenes under one name"
+        if not vocabulary.named and not region_names(task.scenes):
+            absent["named"] = "no one object or landmark is in most scenes under one name"
         if not self._given and not self._solved:
             absent["events"] = "learn them in the same command, or give them with --background"
         if not vocabulary.has_places:

@@ -65,8 +65,9 @@ class Reaching(Source):
             )
             now = self._distance.items(own, [A], T, "<", bound)
             before = self._distance.items(own, [A], shifted(T, -1), ">=", bound) if self._on_arrival else []
-            apart = Literal(Fn("named", (A, as_term(self._named))), negated=True)
-            section.rule(Fn("happens", (Fn(name, (A,)), T)), *now, *before, apart, comment="An invented sub-event.")
+            is_object = self._named in self._world.samples.names  # and not a landmark
+            apart = [Literal(Fn("named", (A, as_term(self._named))), negated=True)] * is_object
+            section.rule(Fn("happens", (Fn(name, (A,)), T)), *now, *before, *apart, comment="An invented sub-event.")
 
         return section.once((self.name, radius), self.name, state)
 

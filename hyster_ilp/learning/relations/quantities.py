@@ -26,6 +26,7 @@ from hyster_ilp.space.measures.cells import Cells
 Array = NDArray[np.floating]
 _A, _B, _ = PLACES
 _OUT_OF_REACH = 2**30  # the distance to an object that is not there
+_LARGEST_KEPT = 500_000  # distances
 _STEPS_ACROSS = 2000  # of the grid on which squares are taken, so that they fit clingo's integers
 _NUDGES = (0.003, 0.015, 0.05)  # of the width, by which a middle is moved
 
@@ -287,9 +288,9 @@ def flag(atom: Fn, time: Term, operator: str) -> list[Item]:
 
 @dataclass(eq=False)
 class _Around(Quantity):
-    """About the other objects around a centre, which is the first object or else a named one."""
+    """About the other objects around a centre, which is the first object, a named one, or a landmark."""
 
-    distance: Measure
+    distance: Measure  # of two objects, or of one to the landmark
     centre: str = ""
     among: Condition | None = None  # a flag of OTHER, or of the centre and OTHER
     variants: Sequence[Quantity] = ()
@@ -299,22 +300,31 @@ class _Around(Quantity):
         return self.variants
 
     def _distances(self, world: World, rows: Rows) -> Array:
-        """For each row, to each of the others. It is all NaN where the centre is out of view."""
-        centre = world.samples.named(self.centre).take(rows.scene) if self.centre else rows.tracks[_A]
-        in_view = np.flatnonzero(world.samples.seen.take(world.samples.slot(centre, rows.time)))
+        """For each row, to each of the others, with the nearest first. It is all NaN if the centre is out of view."""
+        if (key := (self.distance, self.centre, self.among)) in rows.remembered:
+            return rows.remembered[key]
+        around = Rows(np.arange(len(rows)), rows.scene, rows.time, {})
+        if self.distance.arity == 2:
+            centre = world.samples.named(self.centre).take(rows.scene) if self.centre else rows.tracks[_A]
+            around = replace(around, tracks={_A: centre}).where(
+                world.samples.seen.take(world.samples.slot(centre, rows.time))
+            )
         table = np.full((len(rows), int(world.samples.track_count.max())), np.nan, dtype=np.float32)
-        table[in_view] = _OUT_OF_REACH
-        for pairs in world.with_others(Rows(in_view, rows.scene[in_view], rows.time[in_view], {_A: centre[in_view]})):
+        table[around.cell] = _OUT_OF_REACH
+        for pairs in world.with_others(around):
             if self.among:
                 pairs = pairs.where(world.strength(self.among, pairs) >= self.among.is_high)
             first = np.flatnonzero(changes(pairs.cell))
             place = ranges(np.zeros_like(first), np.diff(first, append=len(pairs)))[1]
-            table[pairs.cell, place] = np.fmin(world.at(self.distance, (_A, OTHER), pairs), _OUT_OF_REACH)
+            table[pairs.cell, place] = np.fmin(world.at(self.distance, (*around.tracks, OTHER), pairs), _OUT_OF_REACH)
+        table.sort(axis=1)
+        if table.size <= _LARGEST_KEPT:  # every count reads the same table
+            rows.remembered[key] = table
         return table
 
     def _count(self, body: Body, centre: Term, time: Term, within: Term, operator: str, count: Term) -> Aggregate:
         other = body.variable("other")
-        meets = self.distance.items(body, (centre, other), time, "<", within)
+        meets = self.distance.items(body, (centre, other)[-self.distance.arity :], time, "<", within)
         if self.among:
             objects = [other if name == OTHER else centre for name in self.among.objects]
             meets += self.among.quantity.items(body, objects, time, ">=" if self.among.is_high else "<", 1)
@@ -332,13 +342,14 @@ class Crowd(_Around):
         self.arity, self.scale, self.price = int(not self.centre), self.distance.scale, 1.6 if self.among else 1.2
 
     def compute(self, world: World, rows: Rows) -> Array:
-        return np.sort(self._distances(world, rows), axis=1)[:, self.count - 1]
+        return self._distances(world, rows)[:, self.count - 1]
 
     def items(self, body: Body, objects: Sequence[Term], time: Term, operator: str, bound: Term) -> list[Item]:
         centre = objects[0] if objects else as_term(self.centre)
         count = body.section.constant("crowd", self.count, "others")
         counted = self._count(body, centre, time, bound, ">=" if operator == "<" else "<", count)
-        return [Literal(Fn("on_camera", (centre, time))), counted]
+        is_landmark = self.distance.arity == 1
+        return [Literal(Fn("time", (time,)) if is_landmark else Fn("on_camera", (centre, time))), counted]
 
 
 @dataclass(eq=False)

@@ -32,7 +32,7 @@ from hyster_ilp.learning.task import Task
 from hyster_ilp.logic.relations import as_relation
 from hyster_ilp.logic.terms import variables
 from hyster_ilp.logic.vocabulary import EVENT_CALCULUS, attribute_columns
-from hyster_ilp.scene.scene import FALSE
+from hyster_ilp.scene.scene import FALSE, region_names
 from hyster_ilp.space import MEASURES, measures
 from hyster_ilp.space.measures import A, B, DefinedMeasure, Expression, build, called
 
@@ -50,7 +50,8 @@ _MOVES = (-4, -2, -1, 1, 2, 4)
 _CARD_LAGS = (-1, -0.5, -0.3, -0.1, 0, 0.1, 0.2, 0.3, 0.5, 0.8, 1.2)  # seconds, for distances and speeds
 _NEAR_CARD_LAGS = (-0.5, -0.3, -0.1, 0.1, 0.2, 0.3, 0.5)  # for all measures
 _USUAL_RATE = 10  # steps a second, for tracks that state none
-_TOUCHING = 0.02  # of all distances to a named object, the share that a first guess takes for being at it
+_TOUCHING = (0.015, 0.03, 0.05, 0.08)  # of all distances to a named object: the first guesses at what is being at it
+_MOST_LANDMARKS = 8
 
 
 class Vocabulary:
@@ -72,7 +73,8 @@ class Vocabulary:
 
     def wide(self, head: Sequence[str], sources: Sequence[Source]) -> list[Condition]:
         quantities = [*self._plain, *self._of_named, *self._of_others, *self._comparisons, *self._places, *self._turns]
-        shifted = self._at_lags([*self._timed, *self.to_named.values(), *self._named_speeds.values()], head, ())
+        distances = [*self.to_named.values(), *self._to_landmarks.values()]
+        shifted = self._at_lags([*self._timed, *distances, *self._named_speeds.values()], head, ())
         return [*self._conditions(quantities, head, ()), *shifted, *self.about_events(head, sources)]
 
     def with_other(self, head: Sequence[str], sources: Sequence[Source]) -> list[Condition]:
@@ -252,6 +254,39 @@ class Vocabulary:
         """The distance to each."""
         return {name: self._to(name, "distance") for name in self.named}
 
+    @cached_property
+    def _to_landmarks(self) -> dict[str, Measure]:
+        """The distance to each place or region that most scenes have."""
+        counts = Counter(name for scene in self._task.scenes for name in region_names([scene]))
+        usual = [name for name, count in counts.most_common(_MOST_LANDMARKS) if 2 * count > len(self._task.scenes)]
+        return {
+            name: self._measure(f"distance_to_{name}", build.of("region_distance", A, name), "named") for name in usual
+        }
+
+    @cached_property
+    def _of_landmarks(self) -> list[Quantity]:
+        found: list[Quantity] = []
+        for name, distance in self._to_landmarks.items():
+            own = distance.expression
+            found += [distance, self._measure(f"speed_from_{name}", build.change(own), "named")]
+            if self._cast > 1:
+                found.append(self._measure(f"rank_by_distance_to_{name}", build.rank(own, A), "nearest"))
+                found += [self._behind_nearest(name, distance), *self._crowds(distance, name, [])]
+        return found
+
+    def _behind_nearest(self, name: str, distance: Measure) -> Measure:
+        nearest = build.least(distance.expression.renamed({A: measures.OTHER}))
+        return self._measure(f"behind_nearest_to_{name}", build.difference(distance.expression, nearest), "nearest")
+
+    def _crowds(self, distance: Measure, centre: str, among: Sequence[Condition]) -> list[Crowd]:
+        counts = range(1, min(self._cast, _LARGEST_COUNT + 1))
+        crowds = [Crowd(distance, centre, own, count=count) for own in (None, *among) for count in counts]
+        for crowd in crowds:
+            crowd.variants = [
+                own for own in crowds if own.among == crowd.among or own.count <= crowd.count <= own.count + 1
+            ]
+        return crowds
+
     def _to(self, name: str, measure: str) -> Measure:
         return self._measure(f"{measure}_to_{name}", build.of(measure, A, called(name)), "named")
 
@@ -266,16 +301,13 @@ class Vocabulary:
     def _card_timed(self) -> list[Quantity]:
         found: list[Quantity] = []
         for name, distance in self.to_named.items():
-            nearest = build.least(distance.expression.renamed({A: measures.OTHER}))
-            behind = self._measure(
-                f"behind_nearest_to_{name}", build.difference(distance.expression, nearest), "nearest"
-            )
+            behind = self._behind_nearest(name, distance)
             found += [distance, behind, self._to(name, "relative_speed"), self._named_speeds[name]]
         return found
 
     @cached_property
     def _of_named(self) -> list[Quantity]:
-        found: list[Quantity] = [*self._identities, *self._card_timed]
+        found: list[Quantity] = [*self._identities, *self._card_timed, *self._of_landmarks]
         for name in self.named:
             found += [self._to(name, measure) for measure in _TO_NAMED[2:]]
             found += [self._of(name, measure) for measure in _OF_ONE[1:]]
@@ -296,15 +328,10 @@ class Vocabulary:
             else:
                 found.append(self._measure("rank_by_distance", build.rank(distance.expression, B), "nearest"))
             ranks: list[Quantity] = [found[-1], *(Closer(distance, centre, own) for own in among)]
-            counts = range(1, min(self._cast, _LARGEST_COUNT + 1))
-            crowds = [Crowd(distance, centre, own, count=count) for own in (None, *among) for count in counts]
+            crowds = self._crowds(distance, centre, among)
             for rival in ranks:
                 assert isinstance(rival, Measure | Closer)
                 rival.variants = ranks
-            for crowd in crowds:
-                crowd.variants = [
-                    own for own in crowds if own.among == crowd.among or own.count <= crowd.count <= own.count + 1
-                ]
             found += [own for own in crowds if own.among is None or (own.among in sides[:2] and own.count < 4)]
             found += ranks[1:3] if sides and not centre else []
         behind = build.difference(distance.expression, build.least(distance.expression.renamed({B: measures.OTHER})))
@@ -318,7 +345,9 @@ class Vocabulary:
     @cached_property
     def _comparisons(self) -> list[Quantity]:
         singles = [self._known[name] for name in ("speed", "x", "y")]
-        singles += [own for own in (*self._columns, *self.to_named.values()) if own.arity == 1]
+        singles += [
+            own for own in (*self._columns, *self.to_named.values(), *self._to_landmarks.values()) if own.arity == 1
+        ]
         excesses = [Excess(own, (0,), (1,)) for own in singles]
         return [*self.links, *self._equalities, *excesses, Excess(self._known["distance"], (0, 2), (1, 2))]
 
@@ -346,11 +375,10 @@ class Vocabulary:
         """Who is the next, or was the last, to be at a named object."""
         found: list[Quantity] = []
         seen = self.world.seen[:: len(self.world.seen) // _ROWS_SAMPLED + 1]
-        for name, distance in self.to_named.items():
+        for name, distance in (self.to_named | self._to_landmarks).items():
             values = distance.compute(self.world, seen)
-            if (values > 0).any():
-                radius = int(float(f"{np.quantile(values[values > 0], _TOUCHING):.2g}"))
-                source = Reaching(self.world, distance, name, radius, on_arrival=True)
+            for radius in np.quantile(values[values > 0], _TOUCHING) if (values > 0).any() else ():
+                source = Reaching(self.world, distance, name, int(float(f"{radius:.2g}")), on_arrival=True)
                 found += [StepsTo(source, (0,), is_next) for is_next in (True, False)]
         return found
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -35,7 +35,7 @@ class Rows:
     scene: Ints
     time: Ints
     tracks: Mapping[str, Ints]
-    remembered: dict[Hashable, Ints] = field(default_factory=dict)
+    remembered: dict[Hashable, NDArray[Any]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.cell)
@@ -110,6 +110,7 @@ class World:
         self._room = _ALL_TABLES
         self._recent: WeakKeyDictionary[Rows, dict[Hashable, Values]] = WeakKeyDictionary()
         self._recent_values = 0
+        self._last_shifted: tuple[Hashable, Rows] | None = None  # the next quantity may use what these remember
         sizes = [samples.track_count.astype(float) ** arity * samples.steps for arity in range(len(PLACES) + 1)]
         self._sizes = [float(own.sum()) for own in sizes]
         self._origins = [(np.cumsum(own) - own).astype(np.int64) for own in sizes]
@@ -139,8 +140,10 @@ class World:
 
     def _in_rows(self, quantity: Quantity, objects: tuple[str, ...], rows: Rows, lag: int) -> Values:
         """The values are kept for a while, since the windows and bounds of many conditions share them."""
-        tracks = {place: rows.tracks[name] for place, name in zip(PLACES, objects, strict=False)}
-        values = self._computed(quantity, Rows(rows.cell, rows.scene, rows.time + lag, tracks))
+        if self._last_shifted is None or self._last_shifted[0] != (rows, objects, lag):
+            tracks = {place: rows.tracks[name] for place, name in zip(PLACES, objects, strict=False)}
+            self._last_shifted = (rows, objects, lag), Rows(rows.cell, rows.scene, rows.time + lag, tracks)
+        values = self._computed(quantity, self._last_shifted[1])
         self._recent_values += len(values)
         if self._recent_values > _RECENT_VALUES:
             self._recent.clear()

@@ -138,6 +138,11 @@ class _Writer:
             return [Literal(Fn(operator, (inner, first, last, T)), negated=not is_high)]
         assert isinstance(quantity, Measure)
         inner = Fn("at_least" if is_high else "below", (Fn(quantity.predicate(body), tuple(objects)), bound))
+        if not objects:  # an operator would take a bare name for an object, and not for a measure
+            items = quantity.items(self._section.body(), (), T, test.operator, bound)
+            inner = Fn(
+                self._section.once(test, _word_for(test), lambda name: self._section.rule(Fn(name, (T,)), *items))
+            )
         return [Literal(Fn("always" if always else "sometime", (inner, first, last, T)))]
 
     def _bound(self, test: Test) -> Term:
