@@ -33,23 +33,23 @@ if __name__ == "__main__":
     questions = [item for item in questions if item.scene in {scene.name for scene in scenes}]
 
     with TemporaryDirectory() as scratch:
-        path, started = Path(scratch, "trials"), time.perf_counter()
+        path, started = Path(scratch, "trials"), time.process_time()
         tune(
             scenes,
             rules,
             questions=questions,
             storage=path,
-            settings=Settings(tuning=TuningSettings(ranges=GRID, holdout=0)),
+            settings=Settings(jobs=1, tuning=TuningSettings(ranges=GRID, holdout=0)),
         )
-        tuning = time.perf_counter() - started
+        tuning = time.process_time() - started
         stored = optuna.load_study(study_name=None, storage=JournalStorage(JournalFileBackend(str(path)))).trials
     size = len(list(product(*GRID.values())))
 
-    started, same = time.perf_counter(), True
+    started, same = time.process_time(), True
     for trial in Random(0).sample(stored, SAMPLE):
         replies = answering.answer(scenes, questions, rules.with_constants(trial.params))
         same &= sum(reply.is_right for reply in replies) / len(replies) == trial.value
-    afresh = (time.perf_counter() - started) / SAMPLE * size
+    afresh = (time.process_time() - started) / SAMPLE * size
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"{size} trials over {len(scenes)} scenes: {tuning:.1f} s, {megabytes:.0f} MB")
+    print(f"{size} trials over {len(scenes)} scenes: {tuning:.1f} s of processor time, {megabytes:.0f} MB")
     print(f"Afresh, from {SAMPLE} of them: {afresh:.0f} s; {afresh / tuning:.1f}×; same scores: {same}")
