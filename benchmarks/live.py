@@ -12,6 +12,7 @@ import time
 from collections.abc import Iterator
 from itertools import count, cycle, islice
 from pathlib import Path
+from unittest.mock import patch
 
 import hyster_ilp as hyster
 from hyster_ilp.api.settings import Settings
@@ -70,6 +71,9 @@ def main(path: str, total: int) -> None:
     if total:
         streamed(rules, frames, FRAMES_IN_A_PIECE, total)
     live = streamed(rules, frames, 1, SINGLE_FRAMES)
+    print("Run at every frame, as rules with short delays are:")
+    with patch("hyster_ilp.pipeline.live._ADDED_SHARE", 0):
+        assert streamed(rules, frames, 1, SINGLE_FRAMES) == live
 
     import polars as pl
 
