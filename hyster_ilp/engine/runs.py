@@ -81,14 +81,17 @@ def merged(keys: Sequence[Ints], first: Ints, last: Ints, gap: int = 0) -> Runs:
         keys, first, last = [key[exists] for key in keys], first[exists], last[exists]
     if not len(first):
         return no_runs(len(keys) - 1)
+    if len(first) == 1:
+        return Runs(tuple(keys), first, last)
     lanes = numbered(keys) * _LANE
     starts, ends = lanes + first, lanes + last
-    order = np.argsort(starts, kind="stable")
+    order = starts.argsort(kind="stable")
     reach = np.maximum.accumulate(ends[order])
     opens = np.ones(len(order), dtype=bool)
     opens[1:] = starts[order[1:]] > reach[:-1] + gap + 1
-    rows = order[opens]
-    return Runs(tuple(key[rows] for key in keys), first[rows], reach[np.roll(opens, -1)] - lanes[rows])
+    (places,) = opens.nonzero()
+    rows, closes = order[places], np.append(places[1:], len(order)) - 1
+    return Runs(tuple(key[rows] for key in keys), first[rows], reach[closes] - lanes[rows])
 
 
 def union(parts: Iterable[Runs], arguments: int) -> Runs:
@@ -111,7 +114,9 @@ def numbered(columns: Sequence[Ints]) -> Ints:
     numbers, count = np.zeros(len(columns[0]), dtype=np.int64), 1
     for column in columns if len(numbers) else ():
         least = int(column.min())
-        spread, column = int(column.max()) - least + 1, column - least
+        if (spread := int(column.max()) - least + 1) == 1:
+            continue
+        column = column - least
         if spread > most:
             distinct, column = np.unique(column, return_inverse=True)
             spread = len(distinct)

@@ -34,6 +34,7 @@ class SceneFacts:
         self._assumptions = assumptions
         self._rule_symbols = set(symbols)
         self._attributes: dict[str, Floats] = {}
+        self._named: dict[int, Ints] = {}  # by the code of a name, its track in each scene
         self._several: dict[Signature, tuple[Ints, Ints] | None] = {}
 
     @cached_property
@@ -56,8 +57,10 @@ class SceneFacts:
     def tracks_named(self, scene: Ints, name: Ints) -> Ints:
         """For each row, the track of its scene's object with that code, or -1. One name may serve all the rows."""
         if not name.ndim:
-            scenes = np.arange(len(self.samples.scenes))
-            return self.tracks_named(scenes, np.full(len(scenes), name)).take(scene)
+            if (code := int(name)) not in self._named:
+                scenes = np.arange(len(self.samples.scenes))
+                self._named[code] = self.tracks_named(scenes, np.full(len(scenes), code))
+            return self._named[code].take(scene)
         start, count = self._by_name.overlapping([scene, name], 0, 0)
         return np.append(self._by_name.source, -1)[np.where(count, start, -1)]
 
@@ -131,13 +134,16 @@ class SceneFacts:
     def measured(self, name: str, tracks: list[Track], parts: Sequence[str] = ()) -> Floats:
         """`parts` are written as in logic."""
         scale = self._assumptions.scale(name, None)
-        values = self.measures[name].scaled(tracks, scale, [plain_text(Fn(part)) for part in parts])
+        values = self._scaled(name, tracks, scale, [plain_text(Fn(part)) for part in parts])
         if (np.abs(values) > LARGEST).any():
             raise HysterError(
                 f"{name} reaches {np.nanmax(np.abs(values)) / scale:g}, which at the scale {scale} is past "
                 f"clingo's integers. Add assumes(scale({name}),Scale) with a smaller scale to the rules."
             )
         return values
+
+    def _scaled(self, name: str, tracks: list[Track], scale: float, parts: Sequence[str]) -> Floats:
+        return self.measures[name].scaled(tracks, scale, parts)
 
     @cached_property
     def _placed(self) -> Bools:

@@ -29,6 +29,8 @@ class Kind(Enum):
     STEPS = "steps"
     RESTRICTION = "restriction"  # a constraint, which derives nothing
 
+    __hash__ = object.__hash__  # Enum's own is written in Python, and topics are looked up at every step
+
 
 HAPPENINGS = (Kind.EVENT, Kind.START, Kind.END)
 _SUBJECTS = {HAPPENS: Kind.EVENT, HOLDS: Kind.STATE, INITIALLY: Kind.INITIALLY, EARNS: Kind.EARNED}

@@ -22,9 +22,20 @@ MIRRORED = {">": "<", "<": ">", "<=": ">=", ">=": "<=", "!=": "!=", "=": "="}  #
 _TIGHTNESS = {"..": 0, "+": 1, "-": 1, "*": 2, "/": 2, "\\": 2}
 
 
-@dataclass(frozen=True)
+_VARIABLES: dict[str, "Var"] = {}
+
+
+@dataclass(frozen=True, eq=False)
 class Var:
+    """There is one for each name. They are the keys of the engine's tables, and identity is far quicker to hash."""
+
     name: str
+
+    def __new__(cls, name: str) -> "Var":
+        return _VARIABLES.setdefault(name, super().__new__(cls))
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return Var, (self.name,)
 
     def __str__(self) -> str:
         return "_" if self.anonymous else self.name

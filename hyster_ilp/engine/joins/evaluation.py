@@ -236,7 +236,7 @@ class _Evaluation:
 
     def _column(self, term: Term, table: Table, defined: list[Bools]) -> Ints:
         value = self.value(term, table, defined)
-        return value if value.ndim else np.full(len(table[SCENE]), value)
+        return value if value.ndim else value.repeat(len(table[SCENE]))
 
     def value(self, term: Term, table: Table, defined: list[Bools]) -> Ints:
         """Its code for each row, or one for all. The rows where it has none are marked in `defined`."""

@@ -11,7 +11,7 @@ from hyster_ilp.engine.joins.database import Database, steps_as_runs
 from hyster_ilp.engine.joins.evaluation import SCENE
 from hyster_ilp.engine.joins.steps import Plan
 from hyster_ilp.engine.live.demands import TRACKS, Demand, Wait
-from hyster_ilp.engine.live.facts import recent_facts
+from hyster_ilp.engine.live.facts import RecentFacts
 from hyster_ilp.engine.live.schedule import Schedule
 from hyster_ilp.engine.live.tasks import LastEvent, Task, last_before
 from hyster_ilp.engine.runs import NEVER, Runs, merged, no_runs, union
@@ -34,10 +34,12 @@ class Settled(NamedTuple):
 
 
 class LiveModel(Database):
+    facts: RecentFacts
+
     def __init__(self, schedule: Schedule, scene: Scene) -> None:
         """`scene` has the scene's columns, and no steps yet."""
         self._schedule, self._recent = schedule, with_objects(scene, schedule.named)
-        super().__init__(recent_facts(self._recent, schedule.rules, None))
+        super().__init__(RecentFacts(self._recent, schedule.rules, None))
         self.marks = {topic: -schedule.margin for task in schedule.tasks for topic in task.topics}
         self.results |= {topic: no_runs(schedule.keys(topic)) for topic in self.marks}
         # Readers want these with the time among the keys, but only runs of time can be cut and joined.
@@ -47,7 +49,7 @@ class LiveModel(Database):
     def advance(self, piece: Scene, is_last: bool = False) -> list[Settled]:
         """The piece has the rows of the steps that are new, and a clock that counts all the steps so far."""
         self._recent, now = joined(self._recent, piece), piece.clock.count
-        self.facts = recent_facts(self._recent, self._schedule.rules, self.facts)
+        self.facts = RecentFacts(self._recent, self._schedule.rules, self.facts)
         self.results |= steps_as_runs(self.facts.samples.steps)
         self.marks[TRACKS], settled = now, []
         try:
