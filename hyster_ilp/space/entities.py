@@ -1,5 +1,6 @@
 """The types of entity, as facts write them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from math import nan
@@ -92,6 +93,13 @@ class Entity:
     def filled(self, values: Sequence[float]) -> "Entity":
         """With all its numbers, and then those of any direction that it faces."""
         return replace(self, numbers=tuple(values[: len(self.numbers)]), facing=tuple(values[len(self.numbers) :]))
+
+    def moved(self, shift: Vector) -> "Entity":
+        """A placed one, with each of its points moved. Sizes, vectors and times stay."""
+        form = _P * (len(self.numbers) // 2) if self.type == "polygon" else TYPES[self.type][1]
+        pieces = re.findall(r"point\([#,]+\)|[#+]", form)
+        steps = [step for piece in pieces for step in ((*shift, 0)[: piece.count("#")] if piece[1:] else [0])]
+        return replace(self, numbers=tuple((np.array(self.numbers, dtype=float) + steps).tolist()))
 
     def __str__(self) -> str:
         if all(number is None for number in self.numbers):

@@ -27,6 +27,11 @@ class Fact:
     where: str = ""
     consecutive: bool = False  # an instant that is not only before another, but just before
 
+    @property
+    def meaning(self) -> tuple[object, ...]:
+        """What it says of its entities, whichever they are and whenever that is."""
+        return self.family, self.mask, self.centres, self.consecutive
+
     def fits(self, shapes: Sequence[Shape], exactly: bool = False) -> bool:
         """Whether measured shapes bear it out, exactly or within the usual tolerance. Earlier shapes come last."""
         if self.consecutive:

@@ -24,6 +24,20 @@ def verdict_on(text, time_limit=20):
     return verdict
 
 
+@pytest.mark.parametrize("inner", ["rectangle", "circle", "region", "polygon", "circle(point(_,_),1)"])
+def test_a_layout_is_carried_to_the_next_frame_only_where_it_holds(inner):
+    def frames(sides):
+        facts = (
+            f"holds_in(entity(a,rectangle(point({7 * frame},{-frame}),{side},{side})),{frame}). "
+            f"holds_in(topology(ntpp,b,a),{frame}). holds_in(topology(dc,b,post),{frame})."
+            for frame, side in enumerate(sides)
+        )
+        return f"entity(b,{inner}). entity(post,circle(point(16,0),1)). {' '.join(facts)}"
+
+    assert verdict_on(frames([9, 9, 9, 3, 9])).status == "consistent"
+    assert verdict_on(frames([9, 9, 1, 9])).status == ("inconsistent" if "1" in inner else "consistent")
+
+
 def touching(kind, count):
     pairs = combinations(range(count), 2)
     return "".join(f"entity({name},{kind})." for name in range(count)) + "".join(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from hyster_ilp.base.errors import HysterError, suggest
 from hyster_ilp.scene.names import as_logic
-from hyster_ilp.space.consistency.deciding import Decision, Status, decide
+from hyster_ilp.space.consistency.deciding import Decision, Status, carried_over, decide
 from hyster_ilp.space.consistency.puzzles import Layout, Node, Puzzle, puzzle_of
 from hyster_ilp.space.entities import Entity
 from hyster_ilp.space.facts import Fact, Facts, possible_between
@@ -39,13 +39,19 @@ def check(facts: Facts, time_limit: float, explain: bool = True) -> Verdict:
     layout: dict[Node, Entity] = {}
     status: Status = "consistent"
     solved: dict[object, tuple[Decision, list[Node]]] = {}
+    latest: dict[object, list[Entity]] = {}  # by the form of a puzzle, the last layout that was found
     for left, part in zip(range(len(parts), 0, -1), parts, strict=True):
-        # Frames often pose the same puzzle.
+        # Frames often pose the same puzzle, or one that differs only in its numbers.
         number = {node: place for place, node in enumerate(part.entities)}
-        key = (*part.entities.values(), *((fact, *map(number.get, nodes)) for fact, nodes in part.constraints))
+        relations = tuple((*fact.meaning, *map(number.get, nodes)) for fact, nodes in part.constraints)
+        form = (*((own.type, len(own.numbers), bool(own.where)) for own in part.entities.values()), relations)
+        key = (*part.entities.values(), form)
         if key not in solved:
             share = time.monotonic() + (deadline - time.monotonic()) / min(left, 2)
-            solved[key] = decide(part, axes, share, explain), list(number)
+            found = (form in latest and carried_over(part, latest[form])) or decide(part, axes, share, explain)
+            solved[key] = found, list(number)
+            if found.layout and not all(map(part.is_fixed, part.entities)):
+                latest[form] = [found.layout[node] for node in number]
         decision, nodes = solved[key]
         if decision.status == "inconsistent":
             stop = time.monotonic() + _SHRINKING * time_limit

@@ -1,7 +1,7 @@
 """Deciding one puzzle, from the cheapest method to the dearest."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -9,7 +9,7 @@ from hyster_ilp.space.consistency.puzzles import Layout, Puzzle
 from hyster_ilp.space.consistency.tables import Tables
 from hyster_ilp.space.entities import Entity
 from hyster_ilp.space.networks import OutOfTime
-from hyster_ilp.space.shapes import TIMES, Kind
+from hyster_ilp.space.shapes import TIMES, Kind, minus
 
 Status = Literal["consistent", "inconsistent", "unknown"]
 _GLANCE = 0.5  # seconds for z3's first tries, which settle most linear puzzles
@@ -40,6 +40,26 @@ def decide(puzzle: Puzzle, axes: int, deadline: float, wants_layout: bool = True
         if (found := attempt()) is not None:
             return found
     return Decision("consistent" if tables.decide else "unknown")
+
+
+def carried_over(puzzle: Puzzle, earlier: Sequence[Entity]) -> Decision | None:
+    """The layout of the same relations at another frame often serves, as it is or moved along with a placed entity."""
+    pairs = dict(zip(puzzle.entities, zip(puzzle.entities.values(), earlier, strict=True), strict=True))
+    anchors = ((now.shape.centre, then.shape.centre) for now, then in pairs.values() if now.is_placed)
+    shifts = [minus(now, then) for now, then in anchors if len(now) > 1]
+    for shift in [*shifts[:1], (0, 0)]:
+        layout = {node: _completed(now, then.moved(shift)) for node, (now, then) in pairs.items()}
+        if puzzle.is_met_by(layout):
+            return Decision("consistent", layout)
+    return None
+
+
+def _completed(entity: Entity, guess: Entity) -> Entity:
+    """With the guess's numbers where it has none."""
+    if not entity.numbers:
+        return replace(guess, facing=entity.facing or guess.facing)
+    numbers = tuple(other if own is None else own for own, other in zip(entity.numbers, guess.numbers, strict=True))
+    return replace(entity, numbers=numbers, facing=entity.facing or guess.facing)
 
 
 def _attempts(puzzle: Puzzle, tables: Tables, axes: int, deadline: float) -> Iterator[Callable[[], Decision | None]]:
