@@ -97,6 +97,8 @@ def detect(
     else:
         _print_explanations(proofs or (), named=findings.scenes > 1)
         _print_summary(summary, findings, out)
+        if not rules:
+            print(f"These are CLEVRER's rules, {DEFAULT_RULES[0]}. For tracks of anything else, give --rules.")
         if miss:
             where = f", in scene {miss.event.scene}" * (findings.scenes > 1)
             print(f"\n{'It was detected' if miss.detected else 'The nearest miss'}{where}:\n{miss}")

@@ -11,6 +11,12 @@ def test_the_demo_learns_compares_and_answers(hyster, tmp_path):
     assert scored["events"]["collision"]["f1"] > 0.93
 
 
+def test_detect_says_when_the_rules_are_the_default(hyster, simulated):
+    track = min((simulated / "tracks").iterdir())
+    assert "These are CLEVRER's rules, refined." in hyster("detect", track).out
+    assert "CLEVRER" not in hyster("detect", track, "--rules", "refined").out
+
+
 def test_simulate_takes_its_seed_as_an_option_or_as_a_setting(hyster, tmp_path):
     seeds = {"option": ["--seed", 1], "setting": ["seed=1"], "default": []}
     for folder, seed in seeds.items():
