@@ -14,6 +14,7 @@ from hyster_ilp.engine.runs import numbered
 from hyster_ilp.logic.terms import MIRRORED, Compare, Parameter, Var
 
 MAX_KEPT_ROWS = 4_000_000  # for one clause
+_WORTH_SORTING = 20  # trials
 
 
 class _Bound(NamedTuple):
@@ -47,19 +48,24 @@ class KeptRows:
             self._cutoff = int(np.partition(levels, rows // 4)[rows // 4])
             pieces = [self._under_cutoff(own) for own in pieces]
             rows = sum(len(own[SCENE]) for own in pieces)
-        table = _as_one(pieces)
-        # With each object's rows together, the runs that a trial finds are nearly in order already.
-        objects = [table[name] for name in table if name == SCENE or name in fixed.objects]
-        order = np.argsort(numbered(objects), kind="stable")
-        self.table = {name: column[order] for name, column in table.items()}
+        self._table, self._uses = _as_one(pieces), 0
 
-    def serves(self, thresholds: Mapping[str, int]) -> bool:
-        return (self._bound.sign * thresholds[self._bound.threshold] if self._bound else 0) < self._cutoff
+    def table_for(self, thresholds: Mapping[str, int]) -> Table | None:
+        """None if a row that is not here could pass."""
+        if (self._bound.sign * thresholds[self._bound.threshold] if self._bound else 0) >= self._cutoff:
+            return None
+        self._uses += 1
+        if self._uses == _WORTH_SORTING:
+            # With each object's rows together, the runs that a trial finds are nearly in order already.
+            objects = [own for name, own in self._table.items() if name == SCENE or name in self._fixed.objects]
+            order = np.argsort(numbered(objects), kind="stable")
+            self._table = {name: column.take(order) for name, column in self._table.items()}
+        return self._table
 
     def sample(self) -> Table:
         """All the rows, or else the first, whatever their values."""
         if self._cutoff == np.inf:
-            return self.table
+            return self._table
         pieces, rows = [], 0
         for piece in self._pieces():
             pieces.append(piece)

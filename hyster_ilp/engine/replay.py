@@ -24,6 +24,7 @@ from hyster_ilp.logic.terms import Compare, Parameter, Var, variables
 from hyster_ilp.scene.scene import Scene
 
 Values = Mapping[str, int]
+Outcome = dict[Topic, Runs]
 _MOST_REMEMBERED = 300_000  # results of single scenes
 _BOUNDED = Var("#bounded")
 
@@ -39,16 +40,26 @@ class Replay:
 
     def histories(self, values: Values) -> list[History]:
         """A scene whose history is one that it had before gets the very same object."""
-        self._model.bind(values)
-        outcome = self._model.outcome()
+        outcome = self.outcome(values)
         if len(self._known) > _MOST_REMEMBERED:
             self._known.clear()
-        found = (runs for _, runs in sorted(outcome.items(), key=lambda pair: str(pair[0])))
-        keys = list(enumerate(_hashes(found, len(self.scenes)).tolist()))
-        if new := [key for key in keys if key not in self._known]:
-            histories = histories_of(outcome, self._model.facts, np.array([scene for scene, _ in new]))
-            self._known.update({key: histories[key[0]] for key in new})
+        keys = list(enumerate(self.fingerprints(outcome)))
+        new = self.histories_in(outcome, [key[0] for key in keys if key not in self._known])
+        self._known.update({keys[scene]: history for scene, history in new.items()})
         return [self._known[key] for key in keys]
+
+    def outcome(self, values: Values) -> Outcome:
+        """The events and fluents."""
+        self._model.bind(values)
+        return self._model.outcome()
+
+    def fingerprints(self, outcome: Outcome) -> list[int]:
+        """For each scene, a hash of its share of an outcome, or of a part of one."""
+        found = (runs for _, runs in sorted(outcome.items(), key=lambda pair: str(pair[0])))
+        return list(_hashes(found, len(self.scenes)).tolist())
+
+    def histories_in(self, outcome: Outcome, scenes: Sequence[int]) -> dict[int, History]:
+        return histories_of(outcome, self._model.facts, np.array(scenes)) if scenes else {}
 
     def bounded_by(self, name: str) -> Ints:
         """The values that the threshold is compared with, as far as they are known before any threshold applies."""
@@ -58,7 +69,7 @@ class Replay:
             for step in clause.plan.steps:
                 if isinstance(step, Compare) and Parameter(name) in (step.left, step.right):
                     measure = Assign(_BOUNDED, step.right if step.left == Parameter(name) else step.left)
-                    table = self._model.sample(clause.plan, clause.where)
+                    table = self._model.kept_rows(clause.plan, clause.where).sample()
                     if not parameters_of(measure) and (needed := frozenset(variables(measure.term))) <= table.keys():
                         reading = Plan((measure,), (needed, frozenset([_BOUNDED])), clause.plan.objects)
                         found += evaluate(reading, table, self._model, clause.where)
@@ -104,15 +115,13 @@ class _Rerun(Model):
         return runs
 
     def head_start(self, plan: Plan, where: str) -> tuple[Plan, Table] | None:
+        kept = self.kept_rows(plan, where)
+        return (kept.rest, table) if (table := kept.table_for(self.parameters)) else None
+
+    def kept_rows(self, plan: Plan, where: str) -> KeptRows:
         if plan not in self._kept:
             self._kept[plan] = KeptRows(*plan.cut(self._varies), self, where)
-        kept = self._kept[plan]
-        return (kept.rest, kept.table) if kept.serves(self.parameters) else None
-
-    def sample(self, plan: Plan, where: str) -> Table:
-        """The table before the first step that varies, or its first rows if it is too long to keep."""
-        self.head_start(plan, where)
-        return self._kept[plan].sample()
+        return self._kept[plan]
 
     def _varies(self, step: Step) -> bool:
         return bool(parameters_of(step)) or any(

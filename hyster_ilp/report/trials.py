@@ -1,18 +1,18 @@
 """The scores that `detect` would give with other values of a threshold. The engine runs each one."""
 
 from collections.abc import Collection, Sequence
-from functools import cache
+from contextlib import suppress
 from typing import NamedTuple
 
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.progress import reporting
 from hyster_ilp.engine.detection import Engine
-from hyster_ilp.engine.history import History
 from hyster_ilp.engine.replay import Replay
 from hyster_ilp.logic.parts import thresholds_of
 from hyster_ilp.report.findings import Findings
 from hyster_ilp.report.histograms import Histogram
-from hyster_ilp.scoring.matching import Score, total
+from hyster_ilp.scoring.matching import Score
+from hyster_ilp.scoring.rescoring import Rescorer
 
 # A trial's cost grows with the samples and the thresholds. So much work is a few seconds; on more data than
 # that, the fewest trials take about twice as long as `detect`.
@@ -41,22 +41,12 @@ def trials(findings: Findings, charts: Sequence[Histogram], wanted: Collection[s
             changes += [(chart.constant, value) for value in chart.candidates(each // 2)]
             left -= each
 
-    truths = {event: own.truths(findings.labels, findings.scenes) for event, own in findings.matchings.items()}
     coded = {label.scene for label in findings.labels}
     scenes = [scene for scene in findings.scenes if scene.name in coded]
-    replay = Replay(scenes, findings.rules, Engine())
-
-    @cache  # a scene that a trial leaves as it was has the same history
-    def scored(place: int, history: History) -> list[Score]:
-        events = history.events(scenes[place], findings.rules)
-        return [own[scenes[place].name].score(events) for own in truths.values()]
-
+    truths = {event: list(own.truths(findings.labels, scenes).values()) for event, own in findings.matchings.items()}
+    rescorer = Rescorer(Replay(scenes, findings.rules, Engine()), findings.rules, truths)
     found = {name: [Trial(constants[name], dict(findings.scores))] for name, _ in changes}
     for name, value in reporting(changes, "Trying thresholds", len(changes)):
-        try:
-            histories = replay.histories(constants | {name: value})
-        except HysterError:  # `detect` would refuse this value too
-            continue
-        by_event = zip(*map(scored, range(len(scenes)), histories), strict=True)
-        found[name].append(Trial(value, dict(zip(truths, map(total, by_event), strict=True))))
+        with suppress(HysterError):  # `detect` would refuse this value too
+            found[name].append(Trial(value, rescorer(constants | {name: value})))
     return {name: sorted(own, key=lambda trial: trial.value) for name, own in found.items() if own[1:]}

@@ -5,14 +5,11 @@ from typing import NamedTuple, Protocol
 
 from hyster_ilp.base.errors import HysterError, some
 from hyster_ilp.engine.detection import Engine
-from hyster_ilp.engine.history import History
 from hyster_ilp.engine.replay import Replay, Values
 from hyster_ilp.logic.program import Program
 from hyster_ilp.scene.scene import Scene
-from hyster_ilp.scoring.matching import Score, total
+from hyster_ilp.scoring.rescoring import Rescorer
 from hyster_ilp.scoring.scorer import Scorer
-
-_MOST_REMEMBERED = 300_000  # scores of histories, which would otherwise outlive the replay's own memory of them
 
 
 class Objective(Protocol):
@@ -38,21 +35,15 @@ def event_f1(scorer: Scorer, rules: Program, engine: Engine) -> Goal:
 
 
 class EventF1:
-    """The mean over the events that are both defined and labelled. A scene is scored once for each of its histories."""
+    """The mean over the events that are both defined and labelled."""
 
     def __init__(self, scenes: Sequence[Scene], scorer: Scorer, rules: Program, engine: Engine) -> None:
         """The scenes are already on the rules' step."""
-        self.replay, self._rules = Replay(scenes, rules, engine), rules
-        self._truths = [scorer.truths(scene.name) for scene in scenes]
-        self._scores: dict[History, list[Score]] = {}
+        self.replay = Replay(scenes, rules, engine)
+        by_scene = [scorer.truths(scene.name) for scene in scenes]
+        truths = {event: [own[event] for own in by_scene] for event in scorer.matchings}
+        self._rescorer = Rescorer(self.replay, rules, truths)
 
     def __call__(self, values: Values) -> float:
-        if len(self._scores) > _MOST_REMEMBERED:
-            self._scores.clear()
-        histories = self.replay.histories(values)
-        for scene, truths, history in zip(self.replay.scenes, self._truths, histories, strict=True):
-            if history not in self._scores:
-                detected = history.events(scene, self._rules)
-                self._scores[history] = [truth.score(detected) for truth in truths.values()]
-        by_event = zip(*map(self._scores.__getitem__, histories), strict=True)
-        return sum(total(scores).f1 for scores in by_event) / len(self._truths[0])
+        scores = self._rescorer(values)
+        return sum(score.f1 for score in scores.values()) / len(scores)

@@ -24,6 +24,7 @@ from hyster_ilp.scene.stretches import Stretch, within
 if TYPE_CHECKING:
     import polars as pl
 
+_ROWS_AT_ONCE = 100_000
 _ROLES = ("object", "other", "third")
 _SYNONYMS = {name: events_csv.SYNONYMS[name] for name in ("scene", *_ROLES)} | {
     "frame": f"{track_columns.SYNONYMS['frame']} index unnamed_0",
@@ -173,12 +174,16 @@ def _rows(scene: Scene, events: Events, names: Sequence[str], roles: int) -> Ite
         if event.event != LABELLED:
             spans[event.objects][event.event].append((event.start, event.end))
     coded = coded_stretches(events).get(scene.name, [])
-    for objects in sorted(spans) or [()]:
-        own = spans[objects] | {LABELLED: coded}
-        scene_name, *cast = (pl.lit(guarded(name) or None) for name in (scene.name, *objects, *[""] * roles))
-        flags = (pl.lit(within(frames, own.get(name, ())).astype(np.int8)) for name in names)
-        columns = (scene_name, pl.lit(frames), *cast[:roles], *flags)
-        yield pl.select(column.alias(str(at)) for at, column in enumerate(columns)).write_csv(include_header=False)
+    all_casts = sorted(spans) or [()]
+    each = max(_ROWS_AT_ONCE // len(frames), 1)  # a call to polars costs as much as thousands of rows
+    for casts in (all_casts[start : start + each] for start in range(0, len(all_casts), each)):
+        cells = [[guarded(name) or None for name in (scene.name, *cast, *[""] * (roles - len(cast)))] for cast in casts]
+        which = np.arange(len(casts)).repeat(len(frames))
+        scene_name, *objects = (pl.Series(own, dtype=pl.String).gather(which) for own in zip(*cells, strict=True))
+        stretches = [spans[cast] | {LABELLED: coded} for cast in casts]
+        flags = (np.concatenate([within(frames, own.get(name, ())) for own in stretches]) for name in names)
+        columns = (scene_name, np.tile(frames, len(casts)), *objects, *(own.astype(np.int8) for own in flags))
+        yield pl.DataFrame({str(at): column for at, column in enumerate(columns)}).write_csv(include_header=False)
 
 
 FORMAT = Format("a column for each behaviour", TABLES, _sheet, _read, has_tracks=False, has_labels=True)
