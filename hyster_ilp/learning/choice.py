@@ -17,11 +17,11 @@ _MOST_GUESSED = 0.9  # of the examples, so that an event that is nearly always u
 # With no held-out score, a condition must add this much F1 on the training labels, over the number of labels.
 _FLATTERY = 0.25
 _FITTED_IN_A_CARD = 3  # its points, window and cuts flatter it as much as so many conditions more
-_WORTH_READING = 0.002  # of F1: the least that a condition must add, however many labels there are
-# A smaller rule is as good if it is within so many standard errors of the best, or this many over the number of
-# recordings: a few say little about the next one, and the smaller rule has less to go wrong there.
-_STANDARD_ERRORS, _WITH_FEW_RECORDINGS = 0.25, 4
-_MOST_GIVEN_UP = 0.015  # of F1, for a smaller rule; or one label's worth, if that is more
+_WORTH_READING = 0.001  # of F1: the least that a condition must add, however many labels there are
+# A fold learns from only part of the labels, which holds a large rule back more than a small one. So the fit to all of
+# them has this share in a rule's merit, as in Efron's .632 estimator. It also steadies a choice among few recordings.
+_SHARE_OF_THE_FIT = 0.37
+_AS_GOOD, _LABELS_AS_GOOD = 0.005, 0.7  # a smaller rule may give up this much F1, or this many labels' worth
 
 
 class NoRule(HysterError):
@@ -48,7 +48,7 @@ def beats_guessing(score: Score, share_labelled: float) -> bool:
 
 def price_of_a_condition(labels: float) -> float:
     """What it must add to the F1 on its own labels, where there is no held-out score."""
-    return max(_FLATTERY / labels, _WORTH_READING / 2)
+    return max(_FLATTERY / labels, _WORTH_READING)
 
 
 def choose(candidates: Sequence[Candidate], labels: int, conditions: int = 0, miss_weight: float = 1) -> Candidate:
@@ -83,40 +83,21 @@ def choose(candidates: Sequence[Candidate], labels: int, conditions: int = 0, mi
 
 class _Chooser:
     def __init__(self, rivals: Sequence[Candidate], labels: int, miss_weight: float) -> None:
-        self._rivals, self._labels, self._miss_weight = rivals, labels, miss_weight
+        self._labels, self._miss_weight = labels, miss_weight
+        self._fits = self._f_scores([np.array(own.fitted, dtype=float) for own in rivals])
         self._sizes = np.array([own.hypothesis.size for own in rivals])
         self._is_card = np.array([bool(own.hypothesis.card) for own in rivals])
 
-    def _f_score(self, counts: Floats) -> tuple[float, Floats]:
-        """With how far each recording pulls it. The squares of those add up to its variance."""
-        hits, alarms, misses = counts.reshape(-1, 3).T
+    def _f_scores(self, counts: Sequence[Floats]) -> Floats:
+        hits, alarms, misses = np.array([np.reshape(own, (-1, 3)).sum(axis=0) for own in counts]).T
         earned = (1 + self._miss_weight) * hits
-        possible = earned + alarms + self._miss_weight * misses
-        score = earned.sum() / max(possible.sum(), 1)
-        return float(score), (earned - score * possible) / max(possible.sum(), 1)
+        return np.asarray(earned / np.maximum(earned + alarms + self._miss_weight * misses, 1))
 
     def by_fit(self) -> int:
-        scores = np.array([self._f_score(np.array(own.fitted, dtype=float))[0] for own in self._rivals])
         fitted = self._sizes + _FITTED_IN_A_CARD * self._is_card
-        return int(np.argmax(scores - price_of_a_condition(self._labels) * fitted))
+        return int(np.argmax(self._fits - price_of_a_condition(self._labels) * fitted))
 
     def by_held_out(self, held: Sequence[Floats]) -> int:
-        scores, pulls = map(np.array, zip(*map(self._f_score, held), strict=True))
-        # Of so many scorecards one is lucky. A larger one has its lines too, and so is a second opinion on it.
-        is_card = self._is_card
-        with_larger = is_card[:, None] & is_card & (self._sizes > self._sizes[:, None]) | np.eye(len(held), dtype=bool)
-        scores = np.minimum(scores, with_larger @ scores / with_larger.sum(axis=1))
-        best = int(np.argmax(scores))
-        recordings = max(int(np.count_nonzero(held[best][..., 0] + held[best][..., 2])), 1)
-        margin = max(_STANDARD_ERRORS, _WITH_FEW_RECORDINGS / recordings) * np.sqrt(
-            ((pulls - pulls[best]) ** 2).sum(axis=1)
-        )
-        as_good = np.flatnonzero(
-            scores >= scores[best] - np.clip(margin, _WORTH_READING, max(_MOST_GIVEN_UP, 1 / self._labels))
-        )
-        return int(
-            min(
-                as_good,
-                key=lambda index: (self._sizes[index], is_card[index], -scores[index]),
-            )
-        )
+        merits = (1 - _SHARE_OF_THE_FIT) * self._f_scores(held) + _SHARE_OF_THE_FIT * self._fits
+        as_good = np.flatnonzero(merits >= merits.max() - max(_AS_GOOD, _LABELS_AS_GOOD / self._labels))
+        return int(min(as_good, key=lambda index: (self._sizes[index], self._is_card[index], -merits[index])))

@@ -19,7 +19,8 @@ def summary(learned: Learned) -> str:
         lines += [*(_trade_off(hypothesis.options) if hypothesis.options[1:] else ()), ""]
     if any(hypothesis.options[1:] for hypothesis in learned.hypotheses.values()):
         lines += [
-            "* marks the choice. Take another with learner.conditions=N, or learner.form=clauses or scorecard.",
+            "* marks the choice, in which the fit to all the labels counts too.",
+            "Take another with learner.conditions=N, or learner.form=clauses or scorecard.",
             "",
         ]
     return "".join(f"{line}\n" for line in lines)
