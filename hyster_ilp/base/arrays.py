@@ -1,5 +1,7 @@
 """Array types, and the index arithmetic that several modules share."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -55,3 +57,12 @@ def runs(keys: list[Ints], time: Ints) -> tuple[list[Ints], Ints, Ints]:
     opens = changes(*keys)
     opens[1:] |= time[1:] > time[:-1] + 1
     return [key[opens] for key in keys], time[opens], time[np.roll(opens, -1)]
+
+
+def greatest_in_runs(values: NDArray[Any], first: Ints) -> NDArray[Any]:
+    """Along the last axis, for short runs that start at these places. Taking them in turn beats reduceat by far."""
+    last = np.append(first[1:], values.shape[-1]) - 1
+    greatest = values.take(first, axis=-1)
+    for step in range(1, int((last - first).max()) + 1):
+        np.fmax(greatest, values.take(np.minimum(first + step, last), axis=-1), out=greatest)
+    return greatest

@@ -15,7 +15,7 @@ from hyster_ilp.learning.choice import as_score
 from hyster_ilp.learning.problem import Parts, Problem
 from hyster_ilp.learning.search.settings import SearchSettings
 from hyster_ilp.learning.shared import Shared
-from hyster_ilp.learning.task import Task
+from hyster_ilp.learning.task import Task, with_fewer_scenes
 from hyster_ilp.learning.validation import CutShort, cross_validate
 from hyster_ilp.logic.assumptions import Assumptions
 from hyster_ilp.scene.stretches import within
@@ -26,8 +26,8 @@ _HARDLY_ANY, _NEARLY_ALL = 0.05, 0.95  # of the labels, which leaves room for a 
 ORDER_CAN_BE_TOLD = 5 / 6
 AS_GOOD = 0.97  # of the F1: a smaller difference is luck
 _FEWEST_TO_HOLD_OUT = 20  # labels. With fewer, a held-out score is mostly luck
-_ENOUGH_FOR_ONE_HALF = 400  # labels, past which holding out the other half too would tell no more
-_QUICK = SearchSettings(max_clauses=1, max_conditions=3, beam=2)
+_ENOUGH_SCENES, _ENOUGH_LABELS = 20, 200  # to tell the order from. More would only take longer
+_QUICK = SearchSettings(max_clauses=1, max_conditions=3, beam=1)
 
 
 class Order(NamedTuple):
@@ -53,6 +53,9 @@ def with_direction(
 
     if (order := settled_order(task)) is not None:
         return posed(*order)
+    stride = min(len(task.scenes) // _ENOUGH_SCENES, len(task.positives) // _ENOUGH_LABELS)
+    if stride > 1 and len((few := with_fewer_scenes(task, stride)).positives) >= _ENOUGH_LABELS / 2:
+        return posed(with_direction(few, modes, parts, None, judge).task.symmetric)
     directed, either = posed(symmetric=False), posed(symmetric=True)
     needed = AS_GOOD if is_in_name_order(task) else ORDER_CAN_BE_TOLD
     if (fit := judge(directed)) >= needed:  # no rival could be far enough ahead
@@ -103,5 +106,5 @@ def _quick_f1(problem: Problem) -> float:
     objective = problem.objective(_QUICK)
     if (labels := len(problem.task.positives)) >= _FEWEST_TO_HOLD_OUT:
         with suppress(CutShort):
-            return as_score(cross_validate(problem, objective, 2, [0] if labels >= _ENOUGH_FOR_ONE_HALF else [0, 1])).f1
+            return as_score(cross_validate(problem, objective, 2, [0] if labels >= _ENOUGH_LABELS else [0, 1])).f1
     return objective.score(problem.parts.search(objective)).f1

@@ -149,6 +149,12 @@ def make_task(
     return task if lookahead is None else replace(task, steps_ahead=_steps_ahead(task, lookahead))
 
 
+def with_fewer_scenes(task: Task, stride: int) -> Task:
+    """Every so many, for a trial."""
+    names = {scene.name for scene in task.scenes[::stride]}
+    return replace(task, scenes=task.scenes[::stride], labels=[own for own in task.labels if own.scene in names])
+
+
 def for_another_event(task: Task, event: str) -> Task:
     """On the same scenes, which are cleaned only once."""
     _check_labels(event, task.labels)

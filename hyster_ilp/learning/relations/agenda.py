@@ -25,7 +25,7 @@ from hyster_ilp.learning.relations.rules import Rule
 from hyster_ilp.learning.relations.vocabulary import Vocabulary
 from hyster_ilp.learning.relations.widening import EXACT, Widening, f1, is_better
 from hyster_ilp.learning.relations.world import World
-from hyster_ilp.learning.task import Task
+from hyster_ilp.learning.task import Task, with_fewer_scenes
 from hyster_ilp.logic.statements import HAPPENS
 from hyster_ilp.logic.terms import identifier, lasting_part
 from hyster_ilp.scene.events import Events
@@ -152,9 +152,7 @@ class Agenda:
         stride = min(len(task.scenes) // _SCENES_IN_A_TRIAL, len(task.positives) // _LABELS_IN_A_TRIAL)
         if stride < 2:
             return False
-        names = {scene.name for scene in task.scenes[::stride]}
-        few = replace(task, scenes=task.scenes[::stride], labels=[own for own in task.labels if own.scene in names])
-        if not few.positives:
+        if not (few := with_fewer_scenes(task, stride)).positives:
             return False
         vocabulary = Vocabulary(few, World(Samples(few.scenes)), self._allowed)
         trial = Widening(vocabulary, [], replace(self._learner, beam=1), self._learner.form, deadline)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Bools, Floats, Ints, changes
+from hyster_ilp.base.arrays import Bools, Floats, Ints, changes, greatest_in_runs
 from hyster_ilp.learning.relations.targets import Target
 from hyster_ilp.learning.relations.world import OTHER, Condition, Rows, Test, Values, World, joined
 
@@ -126,12 +126,7 @@ def _by_cell(rows: Rows, values: Values) -> tuple[Ints, Values]:
         rows.remembered["opens"] = np.flatnonzero(changes(rows.cell))
     if len(first := rows.remembered["opens"]) == len(rows):
         return rows.cell, values
-    # Each cell has few rows, so taking them in turn is much faster than reduceat.
-    last = np.append(first[1:], len(rows)) - 1
-    best = values.take(first, axis=-1)
-    for step in range(1, int((last - first).max()) + 1):
-        np.fmax(best, values.take(np.minimum(first + step, last), axis=-1), out=best)
-    return rows.cell[first], best
+    return rows.cell[first], greatest_in_runs(values, first)
 
 
 def _drawn(cells: Ints, weight: Floats, count: int) -> Ints:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Bools, Ints, changes
+from hyster_ilp.base.arrays import Bools, Ints, changes, greatest_in_runs
 from hyster_ilp.learning.bias.language import mirror_image
 from hyster_ilp.learning.hypothesis import OTHERS, Clause, Condition, T
 from hyster_ilp.learning.search.theory import Conjunction, Test
@@ -62,8 +62,8 @@ class Coverage:
     ) -> Candidates:
         """For one column, or else for all that the clause does not settle.
 
-        Cells where a clause `beside` this one holds fire at every level. With a stride, only every so many unlabelled
-        cells are taken.
+        Cells where a clause `beside` this one holds fire at every level. With a stride, only every so many cells are
+        taken, and those that could hit an instant.
         """
         table, sides = self._tables[clause.table], self._sides(clause)
         used = [test.column for test in clause.tests]
@@ -71,7 +71,7 @@ class Coverage:
         rows = _union(sides)
         if stride > 1:
             cell = rows if table.cell is None else table.cell[rows]
-            rows = rows[(self._examples.label[cell] >= 0) | (cell % stride == 0)]
+            rows = rows[(cell % stride == 0) | ((self._examples.label[cell] >= 0) & (not self._examples.bouts))]
         is_whole = len(columns) == len(table.columns)  # then the table need not be copied
         levels = (table.levels if is_whole else table.levels[columns]).take(rows, axis=1)
         mirror = table.mirror[columns]
@@ -82,7 +82,7 @@ class Coverage:
             levels = np.maximum(levels, swapped)
         if table.cell is not None and len(rows):
             first = np.flatnonzero(changes(table.cell[rows]))
-            rows, levels = table.cell[rows[first]], np.maximum.reduceat(levels, first, axis=1)
+            rows, levels = table.cell[rows[first]], greatest_in_runs(levels, first)
         if not beside:
             return Candidates(clause.table, columns, rows, levels)
         fired = self.fired(beside)

@@ -15,7 +15,7 @@ from hyster_ilp.learning.table.examples import Examples, count_labels
 
 _MOST_TYPED_STARTS = 6  # each is one more clause in the first beam
 _NEARLY_ALL = 0.95  # of the labels, which a typed start must keep
-_GROWTH_ROWS = 12_000  # past this, growth sees a sample of the unlabelled cells
+_GROWTH_ROWS = 5_000  # past this, growth sees a sample of the cells
 _PRICE_WEIGHT = 0.01  # small: a test's price only breaks near ties in gain
 
 
@@ -69,10 +69,11 @@ def _longer(objective: Objective, clause: Conjunction, remaining: Examples, prio
     candidates = objective.coverage.candidates(clause, stride=stride)
     negatives_only = replace(remaining, weight=remaining.weight * (remaining.label < 0), mistimed_reach=0)
     hits, alarms = objective.counts(candidates, negatives_only, Suppression())
-    alarms = alarms * stride
+    per_hit = stride if remaining.bouts else 1
+    hits, alarms = hits * per_hit, alarms * stride
     gains = _information(hits, alarms, prior)
     gains[:, 0] = 0
-    as_it_is = _information(count_labels(remaining.label[candidates.cells]), alarms[0, 0], prior)
+    as_it_is = _information(count_labels(remaining.label[candidates.cells]) * per_hit, alarms[0, 0], prior)
     best = gains.max(axis=1) - _PRICE_WEIGHT * objective.prices(candidates)
     # Columns that differ only in which object is called what have equal gains. One of them is enough.
     for index in np.unique(-best.round(9), return_index=True)[1][: objective.settings.beam].tolist():
