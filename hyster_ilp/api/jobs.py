@@ -1,5 +1,6 @@
 """Learning and detecting, on scenes that have been read."""
 
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -11,6 +12,7 @@ from hyster_ilp.base.errors import HysterError, some
 from hyster_ilp.engine.plain import PlainProgram
 from hyster_ilp.io.labels.restated import without_restated_labels
 from hyster_ilp.learning.native import Native
+from hyster_ilp.learning.search.settings import LEAST_TIME
 from hyster_ilp.logic.layers import as_one_file
 from hyster_ilp.logic.program import Program, in_use
 from hyster_ilp.logic.rule_file import RuleFile
@@ -35,8 +37,13 @@ def learn(
     modes: Source | None = None,
     background: Sequence[Source] = (),
     settings: Settings | None = None,
+    started: float | None = None,
 ) -> "Learned":
-    """One rule file for these events, from the scenes that the labels mention."""
+    """One rule file for these events, from the scenes that the labels mention.
+
+    The time limit runs from `started`, by `time.monotonic`, or else from now.
+    """
+    started = started or time.monotonic()
     from hyster_ilp.learning.induction import induce
     from hyster_ilp.learning.task import for_another_event, make_task
 
@@ -52,10 +59,12 @@ def learn(
         first, scenes, labels, given, implied, settings.tolerance, settings.interpolate, cleaning, lookahead
     )
     tasks = [task, *(for_another_event(task, event) for event in others)]
+    learner = settings.learner
+    if isinstance(learner, Native):
+        # Running the rules at the end takes about as long as reading and cleaning the tracks has.
+        learner = replace(learner, time_limit=max(learner.time_limit - 2 * (time.monotonic() - started), LEAST_TIME))
     with settings.limits.applied():
-        return induce(
-            [replace(task, jobs=settings.workers) for task in tasks], declared, settings.learner, settings.engine
-        )
+        return induce([replace(task, jobs=settings.workers) for task in tasks], declared, learner, settings.engine)
 
 
 def revise(

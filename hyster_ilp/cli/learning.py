@@ -1,5 +1,6 @@
 """The command that learns rules."""
 
+import time
 from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING, Annotated
@@ -39,6 +40,7 @@ def learn(
     as_json: Json = False,
 ) -> None:
     """Induce rules from labelled tracks."""
+    started = time.monotonic()
     from hyster_ilp.api import jobs
     from hyster_ilp.api.loading import load_rules
     from hyster_ilp.api.reading import read_tracks, with_labels
@@ -59,7 +61,9 @@ def learn(
     if start:
         _show_revision(jobs.revise(scenes, given, event, start, modes=modes, settings=settings), out, as_json)
         return
-    learned = jobs.learn(scenes, given, event, modes=modes, background=background or [], settings=settings)
+    learned = jobs.learn(
+        scenes, given, event, modes=modes, background=background or [], settings=settings, started=started
+    )
     if out:
         write_text(out, learned.text)
     if as_json:

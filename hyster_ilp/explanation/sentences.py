@@ -31,15 +31,28 @@ def sentences(clauses: Clauses, units: Units) -> list[Sentence]:
     words, label = Words(clauses, units), clauses.rules.assumptions.label
     found = []
     for clause in clauses.stated:
-        if text := _sentence(words, clause):
-            events = [clause.event.name] if clause.event else clauses.events_scored_by(clause)
-            found += [Sentence(label(event), text, clause.where) for event in events] or [
-                Sentence("", text, clause.where)
-            ]
+        events = [clause.event.name] if clause.event else clauses.events_scored_by(clause)
+        for text in filter(
+            None, _of_a_line(words, clause) if clause.head.signature == EARNS else [_sentence(words, clause)]
+        ):
+            found += [Sentence(event, text, clause.where) for event in list(map(label, events)) or [""]]
     return found
 
 
-def _sentence(words: Words, clause: Clause) -> str:
+def _of_a_line(words: Words, line: Clause) -> list[str]:
+    """A helper that every line of a scorecard needs is said once, before the first."""
+    clauses = words.clauses
+    lines = [own for own in clauses.stated if own.head.signature == EARNS and own.head.args[0] == line.head.args[0]]
+    helpers = (Literal(atom) for atom in positive_atoms(line.body) if clauses.is_definition(atom))
+    shared = tuple(item for item in helpers if all(item in own.body[:-1] for own in lines))
+    if not shared or not lines[1:]:
+        return [_sentence(words, line)]
+    opening = f"{words.event(line.head.args[0])} earns points only when"
+    rest = _sentence(words, replace(line, body=tuple(item for item in line.body if item not in shared)))
+    return [_sentence(words, replace(line, body=shared), opening), rest] if line is lines[0] else [rest]
+
+
+def _sentence(words: Words, clause: Clause, opening: str = "") -> str:
     head, body, spans = clause.head, clause.body, dict[Var, Span]()
     if head.signature == HAPPENS:
         event, time = head.args
@@ -52,7 +65,7 @@ def _sentence(words: Words, clause: Clause) -> str:
     elif head.signature == EARNS:
         card, _, points, time = head.args
         spread(words.resolved(time), THE_EVENTS_TIME, spans)
-        opening = f"{words.event(card)} {words.earning(points)} when"
+        opening = opening or f"{words.event(card)} {words.earning(points)} when"
     elif head.signature == INITIALLY:
         opening = f"{words.event(head.args[0])} holds from the start if"
     elif head.signature in (INITIATES, TERMINATES):

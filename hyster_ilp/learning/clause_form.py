@@ -24,6 +24,7 @@ from hyster_ilp.scoring.matching import Score, total
 _MANY_SAMPLES, _NEARLY_EXACT = 150_000, 0.9
 # Keypoints make the table far wider, and widest where the labels name nobody and a clause must find the animals.
 _MANY_POSES, _EXACT = 30_000, 0.98
+_FAR_AHEAD = 0.02  # of F1: more than a rule may give up for being shorter
 
 
 def clauses(problem: Problem, settings: SearchSettings, folds: int, rivals: Sequence[Candidate]) -> list[Candidate]:
@@ -36,6 +37,9 @@ def clauses(problem: Problem, settings: SearchSettings, folds: int, rivals: Sequ
     seconds, score = time.perf_counter() - started, objective.score(theory)
     if not theory.clauses or not beats_guessing(score, (examples.label >= 0).sum() / examples.weight.sum()):
         raise NoRule(_why_nothing(problem, objective))
+    # Cross-validating takes most of the time, and would only lower a score that is beaten already.
+    if not settings.conditions and any(_is_far_ahead(own, score) for own in rivals):
+        return []
     remarks = [OUT_OF_TIME] if objective.out_of_time else []
     folds, held_out = min(folds, max(examples.bouts or examples.reachable, 2)), None  # each needs an event to hold out
     try:
@@ -51,10 +55,16 @@ def clauses(problem: Problem, settings: SearchSettings, folds: int, rivals: Sequ
     return [Candidate(found, total([score, Score(misses=examples.unreachable)]), held_out)]
 
 
+def _is_far_ahead(rival: Candidate, fitted: Score) -> bool:
+    return rival.held_out is not None and as_score(rival.held_out).f1 > fitted.f1 + _FAR_AHEAD
+
+
 def _worth_searching(problem: Problem, settings: SearchSettings, rivals: Sequence[Candidate]) -> bool:
     task = problem.task
     if not rivals or not task.lasting:
         return True
+    if sum(own.hypothesis.search_seconds for own in rivals[:1]) > settings.time_limit / 2:  # a table takes longer
+        return False
     many, nearly_exact = _MANY_SAMPLES, _NEARLY_EXACT
     if body_parts(task.scenes):
         many, nearly_exact = _MANY_POSES if task.objects else 0, _EXACT

@@ -1,5 +1,6 @@
 """Relational rules are found with no modes, and what is written runs as it was searched."""
 
+import time
 from dataclasses import replace
 from itertools import permutations
 
@@ -7,7 +8,7 @@ import clingo
 import numpy as np
 import pytest
 
-from benchmarks.planted import EVENT, KINDS, labelled, recover
+from benchmarks.planted import EVENT, KINDS, Planted, labelled, later, recover
 from hyster_ilp.api import jobs, library
 from hyster_ilp.api.reading import read_tracks, with_labels
 from hyster_ilp.api.settings import Settings
@@ -100,6 +101,42 @@ def test_sub_events_are_invented_for_a_pass():
     assert "next_event(pass_to(B),T," in learned.logic
     true = [own for each in true for own in each]
     assert jobs.score_events(jobs.detect(unseen, learned.rules), true, unseen, learned.rules)["pass"].f1 >= 0.85
+
+
+def test_with_a_lookahead_rules_on_other_events_need_no_later_tracks():
+    seen, labels = zip(*map(game, range(25)), strict=True)
+    labels = [own for each in labels for own in each]
+    labels += [
+        Event.of(own.scene, "kick", own.objects[:1], own.start, own.end) for own in labels if own.event == "pass"
+    ]
+    labels += [
+        own._replace(event="after", start=own.start + 2, end=own.end + 2) for own in labels if own.event == "kick"
+    ]
+    settings = Settings(learner=Native(folds=0, lookahead=0.5))
+    rules, scene = jobs.learn(seen, labels, ["kick", "after"], settings=settings).rules, seen[0]
+    whole = jobs.detect([scene], rules)
+    assert {own.event for own in whole} == {"kick", "after"}
+    for end in sorted({own.start for own in whole}):
+        elsewhere = scene.position + 50 * (scene.time > end + 5)[:, None] * scene.owner[:, None]
+        changed = jobs.detect([replace(scene, position=elsewhere)], rules)
+        assert [own for own in whole if own.start <= end] == [own for own in changed if own.start <= end]
+
+
+def test_a_window_over_a_measure_of_no_objects_is_written_so_that_it_runs():
+    def holds(play):
+        lately = np.any([later(play.speed[0], -lag) > 0.45 for lag in range(3, 9)], axis=0)
+        return {EVENT: lately & (play.speed > 0.25)}
+
+    scenes, labels = labelled(Planted(holds, lasts=True), np.random.default_rng(0), 12, "s")
+    learned = jobs.learn(scenes, labels, [EVENT], settings=QUICK)
+    assert "sometime(high_ball_speed,-8,-3,T)" in learned.logic
+    assert learned.scores[EVENT].f1 > 0.99
+
+
+def test_the_time_limit_counts_what_came_before_the_search():
+    scenes, labels = planted("nearest")
+    learned = jobs.learn(scenes, labels, [EVENT], settings=QUICK, started=time.monotonic() - 600)
+    assert "time limit" in learned.logic
 
 
 def test_the_time_limit_leaves_the_best_rule_so_far():

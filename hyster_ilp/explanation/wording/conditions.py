@@ -121,6 +121,11 @@ class Words(OperatorWords):
         return unit.text(value) if isinstance(value, int) else _OF_NOTHING.get(value) or self.quantity(value)
 
     def quantity(self, term: Term, timed: bool = True) -> str:
+        match term:
+            case Op("abs", (Op("-", (Fn() as measured, middle)),)) if isinstance(self.resolved(middle), int):
+                return (
+                    f"the gap between {self.quantity(measured)} and {self.value(middle, self.units.of_term(measured))}"
+                )
         if isinstance(term, Op):
             parts = [f"({self.quantity(arg)})" if _is_sum(arg, term) else self.quantity(arg) for arg in term.args]
             if len(parts) == 2:

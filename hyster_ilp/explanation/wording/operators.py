@@ -1,5 +1,6 @@
 """Words for operators and aggregates, which have conditions inside them."""
 
+import re
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import cast
@@ -128,6 +129,6 @@ class OperatorWords(Naming, ABC):
             what = ",".join(inner.quantity(substituted(term, inner.values)) for term in terms)
             conditions = listed(self.conditions(body))
             kinds.append(what + f" for which {conditions}" * bool(conditions))
-        if total.function in ("#min", "#max") and len(kinds) == 1 and kinds[0].startswith("the score of "):
-            return f"the {'highest' if total.function == '#max' else 'lowest'} {kinds[0].removeprefix('the ')}"
+        if total.function in ("#min", "#max") and len(kinds) == 1 and re.fullmatch(r"the score of \S+", kinds[0]):
+            return f"the {'highest' if total.function == '#max' else 'lowest'} score of anyone"
         return f"{_AGGREGATES.get(total.function, 'the sum of')} ({'; and '.join(kinds)})"

@@ -25,6 +25,7 @@ from hyster_ilp.learning.relations.rules import Rule
 from hyster_ilp.learning.relations.vocabulary import Vocabulary
 from hyster_ilp.learning.relations.widening import EXACT, Widening, f1, is_better
 from hyster_ilp.learning.relations.world import World
+from hyster_ilp.learning.search.settings import LEAST_TIME
 from hyster_ilp.learning.task import Task, with_fewer_scenes
 from hyster_ilp.logic.statements import HAPPENS
 from hyster_ilp.logic.terms import identifier, lasting_part
@@ -40,9 +41,8 @@ _FEWEST_LABELS = 2 * FEW_LABELS  # with fewer, something in so wide a language f
 _FAR_COMMONER = 1.5  # times as many labels. An event is rarer than those that it is made of
 _SCENES_IN_A_TRIAL, _LABELS_IN_A_TRIAL = 30, 80  # at least
 _SHORT = 2  # tests
-_CARRIES_OVER = 0.85  # of the fitted F1, that must be left when it is cross-validated
+_CARRIES_OVER, _WHOLLY = 0.85, 0.98  # of the fitted F1, that must be left when it is cross-validated
 _CUT_SHORT = "Cross-validation was cut short by the time limit. Raise learner.time_limit."
-_LEAST_TIME = 1e-3  # seconds, so that a search that starts too late still gives its first guess
 
 
 class Helpers(NamedTuple):
@@ -87,6 +87,9 @@ class Agenda:
             placeless = self._search(task, widening.without("place"))
             rule = placeless if placeless and _held_out(checked(placeless)) >= _held_out(checked(rule)) else rule
         if rule and _needs_no_rival(rule, widening) and (widening.is_crowded or _carries_over(checked(rule))):
+            return self._taken(rule, checked(rule))
+        # A scorecard is no rival to several cases that lose next to nothing when they are cross-validated.
+        if rule and task.lasting and rule.clauses > 2 and f1(rule) >= _GOOD and _holds_up(checked(rule)):
             return self._taken(rule, checked(rule))
         # An instant that others may be built on is best kept where it is exactly, and the table allows a tolerance.
         if rule and self._tasks[1:] and not task.lasting and f1(rule) >= EXACT and rule.size <= _SHORT:
@@ -165,7 +168,7 @@ class Agenda:
         return not sources or not tells_much(task, self._vocabulary, sources)
 
     def _by_table(self, task: Task, deadline: float) -> Solved:
-        limit = max(deadline - time.monotonic(), _LEAST_TIME)
+        limit = max(deadline - time.monotonic(), LEAST_TIME)
         return self._helpers.by_table(task, replace(self._learner, time_limit=min(limit, self._learner.time_limit)))
 
     # ---- Relational rules
@@ -281,8 +284,12 @@ def _held_out(found: Hypothesis) -> float:
     return found.cross_validated.f1 if found.cross_validated else _fitted(found)
 
 
-def _carries_over(found: Hypothesis) -> bool:
-    return _held_out(found) >= _CARRIES_OVER * _fitted(found)
+def _carries_over(found: Hypothesis, share: float = _CARRIES_OVER) -> bool:
+    return _held_out(found) >= share * _fitted(found)
+
+
+def _holds_up(found: Hypothesis) -> bool:
+    return found.cross_validated is not None and _carries_over(found, _WHOLLY)
 
 
 def _is_far_better(ours: float, theirs: float) -> bool:

@@ -19,6 +19,7 @@ _WARY = 4  # what a false alarm costs while clauses are still to come: a broad c
 _SHORTLIST = 4  # of the conditions screened, those that are tried on all cells
 _DEPENDENCE = 2 / 3  # a run of n positive cells counts as n ** (1 - this) observations
 _WORTH_READING = 0.004  # of the labels: what a test must put right, however many there are
+_SLIPS = 2.5  # errors. A rule on other events inherits their slips, and a test that patches so few is only luck
 _CLAUSE, _REPEATED_TEST, _ONSETS = 0.5, 0.15, 0.1  # prices, in plain tests
 _BITS_IN_AN_ERROR = 4
 _SAME_RUN = 12  # steps after a label, in which a clause that still holds may only be going on
@@ -71,7 +72,8 @@ class ClauseSearch:
         """The errors that a plain test must put right."""
         runs = max(int(self.target.onsets(self.target.positive).sum()), 1)
         per_observation = (self._labels / runs) ** _DEPENDENCE
-        return float(max(per_observation, _WORTH_READING * self._labels))
+        is_on_an_event = self.target.gate is not None and self.target.gate.condition.quantity.kind == "events"
+        return float(max(per_observation, _WORTH_READING * self._labels, _SLIPS * is_on_an_event))
 
     @cached_property
     def _gain(self) -> Floats:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -27,6 +28,7 @@ class Source:
     arity: int
     rows: Rows
     aspect: str = ""  # of an event that lasts: during, start or end
+    is_learned: ClassVar[bool] = True  # if so, its rule may look ahead as far as any is allowed to
 
     def term(self, body: Body, places: tuple[int, ...], objects: Sequence[Term]) -> Fn:
         given = dict(zip(places, objects, strict=True))
@@ -42,6 +44,8 @@ class Source:
 
 class Reaching(Source):
     """An invented event: an object comes within some distance of a named one, or is within it."""
+
+    is_learned = False
 
     def __init__(self, world: World, distance: Measure, named: str, radius: int, on_arrival: bool) -> None:
         self.name, self.arity = f"{'reaches' if on_arrival else 'at'}_{named}", 1
@@ -154,7 +158,7 @@ class StepsTo(OfEvent):
 
     def __post_init__(self) -> None:
         self.arity, self.name = len(self.places), f"steps_{'to' if self.is_next else 'since'}_{self.source.name}"
-        self.steps_ahead = np.inf if self.is_next else 0
+        self.steps_ahead = np.inf if self.is_next else -1
         self.price = 1.6 if isinstance(self.source, Reaching) else 0.9
 
     def compute(self, world: World, rows: Rows) -> Array:

@@ -1,5 +1,6 @@
 """The conditions that a search starts from, and the neighbours to which it can refine each."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +12,8 @@ import numpy as np
 from hyster_ilp.learning.bias.language import LONGEST_REACH, language_of
 from hyster_ilp.learning.bias.modes import ANY_ATTRIBUTE
 from hyster_ilp.learning.hypothesis import OBJECTS, T, V
-from hyster_ilp.learning.relations.happenings import Happens, Reaching, Source, StepsTo
+from hyster_ilp.learning.lookahead import allowance
+from hyster_ilp.learning.relations.happenings import Happens, OfEvent, Reaching, Source, StepsTo
 from hyster_ilp.learning.relations.kinds import Allowed
 from hyster_ilp.learning.relations.quantities import (
     Attribute,
@@ -101,7 +103,7 @@ class Vocabulary:
             for lag in sorted(lags)
         ]
         conditions = dict.fromkeys([*self._conditions(rest, head, ()), *shifted])
-        return [own for own in conditions if own.is_high and self.allows(own)]
+        return [own for own in conditions if own.is_high and self.allows(own, allowance(self._task).decoding)]
 
     def of_events_alone(self, head: Sequence[str], sources: Sequence[Source]) -> list[Condition]:
         """With what the objects are, but not where or how they move."""
@@ -123,13 +125,17 @@ class Vocabulary:
             found += [condition._replace(first=start, last=end, always=scope) for scope in scopes if start <= end]
         return [own for own in found if own != condition and self.allows(own)]
 
-    def allows(self, condition: Condition) -> bool:
+    def allows(self, condition: Condition, spared: float = 0) -> bool:
+        """`spared` is how many steps of the lookahead are needed for something else."""
         quantity, first, last = condition.quantity, condition.first, condition.last
+        ahead = self._task.steps_ahead
+        if ahead < math.inf:
+            ahead = (0 if isinstance(quantity, OfEvent) and quantity.source.is_learned else ahead) - spared
         return (
             (not quantity.kind or quantity.kind in self.kinds)
             and (first == last == 0 or "lags" in self.kinds)
             and max(-first, last) <= LONGEST_REACH
-            and last + quantity.steps_ahead <= self._task.steps_ahead
+            and last + quantity.steps_ahead <= ahead
         )
 
     def _conditions(self, quantities: Iterable[Quantity], head: Sequence[str], must: Sequence[str]) -> list[Condition]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from hyster_ilp.base.errors import HysterError
 
 MOST_CONDITIONS = 50  # of a scorecard
+LEAST_TIME = 1e-3  # seconds, so that a search that starts too late still gives its first guess
 
 
 @dataclass
