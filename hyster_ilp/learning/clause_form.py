@@ -61,7 +61,7 @@ def _is_far_ahead(rival: Candidate, fitted: Score) -> bool:
 
 def _worth_searching(problem: Problem, settings: SearchSettings, rivals: Sequence[Candidate]) -> bool:
     task = problem.task
-    if not rivals or not task.lasting:
+    if not rivals or not task.lasting or task.background.statements:  # only clauses can use the background
         return True
     if sum(own.hypothesis.search_seconds for own in rivals[:1]) > settings.time_limit / 2:  # a table takes longer
         return False

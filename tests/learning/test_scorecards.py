@@ -6,30 +6,40 @@ from functools import cache
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from hyster_ilp.api import jobs, library
+from hyster_ilp.api.comparison import compare
 from hyster_ilp.api.settings import Settings
+from hyster_ilp.api.tuning import tune
 from hyster_ilp.base.errors import HysterError, HysterWarning
 from hyster_ilp.engine.detection import Engine
 from hyster_ilp.learning.bias.relevance import relevant
 from hyster_ilp.learning.choice import Candidate, choose
 from hyster_ilp.learning.exclusion import in_order_of_precedence
 from hyster_ilp.learning.hypothesis import Condition, Hypothesis
-from hyster_ilp.learning.measures.bins import levels_of
+from hyster_ilp.learning.measures.bins import LEVELS, Binned, levels_of
 from hyster_ilp.learning.measures.sharing import Tables
 from hyster_ilp.learning.measures.vocabulary import Vocabulary
 from hyster_ilp.learning.native import Native
 from hyster_ilp.learning.occlusion import frames_to_bridge
+from hyster_ilp.learning.scorecards import search
+from hyster_ilp.learning.scorecards.averaging import AS_THEY_ARE
+from hyster_ilp.learning.scorecards.histograms import best_tests
+from hyster_ilp.learning.scorecards.teacher import soft_labels
 from hyster_ilp.learning.summary import summary
 from hyster_ilp.learning.task import make_task
 from hyster_ilp.logic.rule_file import RuleFile
 from hyster_ilp.logic.terms import Fn
 from hyster_ilp.scene.events import Event
 from hyster_ilp.scene.scene import Clock, Scene
+from hyster_ilp.scene.stretches import united
 from hyster_ilp.scoring.matching import Score
 from hyster_ilp.space import Samples
 from hyster_ilp.space.measures import parse
 from hyster_ilp.space.measures.cells import Cells
+from hyster_ilp.tuning.search import TuningSettings
 from tests.helpers import rules_of, scene_of
 
 STATES = ("rest", "sniff", "fight")
@@ -200,6 +210,65 @@ def test_revising_a_card_moves_a_threshold():
     start = rules_of(SPOILT.replace("fight", "rest").replace("V <", "V >=").replace("6000", "2500"))
     revision = jobs.revise(*recordings(range(2)), ["rest"], start, settings=cards())
     assert 38000 < revision.rules.constants["near"].value < 52000
+
+
+def test_a_spoilt_cut_of_a_card_is_tuned_back_and_compare_shows_it():
+    good, (scenes, labels) = all_three().rules, recordings(range(10, 14), steps=600)
+    labels = [own for own in labels if own.event == "fight"]
+    cuts = [name for name in good.constants if re.fullmatch("fight_(cut|start|stay)", name)]
+    spoilt = good.with_constants({name: 3 * good.constants[name].value for name in cuts})
+    assert f1(jobs.detect(scenes, spoilt), labels, "fight") < 0.8
+    tuned = tune(scenes, spoilt, labels=labels, settings=Settings(jobs=1, tuning=TuningSettings(rounds=1))).rules
+    assert f1(jobs.detect(scenes, tuned), labels, "fight") > 0.88
+    rule_sets = {"spoilt": spoilt, "tuned": tuned}
+    scenes, labels = recordings([20, 21], steps=600)
+    compared = compare(rule_sets, lambda _: scenes, labels, [], Settings(jobs=1))
+    (row,) = (own for own in compared.rows if (own.subject, own.measure) == ("fight", "F1"))
+    for name, rules in rule_sets.items():
+        assert row.values[name] == pytest.approx(f1(jobs.detect(scenes, rules), labels, "fight"))
+
+
+def test_with_keypoints_and_labels_of_nobody_clauses_are_searched_only_if_a_card_is_nearly_exact():
+    scenes, labels = recordings(range(2), steps=400)
+    noisy = jobs.learn(scenes, labels, ["fight"], settings=cards(form="auto")).hypotheses["fight"]
+    assert {own.form for own in noisy.options} == {"scorecard"}
+    exact = [
+        Event(scene.name, "apart", "", "", first, last)
+        for scene in scenes
+        for first, last in united((time, time) for time in np.flatnonzero(_gap(scene) > 50).tolist())
+    ]
+    sharp = jobs.learn(scenes, exact, ["apart"], settings=cards(form="auto")).hypotheses["apart"]
+    assert "clauses" in {own.form for own in sharp.options}
+
+
+def _gap(scene):
+    return np.linalg.norm(np.subtract(*np.split(scene.position, 2)), axis=1)
+
+
+def test_soft_labels_rank_rows_better_than_the_noisy_ones():
+    random = np.random.default_rng(0)
+    truth = random.normal(size=3000)
+    levels = np.clip(32 + 6 * (truth + random.normal(0, 2, (40, 3000))), 1, 63).astype(np.uint8)
+    labelled = truth + random.normal(0, 1.5, 3000) > 1
+    soft = soft_labels(levels, labelled, np.ones(3000), AS_THEY_ARE)
+    assert np.corrcoef(soft, truth)[0, 1] > np.corrcoef(labelled, truth)[0, 1] + 0.15
+
+
+@given(st.integers(0, 1000), st.integers(1, 60))
+def test_the_compiled_loops_find_the_test_that_trying_each_does(seed, bounds):
+    random = np.random.default_rng(seed)
+    values = np.where(random.random(200) < 0.1, np.nan, random.normal(size=200)).astype(np.float32)
+    column = Binned(own := np.sort(random.normal(size=bounds)).astype(np.float32), levels_of(values, own))
+    assert (column.levels == (np.searchsorted(own, values, side="right") + 1) * ~np.isnan(values)).all()
+    slope, curvature = (random.normal(size=200) + values.clip(0) > 1).astype(np.float32) - 0.2, np.ones(200, np.float32)
+
+    def gain(bound, at_least):
+        holds = search.Test(column, bound, at_least).holds(np.arange(200))
+        return max(slope @ holds, 0) ** 2 / (holds.sum() * (1 - holds.mean()) + 2)
+
+    (best,) = best_tests(column.levels[None], slope, curvature, 2.0)
+    most = max(gain(bound, at_least) for bound in range(LEVELS - 2) for at_least in (False, True))
+    assert (gain(*best) if best else 0) == pytest.approx(most, rel=1e-3, abs=1e-6)
 
 
 def test_only_events_whose_labels_never_overlap_exclude_each_other():

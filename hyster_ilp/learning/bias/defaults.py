@@ -32,20 +32,18 @@ from hyster_ilp.space.measures import numeric_columns
 
 _COORDINATES = ("x", "y")  # a rule about where things are rarely carries over to another recording
 _OF_THE_TRACKER = ("width", "height", "radius", "heading", "rotation", "confidence")  # other measures say these better
-_ENOUGH_OBJECTS = 20
 _MOST_CHOICES = 64  # of body parts, for one measure
 Roles = dict[Signature, list[Op]]
 
 
 def default_modes(task: Task) -> Modes:
     arity = len(task.objects)
-    # With few labelled objects, what is fixed for each of them would only serve to tell which it is.
-    few = task.lasting and len({(label.scene, *label.objects) for label in task.positives}) < _ENOUGH_OBJECTS
     columns = {name for scene in task.scenes for name in scene.numbers}
     atoms = [
         Fn(name, (*[OBJECT] * measure.objects, *[PART] * measure.parts, TIME, VALUE))
         for name, measure in task.measures.items()
-        if name not in _COORDINATES and (task.lasting or not measure.slow) and not (measure.steady and few)
+        # Whole-recording measures pick out recordings and not bouts. Scorecards take them where they cross-validate.
+        if name not in _COORDINATES and not (measure.steady if task.lasting else measure.slow)
         if not measure.needs or any(column.endswith(measure.needs) for column in columns)
         if not measure.parts or len(measure.names(task.scenes)) ** measure.parts <= _MOST_CHOICES
     ]

@@ -14,10 +14,10 @@ from hyster_ilp.learning.measures.grid import Grid
 from hyster_ilp.learning.measures.vocabulary import Vocabulary, is_steady
 from hyster_ilp.learning.measures.windows import Window, after, around, before
 from hyster_ilp.space.measures import Duration, Expression
-from hyster_ilp.space.measures.cells import AT_ONCE
 from hyster_ilp.space.measures.primitives import Lost, State
 
 _ROWS_SAMPLED = 1500  # for quantiles
+_SAMPLES_AT_ONCE = 2**14  # so that what they share stays in the processor's cache
 _THEMES_AT_ONCE = 48  # share their look-ups of positions, which take memory
 
 
@@ -60,11 +60,11 @@ class Table:
     def _measure(self, bases: Sequence[Expression]) -> None:
         cells = self.grid.cells
         self._values |= {base: np.empty(len(cells), dtype=np.float32) for base in bases}
-        for start in range(0, len(cells), AT_ONCE):
-            piece = cells[start : start + AT_ONCE]
+        for start in range(0, len(cells), _SAMPLES_AT_ONCE):
+            piece = cells[start : start + _SAMPLES_AT_ONCE]
             with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
                 for base in bases:
-                    self._values[base][start : start + AT_ONCE] = base.values(piece)
+                    self._values[base][start : start + _SAMPLES_AT_ONCE] = base.values(piece)
 
     def _summaries(self, theme: Expression, base: Expression, first: bool) -> list[tuple[str, Window | None]]:
         """Each statistic with its window. The measure itself has none."""

@@ -54,9 +54,9 @@ class _Card(NamedTuple):
 
 
 def scorecards(problem: Problem, settings: SearchSettings, folds: int, rivals: Sequence[Candidate]) -> list[Candidate]:
-    """None where the user has said what a rule may say, by modes, background or parts: those are about clauses."""
+    """None where the user has said what a rule may say, by modes or parts: those are about clauses."""
     task, shared = problem.task, problem.shared or Shared([problem.task])
-    if not task.lasting or len(task.objects) > 2 or problem.modes or task.background.statements:
+    if not task.lasting or len(task.objects) > 2 or problem.modes:
         return []
     if problem.parts != Parts() or not (table := shared.tables.of(task)).grid.labelled[task.event].any():
         return []

@@ -1,6 +1,7 @@
 """The gain of every test of some binned columns, from sums by level. These loops take most of a search's time."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hyster_ilp.base.arrays import Floats, Ints
 from hyster_ilp.learning.compiled import compiled
@@ -8,15 +9,16 @@ from hyster_ilp.learning.measures.bins import LEVELS, Levels
 from hyster_ilp.learning.scorecards.averaging import Rows, Singles
 
 _BOUNDS = LEVELS - 2
+_SIDE_BY_SIDE = 8  # columns. Within one, each sum would wait for the last, since neighbouring rows share a level
 _AS_GOOD = 1 - 1e-6
 
 
 def screened_gains(levels: Levels, too_low: Ints, too_high: Ints, ridge: float) -> Floats:
     """For each column, the gain of its best test at telling two samples of rows apart."""
-    ups, downs = np.zeros((2, len(levels), LEVELS), dtype=np.float32)
+    ups, downs = np.zeros((2, len(levels), LEVELS), dtype=np.int32)
     _count(ups, levels, too_low.astype(np.uint32))
     _count(downs, levels, too_high.astype(np.uint32))
-    return np.asarray(_gains(ups - downs, ups + downs, ridge).max(axis=1))
+    return np.asarray(_gains((ups - downs).astype(np.float32), (ups + downs).astype(np.float32), ridge).max(axis=1))
 
 
 def best_tests(levels: Levels, slope: Singles, curvature: Singles, ridge: float) -> list[tuple[int, bool] | None]:
@@ -39,16 +41,18 @@ def _gains(slopes: Singles, curvatures: Singles, ridge: float) -> Singles:
 
 
 @compiled
-def _count(counts: Singles, levels: Levels, rows: Rows) -> None:
-    for column in range(len(levels)):
+def _count(counts: NDArray[np.int32], levels: Levels, rows: Rows) -> None:
+    for first in range(0, len(levels), _SIDE_BY_SIDE):
+        some, theirs = levels[first : first + _SIDE_BY_SIDE], counts[first : first + _SIDE_BY_SIDE]
         for row in rows:
-            counts[column, levels[column, row]] += np.float32(1)
+            for column in range(len(some)):
+                theirs[column, some[column, row]] += 1
 
 
 @compiled
 def _add_up(slopes: Singles, curvatures: Singles, levels: Levels, slope: Singles, curvature: Singles) -> None:
     for row in range(len(slope)):
-        for column in range(len(levels)):  # inside, or each sum would wait for the last, as neighbours share a level
+        for column in range(len(levels)):  # side by side, likewise
             slopes[column, levels[column, row]] += slope[row]
             curvatures[column, levels[column, row]] += curvature[row]
 

@@ -8,7 +8,7 @@ from itertools import permutations
 import numpy as np
 from numpy.typing import NDArray
 
-from hyster_ilp.base.arrays import Bools, Ints
+from hyster_ilp.base.arrays import Bools, Floats, Ints
 from hyster_ilp.space.measures.reach import Duration, rate_of, require_rate
 from hyster_ilp.space.samples import Samples
 from hyster_ilp.space.track import Track
@@ -38,6 +38,11 @@ class Cells:
     @cached_property
     def followed(self) -> dict[object, Track]:
         """By point, the tracks that have been looked up at these cells."""
+        return {}
+
+    @cached_property
+    def latest(self) -> dict[object, Floats]:
+        """The values of the last expression whose least was taken here, since its greatest often follows."""
         return {}
 
     @cached_property

@@ -119,8 +119,11 @@ class Extreme(OverOthers):
         for chosen, counts in cells.with_each(tuple(point.owner for point in self._free)):
             for tracks, point in product(fixed, self._free):
                 counts = counts & (tracks != point.tracks(chosen))
+            if self.operand not in chosen.latest:
+                chosen.latest.clear()
+                chosen.latest[self.operand] = self.operand.values(chosen)
             (np.fmin if self.statistic == "least" else np.fmax)(
-                values, self.operand.values(chosen), values, where=counts
+                values, chosen.latest[self.operand], values, where=counts
             )
         for tracks in fixed:
             values[~samples.seen.take(samples.slot(tracks, cells.time))] = np.nan
