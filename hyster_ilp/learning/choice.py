@@ -16,7 +16,7 @@ _WORTH_KEEPING = 0.15  # of the way from the F1 of guessing to 1
 _MOST_GUESSED = 0.9  # of the examples, so that an event that is nearly always under way can still be learned
 # With no held-out score, a condition must add this much F1 on the training labels, over the number of labels.
 _FLATTERY = 0.25
-_FITTED_IN_A_CARD = 3  # its points, window and cuts flatter it as much as so many conditions more
+_FITTED_IN_A_CARD = 3  # its points, window and cuts count as so many conditions more
 _WORTH_READING = 0.001  # of F1: the least that a condition must add, however many labels there are
 # A fold learns from only part of the labels, which holds a large rule back more than a small one. So the fit to all of
 # them has this share in a rule's merit, as in Efron's .632 estimator. It also steadies a choice among few recordings.
@@ -85,8 +85,7 @@ class _Chooser:
     def __init__(self, rivals: Sequence[Candidate], labels: int, miss_weight: float) -> None:
         self._labels, self._miss_weight = labels, miss_weight
         self._fits = self._f_scores([np.array(own.fitted, dtype=float) for own in rivals])
-        self._sizes = np.array([own.hypothesis.size for own in rivals])
-        self._is_card = np.array([bool(own.hypothesis.card) for own in rivals])
+        self._sizes = np.array([own.hypothesis.size + _FITTED_IN_A_CARD * bool(own.hypothesis.card) for own in rivals])
 
     def _f_scores(self, counts: Sequence[Floats]) -> Floats:
         hits, alarms, misses = np.array([np.reshape(own, (-1, 3)).sum(axis=0) for own in counts]).T
@@ -94,10 +93,9 @@ class _Chooser:
         return np.asarray(earned / np.maximum(earned + alarms + self._miss_weight * misses, 1))
 
     def by_fit(self) -> int:
-        fitted = self._sizes + _FITTED_IN_A_CARD * self._is_card
-        return int(np.argmax(self._fits - price_of_a_condition(self._labels) * fitted))
+        return int(np.argmax(self._fits - price_of_a_condition(self._labels) * self._sizes))
 
     def by_held_out(self, held: Sequence[Floats]) -> int:
         merits = (1 - _SHARE_OF_THE_FIT) * self._f_scores(held) + _SHARE_OF_THE_FIT * self._fits
         as_good = np.flatnonzero(merits >= merits.max() - max(_AS_GOOD, _LABELS_AS_GOOD / self._labels))
-        return int(min(as_good, key=lambda index: (self._sizes[index], self._is_card[index], -merits[index])))
+        return int(min(as_good, key=lambda index: (self._sizes[index], -merits[index])))
