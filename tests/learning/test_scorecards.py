@@ -25,7 +25,7 @@ from hyster_ilp.learning.measures.vocabulary import Vocabulary
 from hyster_ilp.learning.native import Native
 from hyster_ilp.learning.occlusion import frames_to_bridge
 from hyster_ilp.learning.scorecards import search
-from hyster_ilp.learning.scorecards.averaging import AS_THEY_ARE
+from hyster_ilp.learning.scorecards.averaging import AS_THEY_ARE, over_rows
 from hyster_ilp.learning.scorecards.histograms import best_tests
 from hyster_ilp.learning.scorecards.teacher import soft_labels
 from hyster_ilp.learning.summary import summary
@@ -243,6 +243,16 @@ def test_with_keypoints_and_labels_of_nobody_clauses_are_searched_only_if_a_card
 
 def _gap(scene):
     return np.linalg.norm(np.subtract(*np.split(scene.position, 2)), axis=1)
+
+
+def test_a_line_is_found_where_the_unlabelled_tracks_are_shorter_than_the_window():
+    random, lengths = np.random.default_rng(0), np.tile([60, *[3] * 20], 20)
+    first, length = (np.repeat(own, lengths) for own in (np.cumsum(lengths) - lengths, lengths))
+    rows, labelled, bounds = np.arange(len(first)), length == 60, np.array([-1.0, 0, 1])
+    average = over_rows(np.maximum(rows - 10, first), np.minimum(rows + 11, first + length), np.full(len(rows), 21))
+    own = search.Search(rows, labelled, np.ones(len(rows)), average)
+    own.offer([sign := Binned(bounds, levels_of(random.normal(0.3 * labelled), bounds))])
+    assert [(test.column, test.at_least) for test in own.with_best_test(own.fit()).tests] == [(sign, True)]
 
 
 def test_soft_labels_rank_rows_better_than_the_noisy_ones():

@@ -183,13 +183,16 @@ class Search(Generic[Kind]):
         residuals, columns = self._average(fit.model.residuals), self.columns
         if not columns or not residuals.any():
             return []
-        shortlist = self._screened(residuals, count)
+        # Windows reach past the ends of short tracks, so the averages need not add up to 0. What is left over would
+        # make any test that nearly always holds look good.
         curvature = self._average(fit.model.curvature)
+        residuals = residuals - curvature * (residuals.sum() / curvature.sum())
+        shortlist = self._screened(residuals, count)
         found = best_tests(self._levels[shortlist], residuals, curvature, self._regression.ridge)
         tests = [
-            Test(columns[index], *best)
+            Test(columns[index], min(best[0], len(columns[index].bounds) - 1), best[1])
             for index, best in zip(shortlist.tolist(), found, strict=True)
-            if best and best[0] < len(columns[index].bounds)
+            if best
         ]
         return [test for test in tests if test not in fit.tests]
 
