@@ -5,7 +5,9 @@ WORKERS ?= auto
 BIN := .venv/bin
 FOR_USERS := .venv/installed
 FOR_DEVELOPERS := .venv/installed-$(EXTRAS)
-INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --editable
+# Most of the libraries' modules are never imported, so Python compiles the others as it meets them, and keeps them.
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile --editable
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint bench
 
@@ -23,6 +25,7 @@ lint: $(FOR_DEVELOPERS)
 
 bench: $(FOR_DEVELOPERS)
 	$(BIN)/python -m benchmarks.commands
+	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks.scaling
 
 $(FOR_USERS): pyproject.toml
