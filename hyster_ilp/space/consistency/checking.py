@@ -40,6 +40,7 @@ def check(facts: Facts, time_limit: float, explain: bool = True) -> Verdict:
     status: Status = "consistent"
     solved: dict[object, tuple[Decision, list[Node]]] = {}
     latest: dict[object, list[Entity]] = {}  # by the form of a puzzle, the last layout that was found
+    outlines: dict[str, str] = {}  # for each entity, its type in the first layout that had it
     for left, part in zip(range(len(parts), 0, -1), parts, strict=True):
         # Frames often pose the same puzzle, or one that differs only in its numbers.
         number = {node: place for place, node in enumerate(part.entities)}
@@ -48,7 +49,13 @@ def check(facts: Facts, time_limit: float, explain: bool = True) -> Verdict:
         key = (*part.entities.values(), form)
         if key not in solved:
             share = time.monotonic() + (deadline - time.monotonic()) / min(left, 2)
-            found = (form in latest and carried_over(part, latest[form])) or decide(part, axes, share, explain)
+            found = (
+                (form in latest and carried_over(part, latest[form]))
+                or _with_outlines_kept(part, outlines, axes, share)
+                or decide(part, axes, share, explain)
+            )
+            for (name, _), placed in (found.layout or {}).items():
+                outlines.setdefault(name, placed.type)
             solved[key] = found, list(number)
             if found.layout and not all(map(part.is_fixed, part.entities)):
                 latest[form] = [found.layout[node] for node in number]
@@ -59,6 +66,19 @@ def check(facts: Facts, time_limit: float, explain: bool = True) -> Verdict:
         status = "unknown" if decision.status == "unknown" else status
         layout |= {node: decision.layout[twin] for node, twin in zip(number, nodes, strict=True) if decision.layout}
     return Verdict(status, {node: layout[node] for node in whole.entities if node in layout and status == "consistent"})
+
+
+def _with_outlines_kept(puzzle: Puzzle, outlines: dict[str, str], axes: int, deadline: float) -> Decision | None:
+    """A file gives an entity one type, so a region that was a circle at one frame is best a circle at the others."""
+    kept = {
+        node: replace(Entity.unknown(outlines[node[0]], entity.where), facing=entity.facing)
+        for node, entity in puzzle.entities.items()
+        if entity.kind == Kind.REGION and node[0] in outlines
+    }
+    if not kept:
+        return None
+    found = decide(Puzzle({**puzzle.entities, **kept}, puzzle.constraints), axes, (time.monotonic() + deadline) / 2)
+    return found if found.layout else None
 
 
 def _shrink(puzzle: Puzzle, axes: int, deadline: float) -> Puzzle:
