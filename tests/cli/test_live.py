@@ -197,7 +197,8 @@ def test_memory_stays_flat_as_objects_come_and_go():
     feed(range(12))
     tracemalloc.start()
     try:
-        before, after = feed(range(12, 26)), feed(range(26, 50))
+        sizes = [feed(range(12, 26)), feed(range(26, 50)), feed(range(50, 74))]
     finally:
         tracemalloc.stop()
-    assert after - before < 50_000  # those 4,800 rows alone would take 150,000 bytes
+    # One of Python's own tables may double once. A leak would show in both stretches: 150,000 bytes for the rows alone.
+    assert min(sizes[1] - sizes[0], sizes[2] - sizes[1]) < 50_000

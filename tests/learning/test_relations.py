@@ -13,6 +13,7 @@ from hyster_ilp.api import jobs, library
 from hyster_ilp.api.reading import read_tracks, with_labels
 from hyster_ilp.api.settings import Settings
 from hyster_ilp.base.errors import HysterError
+from hyster_ilp.domains.clevrer.simulator import simulate
 from hyster_ilp.io.tracks.facts_file import parse_facts_file
 from hyster_ilp.learning.native import Native
 from hyster_ilp.scene.events import LABELLED, Event
@@ -131,6 +132,15 @@ def test_a_window_over_a_measure_of_no_objects_is_written_so_that_it_runs():
     learned = jobs.learn(scenes, labels, [EVENT], settings=QUICK)
     assert "sometime(high_ball_speed,-8,-3,T)" in learned.logic
     assert learned.scores[EVENT].f1 > 0.99
+
+
+def test_a_scorecard_can_be_asked_for_an_instant_that_is_about_no_named_object():
+    made, unseen = simulate(40, seed=0), simulate(20, seed=1)
+    settings = Settings(learner=Native(folds=0, form="scorecard"))
+    learned = jobs.learn(made.scenes, made.labels, ["collision"], settings=settings)
+    assert "earns(collision(A,B),1," in learned.logic
+    assert learned.hypotheses["collision"].options[0].fitted == learned.scores["collision"]
+    assert library.score(unseen.scenes, learned.rules, unseen.labels)["collision"].f1 > 0.85
 
 
 def test_the_time_limit_counts_what_came_before_the_search():

@@ -153,7 +153,7 @@ class Agenda:
     def _trial_shows_none(self, task: Task, deadline: float) -> bool:
         """Where there are many scenes, a few are enough to show that a rule without relations does as well."""
         stride = min(len(task.scenes) // _SCENES_IN_A_TRIAL, len(task.positives) // _LABELS_IN_A_TRIAL)
-        if stride < 2:
+        if stride < 2 or (self._learner.form == "scorecard" and not task.lasting):  # the table has no such card
             return False
         if not (few := with_fewer_scenes(task, stride)).positives:
             return False

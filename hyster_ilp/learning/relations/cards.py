@@ -34,7 +34,7 @@ class CardSearch:
         stride = int((~near).sum()) // _MOST_NEGATIVES + 1
         self._cells = np.flatnonzero(near | (np.arange(len(near)) % stride == 0))
         self._share = np.where(near, 1, stride)[self._cells]
-        self._rows, self._positive = target.rows[self._cells], target.positive[self._cells]
+        self._rows, self._positive = target.row_of_each_cell[self._cells], target.positive[self._cells]
 
     @cached_property
     def _columns(self) -> dict[Binned, Condition]:

@@ -57,7 +57,8 @@ class Card:
         return {test for test, _ in self.lines}
 
     def points(self, world: World, target: Target) -> Ints:
-        earned = (points * (world.strength(test.condition, target.rows) >= test.least) for test, points in self.lines)
+        rows = target.row_of_each_cell
+        earned = (points * (world.strength(test.condition, rows) >= test.least) for test, points in self.lines)
         return np.asarray(sum(earned))
 
     def events(self, coverage: Coverage, target: Target) -> Bools:

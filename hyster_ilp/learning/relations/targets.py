@@ -32,6 +32,11 @@ class Target:
         return PLACES[: len(self.task.objects)]
 
     @cached_property
+    def row_of_each_cell(self) -> Rows:
+        """With the objects of a symmetric event in one order only."""
+        return self.rows[::2] if self.task.symmetric else self.rows
+
+    @cached_property
     def follows(self) -> Bools:
         """Whether the cell before is the same objects' previous step."""
         return ~changes(self.examples.binding, self.examples.time - np.arange(len(self.examples)))

@@ -87,15 +87,19 @@ class Vocabulary:
         quantities = [*self._plain, *self._identities, *self.to_named.values(), *pairs, *self.of_events(sources)]
         return self._conditions(quantities, head, [OTHER]) + self._at_lags(self._timed, head, [OTHER], windows=())
 
-    def for_card(self, head: Sequence[str], sources: Sequence[Source]) -> list[Condition]:
-        """Only high ones, since a card tries both sides of a bound. Counts cost too much for all rows."""
+    def for_card(self, head: Sequence[str], sources: Sequence[Source], is_near_named: bool) -> list[Condition]:
+        """Only high ones, since a card tries both sides of a bound. Counts cost too much for all rows.
+
+        An event that is not about a named object has to be told from how its own objects move, by every measure of it.
+        """
+        plain = self._plain if is_near_named else [*self._plain, *self._finer]
         rate = self._task.rate or _USUAL_RATE
         far, near = ({round(lag * rate) for lag in own} for own in (_CARD_LAGS, _NEAR_CARD_LAGS))
         timed = [*self._timed, *self._card_timed]
         timed += [own for own in self._places if isinstance(own, FromMiddle) and not own.arity and own.axes[1:] == ()]
-        rest = [*self._plain, *self._of_named, *self._comparisons, *self._places, *self.of_events(sources)]
+        rest = [*plain, *self._of_named, *self._comparisons, *self._places, *self.of_events(sources)]
         rest += [own for own in self._of_others if isinstance(own, Measure)]
-        measured = [own for own in (*self._plain, *self._of_named) if isinstance(own, Measure)]
+        measured = [own for own in (*plain, *self._of_named) if isinstance(own, Measure)]
         shifted = [
             own._replace(first=lag, last=lag)
             for quantities, lags in ((timed, far), (measured, near))
@@ -227,6 +231,16 @@ class Vocabulary:
     def _plain(self) -> list[Quantity]:
         usual = [self._known[name] for name in (*_OF_ONE, *_OF_TWO) if self._is_declared(name)]
         return [*usual, *self._columns, *self._values, *self._given]
+
+    @cached_property
+    def _finer(self) -> list[Measure]:
+        """The other named measures of a moment, such as `push`."""
+        return [
+            self._measure(name, build.of(name, *(A, B)[: own.objects]), is_known=True)
+            for name, own in self._task.measures.items()
+            if name not in self._known and self._is_declared(name)
+            if not (own.parts or own.needs or own.slow or own.steady)
+        ]
 
     @cached_property
     def _timed(self) -> list[Quantity]:
@@ -401,6 +415,12 @@ def _of_event(source: Source) -> Iterator[Quantity]:
             yield Happens(source, places)
             if not source.aspect:
                 yield from (StepsTo(source, places, is_next) for is_next in (True, False))
+
+
+def is_the_same_in_either_order(condition: Condition) -> bool:
+    """Of the two objects of a pair."""
+    quantity = condition.quantity
+    return not quantity.arity or (_is_unordered(quantity) and not isinstance(quantity, Excess))
 
 
 def _is_unordered(quantity: Quantity) -> bool:

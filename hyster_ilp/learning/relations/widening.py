@@ -18,7 +18,7 @@ from hyster_ilp.learning.relations.gates import event_gate, named_gate, tells_or
 from hyster_ilp.learning.relations.happenings import Source
 from hyster_ilp.learning.relations.rules import Rule, Search
 from hyster_ilp.learning.relations.targets import MOST_CELLS, Target, target_for
-from hyster_ilp.learning.relations.vocabulary import Vocabulary
+from hyster_ilp.learning.relations.vocabulary import Vocabulary, is_the_same_in_either_order
 from hyster_ilp.learning.relations.world import Condition, Test
 from hyster_ilp.learning.search.settings import SearchSettings
 from hyster_ilp.learning.task import Task
@@ -96,7 +96,9 @@ class Widening:
                     return
         if not is_crowded:
             yield from self._clauses(task, None)
-        card = self._card(task, near_named) if near_named and self._form != "clauses" else None
+        # With no gate a card is slow to search for, and so has to be asked for. What lasts has cards of its own.
+        wants_card = self._form != "clauses" if near_named else self._form == "scorecard" and not task.lasting
+        card = self._card(task, near_named) if wants_card else None
         yield card
         # In a crowd the wide language is slow to search, and a card has already picked out what matters in it.
         if is_crowded and card and f1(card) >= _TELLING:
@@ -164,11 +166,14 @@ class Widening:
         end = start and edge(outside & np.roll(inside, 1) & target.follows, inside.astype(float))
         return StartAndEnd(start, end) if start and end else None
 
-    def _card(self, task: Task, gate: Test) -> Rule | None:
+    def _card(self, task: Task, gate: Test | None) -> Rule | None:
         world = self.vocabulary.world
         if not (target := target_for(task, world, gate)):
             return None
-        cards = CardSearch(world, target, self.vocabulary.for_card(target.head, self.sources), self._settings)
+        conditions = self.vocabulary.for_card(target.head, self.sources, is_near_named=gate is not None)
+        if task.symmetric:
+            conditions = list(filter(is_the_same_in_either_order, conditions))
+        cards = CardSearch(world, target, conditions, self._settings)
         search = partial(cards.run, deadline=self._deadline)
         return Rule(card, target, Coverage(world, target), search) if (card := search(target)) else None
 

@@ -54,7 +54,10 @@ class _Writer:
 
     def card(self, form: Card) -> None:
         section, task, points = self._section, self._task, Var("P")
-        candidate = self._predicate(f"may_{task.name}", [self._body([self._gate] if self._gate else [])])
+        in_one_order = [Compare(A, "<", B)] if task.symmetric else []
+        candidate = self._predicate(
+            f"may_{task.name}", [[*self._body([self._gate] if self._gate else []), *in_one_order]]
+        )
         for number, (test, worth) in enumerate(form.lines, start=1):
             line = Fn(EARNS.name, (task.head, number, worth, T))
             section.rule(line, Literal(candidate), *self._items(section.body(), test))
