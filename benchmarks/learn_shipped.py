@@ -10,7 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from unittest import mock
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from benchmarks.measuring import clevrer
 from hyster_ilp.api import jobs
 from hyster_ilp.api.loading import load_rules
 from hyster_ilp.api.reading import read_tracks
-from hyster_ilp.api.settings import load_settings
+from hyster_ilp.api.settings import Settings, load_settings
 from hyster_ilp.api.tuning import tune
 from hyster_ilp.base.files import shipped
 from hyster_ilp.domains.clevrer.camera import CAMERA
@@ -28,10 +27,9 @@ from hyster_ilp.domains.clevrer.formats.questions import read_questions
 from hyster_ilp.domains.clevrer.simulator import simulate, with_noise
 from hyster_ilp.scene.events import LABELLED, Event, Events
 from hyster_ilp.scene.scene import Scene
-from hyster_ilp.space import MEASURES
-from hyster_ilp.space.measures import define, parse
 
 _LAST_TIME, _MOTION = (shipped("background", f"clevrer/{name}.lp") for name in ("last_time", "motion"))
+_LAST_TIME_MODE = ":- modeb(1, last_time(+time)).\n"
 _ANY_RATE = """
 % As in the other shipped sets, tracks that state no frame rate are taken to have CLEVRER's.
 assumes(needs_rate,false).
@@ -40,7 +38,8 @@ assumes(needs_rate,false).
 _SETTINGS = ("jobs=1", "learner.folds=0", "clean.leap=0")
 _MISS_WEIGHT = 2  # a missed collision breaks a chain of causes, so for questions it is worse than a false one
 _PASSAGE = ("tolerance=0", "learner.miss_weight=0.5")  # a false entry adds an object to every answer
-_FACTORS = (0.7, 1, 1.4, 2)  # by which the tuner may change a threshold
+_MOTION_FORM = ("learner.form=start_end", "learner.max_clauses=2", "learner.max_conditions=2")
+_FACTORS = (0.7, 1, 1.4)  # by which the tuner may change a threshold of motion
 _SIMULATED, _SEED = 1200, 9
 _ENOUGH_FOR_ONE_OBJECT = 400  # scenes, for the events that are not about pairs
 _NOISE = 0.002  # floor units, about that of perceived tracks
@@ -50,7 +49,6 @@ _SHORTEST = 14  # steps in a clip that is cut short
 # Measures over neighbouring samples, for the modes. A jump cancels in them, and they have a value at a clip's ends.
 _WINDOWS = {"before": "-1 steps, 0 steps", "after": "0 steps, 1 steps", "around": "-1 steps, 1 steps"}
 _SUMMARIES = {
-    "speed(A)": ("least", "greatest"),
     "distance(A,B)": ("greatest",),
     "hidden_approach(A,B)": ("mean",),
     "imminent_approach(A,B)": ("least",),
@@ -64,13 +62,15 @@ WINDOWED = {
     for side, window in _WINDOWS.items()
 }
 _OF_PAIRS = ("distance", "closest_approach", "hidden_approach", "imminent_approach", "push", "mutual_push")
-
-
-def modes(event: str, objects: int, named: tuple[str, ...]) -> str:
-    places = ",".join(["+object"] * objects)
-    windowed = [name for name, expression in WINDOWED.items() if ("B" in expression) == (objects == 2)]
-    conditions = "".join(f":- modeb(1, {name}({places},+time,-value)).\n" for name in (*named, *windowed))
-    return f":- modeh(1, happens({event}({places}), +time)).\n{conditions}"
+_COLLISION_MODES = ":- modeh(1, happens(collision(+object,+object), +time)).\n" + "".join(
+    f":- modeb(1, {name}(+object,+object,+time,-value)).\n" for name in (*_OF_PAIRS, *WINDOWED)
+)
+_MOTION_MODES = """
+:- modeh(1, happens(motion(+object), +time)).
+:- modeb(1, speed(+object,+time,-value)).
+:- modeb(1, kind(lags)).
+:- modeb(1, kind(cases)).
+"""
 
 
 def motion_labels(scene: Scene) -> Iterator[Event]:
@@ -104,58 +104,50 @@ def simulated(space: str) -> tuple[list[Scene], Events]:
     return scenes, [*labels, *(label for label in made.labels if label.start < ends[label.scene])]
 
 
-def learn(
-    scenes: list[Scene], labels: Events, events: list[str], modes: Path | str, *settings: str, **more: Any
-) -> str:
-    """The rule file, with the definitions of the windowed measures that it reads."""
+def learn(scenes: list[Scene], labels: Events, events: list[str], modes: Path, *settings: str, **more: Any) -> str:
     names = {scene.name for scene in scenes}
     own = [label for label in labels if label.scene in names]
     text = jobs.learn(scenes, own, events, modes=modes, settings=load_settings([*_SETTINGS, *settings]), **more).text
-    used = {name: expression for name, expression in WINDOWED.items() if f"{name}(" in text}
-    return "".join(f'assumes(measure({name}),"{expression}").\n' for name, expression in used.items()) + text
-
-
-def learned_layers(space: str, scratch: Path) -> dict[str, str]:
-    """CLEVRER's tracks label only collisions. The other events come from simulated scenes, whose labels are exact."""
-    (scratch / "motion.pl").write_text(modes("motion", 1, ("speed",)))
-    (scratch / "collision.pl").write_text(modes("collision", 2, _OF_PAIRS))
-    passage = shipped("mode_declarations", "passage.pl").read_text()
-    (scratch / "passage.pl").write_text(f"{passage}:- modeb(1, last_time(+time)).\n")
-    scenes, labels = simulated(space)
-    some = scenes[:_ENOUGH_FOR_ONE_OBJECT]
-    real = read_tracks([clevrer() / "learn"], load_settings([*_SETTINGS, f"space={space}"]))
-    with mock.patch.dict(MEASURES, {name: define(name, parse(text)) for name, text in WINDOWED.items()}):
-        return {
-            "passage": learn(
-                some, labels, ["entry", "exit"], scratch / "passage.pl", *_PASSAGE, background=[_LAST_TIME]
-            ),
-            "motion": learn(some, labels, ["motion"], scratch / "motion.pl"),
-            "collision": learn(
-                [*real.scenes, *scenes],
-                [*real.labels, *labels],
-                ["collision"],
-                scratch / "collision.pl",
-                f"learner.miss_weight={_MISS_WEIGHT}",
-            ),
-        }
+    print(*(line for line in text.splitlines() if line.startswith("% On those")), sep="\n", flush=True)
+    return text
 
 
 def main(space: str, scratch: Path) -> None:
-    layers = learned_layers(space, scratch)
-    for name, text in layers.items():
-        (scratch / f"{name}.lp").write_text(text)
-        print(*(line for line in text.splitlines() if line.startswith("% On those")), sep="\n", flush=True)
-    # Motion was learned from simulated scenes alone, so its thresholds are tuned on real ones. Those of collisions
-    # are not: the labels say far more about them than a few wrong answers do.
+    """CLEVRER's tracks label only collisions. The other events come from simulated scenes, whose labels are exact."""
+
+    def saved(name: str, text: str) -> Path:
+        (scratch / name).write_text(text)
+        return scratch / name
+
+    def settings(*more: str) -> Settings:
+        return load_settings([*_SETTINGS, f"space={space}", *more])
+
+    scenes, labels = simulated(space)
+    some, real = scenes[:_ENOUGH_FOR_ONE_OBJECT], read_tracks([clevrer() / "learn"], settings())
+
+    modes = saved("passage.pl", shipped("mode_declarations", "passage.pl").read_text() + _LAST_TIME_MODE)
+    passage = learn(some, labels, ["entry", "exit"], modes, *_PASSAGE, background=[_LAST_TIME])
+    motion = learn(some, labels, ["motion"], saved("motion.pl", _MOTION_MODES), *_MOTION_FORM)
+
+    measures = "".join(f'assumes(measure({name}),"{expression}").\n' for name, expression in WINDOWED.items())
+    collision = learn(
+        [*real.scenes, *scenes],
+        [*real.labels, *labels],
+        ["collision"],
+        saved("collision.pl", _COLLISION_MODES),
+        f"learner.miss_weight={_MISS_WEIGHT}",
+        background=[saved("measures.lp", measures)],
+    )
+
+    # Motion was learned from simulated scenes alone, so its thresholds are tuned on real ones.
     ranges = [
         f"+tuning.ranges.{name}={[round(int(value) * factor) for factor in _FACTORS]}"
-        for name, value in re.findall(r"#const (\w+) = (\d+)", layers["motion"])
+        for name, value in re.findall(r"#const (\w+) = (\d+)", motion)
     ]
-    settings = load_settings([*_SETTINGS, f"space={space}", *ranges])
-    rules = load_rules([_MOTION, *(scratch / f"{name}.lp" for name in layers)], settings)
+    layers = [saved("passage.lp", passage), saved("motion.lp", motion), saved("collision.lp", collision)]
     questions = [item for item in read_questions(clevrer() / "tune" / "questions.json") if item.kind == "descriptive"]
-    scenes = read_tracks([clevrer() / "tune" / "tracks"], settings).scenes
-    tuned = tune(scenes, rules, questions=questions, settings=settings)
+    scenes = read_tracks([clevrer() / "tune" / "tracks"], settings()).scenes
+    tuned = tune(scenes, load_rules([_MOTION, *layers], settings()), questions=questions, settings=settings(*ranges))
     shipped("background", f"clevrer/{space}/learned.lp").write_text(tuned.text + _ANY_RATE)
 
 

@@ -1,25 +1,27 @@
 % Thresholds tuned for question accuracy.
-% On 392 searched scenes: from 0.976 to 0.976.
-% On 130 held-out scenes: from 0.985 to 0.985.
+% On 392 searched scenes: from 0.978 to 0.983.
+% On 130 held-out scenes: from 0.992 to 0.985.
 
 assumes(step,5).
 assumes(leap,0).
 assumes(space,"2d").
 assumes(step_microseconds,200000).
 assumes(bridge,2).
-assumes(measure(least_speed_after),"least(speed(A), 0 steps, 1 step)").
-assumes(measure(least_speed_around),"least(speed(A), -1 step, 1 step)").
 assumes(measure(least_imminent_approach_before),"least(imminent_approach(A,B), -1 step, 0 steps)").
 assumes(measure(mean_push_around),"mean(push(A,B), -1 step, 1 step)").
 assumes(symmetric(collision),true).
+assumes(scale(speed),1000).
 assumes(scale(hidden_approach),1000).
 assumes(scale(mutual_push),1000).
 assumes(typical,"width 500 speed 19 coordinate 480").
 
 #const entry_gap = 2.  % steps
 #const exit_gap = 2.  % steps
-#const min_least_speed_after = 1000.  % least_speed_after(A) >= 1
-#const min_least_speed_around = 700.  % least_speed_around(A) >= 0.7
+#const max_speed = 1700.  % 1.7
+#const max_speed_2 = 647.
+#const min_speed = 861.
+#const min_speed_2 = 1530.  % 1.53
+#const min_speed_3 = 6046.
 #const min_mutual_push = 800.  % mutual_push(A,B) >= 0.8
 #const max_hidden_approach = 50000.  % hidden_approach(A,B) < 50
 #const min_mean_push_around = 900.  % mean_push_around(A,B) >= 0.9
@@ -47,12 +49,13 @@ exit_sign(A,T) :- on_camera(A,T), on_camera(A,T-1), time(T+1), not on_camera(A,T
 
 % It happens at a sign, unless there was one just before.
 happens(exit(A),T) :- exit_sign(A,T), not sometime(exit_sign(A),-exit_gap,-1,T).
-in_motion(A,T) :- least_speed_after(A,T,LSA), LSA >= min_least_speed_after.
-in_motion(A,T) :- least_speed_around(A,T,LSA), LSA >= min_least_speed_around.
-
-% It lasts for as long as that holds.
-happens(start(motion(A)),T) :- in_motion(A,T), not in_motion(A,T-1).
-happens(end(motion(A)),T) :- in_motion(A,T-1), time(T), not in_motion(A,T).
+happens(start(motion(A)),T) :-
+    speed(A,T,Speed), Speed >= min_speed,
+    speed(A,T+1,Speed2), Speed2 >= min_speed_2.
+happens(start(motion(A)),T) :- speed(A,T,Speed), Speed >= min_speed_3.
+happens(end(motion(A)),T) :-
+    speed(A,T,Speed), Speed < max_speed,
+    sometime(below(speed(A),max_speed_2),0,1,T).
 collision_sign(A,B,T) :-
     mutual_push(A,B,T,MP), MP >= min_mutual_push,
     hidden_approach(A,B,T,HA), HA < max_hidden_approach,

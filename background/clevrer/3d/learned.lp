@@ -1,26 +1,28 @@
 % Thresholds tuned for question accuracy.
-% On 392 searched scenes: from 0.978 to 0.978.
-% On 130 held-out scenes: from 0.985 to 0.985.
+% On 392 searched scenes: from 0.976 to 0.980.
+% On 130 held-out scenes: from 0.992 to 0.992.
 
 assumes(step,5).
 assumes(leap,0).
 assumes(space,"3d").
 assumes(step_microseconds,200000).
 assumes(bridge,2).
-assumes(measure(least_speed_after),"least(speed(A), 0 steps, 1 step)").
-assumes(measure(least_speed_around),"least(speed(A), -1 step, 1 step)").
 assumes(measure(greatest_distance_before),"greatest(distance(A,B), -1 step, 0 steps)").
 assumes(measure(mean_hidden_approach_around),"mean(hidden_approach(A,B), -1 step, 1 step)").
 assumes(measure(least_imminent_approach_before),"least(imminent_approach(A,B), -1 step, 0 steps)").
 assumes(measure(mean_push_after),"mean(push(A,B), 0 steps, 1 step)").
 assumes(symmetric(collision),true).
+assumes(scale(speed),1000).
 assumes(scale(hidden_approach),1000).
 assumes(typical,"width 6.9 speed 0.31 coordinate 3.8").
 
 #const entry_gap = 2.  % steps
 #const exit_gap = 2.  % steps
-#const min_least_speed_around = 15.  % least_speed_around(A) >= 0.015
-#const min_least_speed_after = 10.  % least_speed_after(A) >= 0.01
+#const max_speed = 16.  % 0.016
+#const max_speed_2 = 12.  % 0.012
+#const min_speed = 14.  % 0.014
+#const min_speed_2 = 24.
+#const min_speed_3 = 75.
 #const max_hidden_approach = 470.  % hidden_approach(A,B) < 0.47
 #const min_mean_push_after = 10.  % mean_push_after(A,B) >= 0.01
 #const min_greatest_distance_before = 520.  % greatest_distance_before(A,B) >= 0.52
@@ -45,16 +47,18 @@ entry_sign(A,T) :- on_camera(A,T), time(T-1), not on_camera(A,T-1), last_time(T)
 
 % It happens at a sign, unless there was one just before.
 happens(entry(A),T-1) :- entry_sign(A,T), not sometime(entry_sign(A),-entry_gap,-1,T).
-exit_sign(A,T) :- on_camera(A,T), time(T+1), not on_camera(A,T+1), on_camera(A,T-1).
+exit_sign(A,T) :- on_camera(A,T), on_camera(A,T-1), time(T+1), not on_camera(A,T+1).
 
 % It happens at a sign, unless there was one just before.
 happens(exit(A),T) :- exit_sign(A,T), not sometime(exit_sign(A),-exit_gap,-1,T).
-in_motion(A,T) :- least_speed_around(A,T,LSA), LSA >= min_least_speed_around.
-in_motion(A,T) :- least_speed_after(A,T,LSA), LSA >= min_least_speed_after.
-
-% It lasts for as long as that holds.
-happens(start(motion(A)),T) :- in_motion(A,T), not in_motion(A,T-1).
-happens(end(motion(A)),T) :- in_motion(A,T-1), time(T), not in_motion(A,T).
+happens(start(motion(A)),T) :-
+    speed(A,T,Speed), Speed >= min_speed,
+    speed(A,T+1,Speed2), Speed2 >= min_speed_2.
+happens(start(motion(A)),T) :- speed(A,T,Speed), Speed >= min_speed_3.
+happens(end(motion(A)),T) :-
+    on_camera(A,T),
+    sometime(below(speed(A),max_speed),-5,0,T),
+    sometime(below(speed(A),max_speed_2),0,1,T).
 collision_sign(A,B,T) :-
     hidden_approach(A,B,T,HA), HA < max_hidden_approach,
     mean_push_after(A,B,T,MPA), MPA >= min_mean_push_after,
