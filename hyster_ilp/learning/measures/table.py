@@ -8,9 +8,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from hyster_ilp.base.arrays import Floats, Ints
+from hyster_ilp.base.arrays import Ints
 from hyster_ilp.learning.measures.bins import Binned, bounds_for, levels_of
 from hyster_ilp.learning.measures.grid import Grid
+from hyster_ilp.learning.measures.summaries import Series
 from hyster_ilp.learning.measures.vocabulary import Vocabulary, is_steady
 from hyster_ilp.learning.measures.windows import Window, after, around, before
 from hyster_ilp.space.measures import Duration, Expression
@@ -88,7 +89,7 @@ class Table:
         return [summary for summary in dict.fromkeys(every) if summary not in few]
 
     def _columns(self, theme: Expression, base: Expression, first: bool) -> list[Column]:
-        series, columns = _Series(self._values[base], self.grid.sample), []
+        series, columns = Series(self._values[base], self.grid.sample), []
         for statistic, window in self._summaries(theme, base, first):
             if window is None:
                 expression, values = base, self._values[base].take(self.grid.sample)
@@ -109,47 +110,3 @@ class Table:
         events = self.grid.labelled.values()
         labelled = [spaced(np.flatnonzero(own), _ROWS_SAMPLED // len(events) + 1) for own in events]
         return [spaced(np.flatnonzero(self.grid.weight), _ROWS_SAMPLED), np.concatenate(labelled)]
-
-
-class _Series:
-    """Statistics over windows of the samples, at the rows. The grid's margins keep a window within its piece."""
-
-    def __init__(self, values: NDArray[np.float32], rows: Ints) -> None:
-        self._values, self._rows = values, rows
-
-    @cached_property
-    def _known(self) -> NDArray[np.bool_]:
-        return np.isfinite(self._values)
-
-    @cached_property
-    def _deviations(self) -> tuple[float, Floats]:
-        """From one of the values, or sums of squares would lose their digits."""
-        origin = float(self._values[self._known.argmax()])
-        return origin, np.where(self._known, self._values - np.float64(origin), 0)
-
-    @cached_property
-    def _totals(self) -> tuple[Ints, Floats]:
-        return np.cumsum(self._known), np.cumsum(self._deviations[1])
-
-    @cached_property
-    def _squares(self) -> Floats:
-        return np.cumsum(self._deviations[1] ** 2)
-
-    def summary(self, statistic: str, first: int, last: int) -> NDArray[np.float32]:
-        if statistic in ("least", "greatest"):
-            combine, combined, width = np.fmin if statistic == "least" else np.fmax, self._values, 1
-            while width <= last - first:  # the window doubles each time
-                step = min(width, last - first + 1 - width)
-                combined, width = combine(combined[:-step], combined[step:]), width + step
-            return combined.take(self._rows + first, mode="clip")
-        start, stop = self._rows + (first - 1), self._rows + last
-
-        def total(running: NDArray[np.number]) -> Floats:
-            return np.asarray(running.take(stop, mode="clip") - running.take(start, mode="clip"))
-
-        count, sums = map(total, self._totals)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            mean = sums / count
-            if statistic == "mean":
-                return np.asarray(mean + self._deviations[0], dtype=np.float32)
-            return np.sqrt(np.maximum(total(self._squares) / count - mean**2, 0), dtype=np.float32)

@@ -27,7 +27,7 @@ _FITS_A_SCREEN = 15  # lines: the most, unless the user asks for a size
 _SIZES = (1, 2, 3, 4, 6, 9, 12, 15, 20, 30, 50)  # that are offered, up to the limit
 _POLISHED_UP_TO = 3  # what is left of a large card is seldom the best small one, so those are searched again
 FEW_TESTS = 4  # which are enough to show how sharp the labels are
-_ROWS_SCREENED = 2000  # every column is tried on so many of the rows that are fitted worst
+_ROWS_SCREENED = 1000  # every column is tried on so many of the rows that are fitted worst
 _SHORTLIST = 20  # and so many columns on all rows
 _DOUBT, _ENOUGH_TO_DOUBT = 1.5, 4  # standard errors over recordings, and the fewest recordings that give one
 # A strong ridge favours broad tests, which carry over, to those that fit a few bouts. Where a few tests leave less than

@@ -7,11 +7,13 @@ once carries over better, since it picks nothing, but nobody can read it. So the
 import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats
-from hyster_ilp.learning.measures.bins import Levels
+from hyster_ilp.learning.measures.bins import LEVELS, Levels
 from hyster_ilp.learning.scorecards.averaging import Averaging, Singles
 from hyster_ilp.learning.scorecards.regression import Regression
 
 _MOST_COLUMNS = 500  # the time grows with their square
+_ROWS_AT_ONCE, _MIDDLE = 512, np.float32(LEVELS / 2)
+_LEAST_SIZE = 0.1  # levels: a column that varies less is as good as constant
 _RIDGE = 0.5  # against a variance of 1 for each column
 _HARDLY_ANY_RIDGE = 0.01  # when its one score is turned into odds
 _FLATTENING = 3  # of the odds, so that the card learns from how all rows rank, and not only from those near the cut
@@ -34,9 +36,18 @@ def _regressed(levels: Levels, labelled: Bools, weight: Floats) -> Singles:
     share = np.average(labelled, weights=weight)
     evened = weight * np.where(labelled, np.sqrt((1 - share) / share), 1)
     evened, usual = ((own / own.sum()).astype(np.float32) for own in (evened, weight))
-    inputs = levels.astype(np.float32)
-    inputs -= (inputs @ evened)[:, None]
-    inputs /= np.sqrt(np.einsum("ij,ij,j->i", inputs, inputs, usual))[:, None] + np.float32(1e-3)
-    rooted = inputs * np.sqrt(evened)
-    spread = rooted @ rooted.T + _RIDGE * np.eye(len(inputs), dtype=np.float32)
-    return np.asarray(np.linalg.solve(spread, inputs @ (evened * labelled)) @ inputs)
+    # Sums over a few rows at a time stay in the processor's cache. Levels are taken from the middle to keep digits.
+    pieces = [slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(weight), _ROWS_AT_ONCE)]
+    products, sums = np.zeros((len(levels), len(levels))), np.zeros((len(levels), 4))
+    for rows in pieces:
+        inputs = levels[:, rows] - _MIDDLE
+        sums[:, :3] += inputs @ np.column_stack([evened[rows], evened[rows] * labelled[rows], usual[rows]])
+        sums[:, 3] += np.square(inputs) @ usual[rows]
+        inputs *= np.sqrt(evened[rows])
+        products += inputs @ inputs.T
+    mean, with_label, usual_mean, usual_square = sums.T
+    size = np.sqrt(np.maximum(usual_square - 2 * mean * usual_mean + mean**2, 0)) + _LEAST_SIZE
+    spread = (products - np.outer(mean, mean)) / np.outer(size, size) + _RIDGE * np.eye(len(levels))
+    slopes = np.linalg.solve(spread, (with_label - mean * (evened @ labelled)) / size) / size
+    scores = np.concatenate([slopes.astype(np.float32) @ (levels[:, rows] - _MIDDLE) for rows in pieces])
+    return np.asarray(scores - slopes @ mean, dtype=np.float32)

@@ -30,9 +30,9 @@ class _Windows:
 
     def tails(self, operation: np.ufunc, blocks: Floats) -> Floats:
         """Over the part of each window that is in its first block."""
-        return np.asarray(
-            operation.accumulate(blocks[:, ::-1], axis=1).take((2 * self.block + 1) * self.length - 1 - self.start)
-        )
+        totals = np.empty_like(blocks)
+        operation.accumulate(blocks[:, ::-1], axis=1, out=totals[:, ::-1])
+        return totals.take(self.start)
 
     def heads(self, operation: np.ufunc, blocks: Floats, nothing: float) -> Floats:
         """Over the rest, which is empty for a window that is a whole block."""
