@@ -26,6 +26,7 @@ SAID_BY = {
     "count": "#count",
     "third_in_head": "e(A,B,X)",
     "next_event": "_event(touch(B),T,",
+    "last_touch": "near_ball(A,T), not near_ball(A,T-1)",
     "start_and_end": "happens(end(e(A)),T) :- speed(",
     "place": "middle",
 }

@@ -40,6 +40,7 @@ _FEWER_ERRORS = 0.8  # which is enough for a rule that is shorter too
 _FEWEST_LABELS = 2 * FEW_LABELS  # with fewer, something in so wide a language fits by chance
 _FAR_COMMONER = 1.5  # times as many labels. An event is rarer than those that it is made of
 _SCENES_IN_A_TRIAL, _LABELS_IN_A_TRIAL = 30, 80  # at least
+_LABELS_FOR_EACH_TEST = 50
 _SHORT = 2  # tests
 _CARRIES_OVER, _WHOLLY = 0.85, 0.98  # of the fitted F1, that must be left when it is cross-validated
 _CUT_SHORT = "Cross-validation was cut short by the time limit. Raise learner.time_limit."
@@ -103,7 +104,7 @@ class Agenda:
         if (
             rule
             and _outdoes(rule, _fitted(rival[1]), rival[1].size)
-            and _held_out(checked(rule)) >= _held_out(rival[1])
+            and (_cannot_be_luck(rule) or _held_out(checked(rule)) >= _held_out(rival[1]))
         ):
             return self._taken(rule, checked(rule))
         return rival
@@ -300,6 +301,11 @@ def _outdoes(rule: Rule, fitted: float, size: int) -> bool:
     """Another rule's F1 and size."""
     is_neater = rule.size < size and f1(rule) >= _GOOD and 1 - f1(rule) <= _FEWER_ERRORS * (1 - fitted)
     return _is_far_better(f1(rule), fitted) or (is_neater and fitted < EXACT)
+
+
+def _cannot_be_luck(rule: Rule) -> bool:
+    """With so many labels for each test, a low held-out score means only that a fold's search missed the rule."""
+    return "place" not in rule.kinds and len(rule.task.positives) >= _LABELS_FOR_EACH_TEST * rule.size
 
 
 def _beats_guessing(rule: Rule) -> bool:

@@ -194,9 +194,8 @@ class ClauseSearch:
 
         shortlist = self.coverage.promising(clause, self.conditions, missed, weight, _SHORTLIST)
         offers = sorted((own for own in map(offer, shortlist) if own[0] > -np.inf), key=lambda own: -own[0])
-        # The first lags are far apart, and with a wrong one the next tests would be spent on making up for it.
-        while offers and (shifted := offers[0][1].condition).first | shifted.last:
-            near = self.coverage.promising(clause, self.neighbours(shifted), missed, weight, _SHORTLIST)
+        while offers and _is_a_first_guess(guess := offers[0][1].condition):
+            near = self.coverage.promising(clause, self.neighbours(guess), missed, weight, _SHORTLIST)
             if (better := max(map(offer, near), key=lambda own: own[0], default=offers[0]))[0] <= offers[0][0]:
                 break
             offers[0] = better
@@ -273,6 +272,11 @@ class ClauseSearch:
         best = np.flatnonzero(gains >= gains.max() - _LEAST_GAIN)
         longer = theory.with_clause(index, clause | {_test(condition, bounds[best[0]], values)})
         return longer._replace(cost=self.settings.miss_weight * self._labels - gains.max() + self._price(longer))
+
+
+def _is_a_first_guess(condition: Condition) -> bool:
+    """The first lags and radii are far apart, and with a wrong one the next tests would only make up for it."""
+    return bool(condition.first or condition.last) or condition.quantity.kind == "next_last"
 
 
 def _bounds(condition: Condition, labelled: Values) -> Values:

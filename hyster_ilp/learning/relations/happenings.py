@@ -57,7 +57,10 @@ class Reaching(Source):
         world, subject = self._world, PLACES[:1]
         near = world.seen.where(world.at(self._distance, subject, world.seen) < self._radius)
         near = near.where(near.tracks[PLACES[0]] != world.samples.named(self._named).take(near.scene))
-        return near.where(world.at(self._distance, subject, near, -1) >= self._radius) if self._on_arrival else near
+        if not self._on_arrival:
+            return near
+        # Whoever is there when first seen has arrived too, as a player has who starts with the ball.
+        return near.where(~(world.at(self._distance, subject, near, -1) < self._radius))
 
     def _name_in(self, body: Body) -> str:
         section, radius = body.section, self._radius
@@ -68,10 +71,16 @@ class Reaching(Source):
                 section.constant(f"{name}_radius", radius, f"{radius / self._distance.scale:g}"),
             )
             now = self._distance.items(own, [A], T, "<", bound)
-            before = self._distance.items(own, [A], shifted(T, -1), ">=", bound) if self._on_arrival else []
             is_object = self._named in self._world.samples.names  # and not a landmark
             apart = [Literal(Fn("named", (A, as_term(self._named))), negated=True)] * is_object
-            section.rule(Fn("happens", (Fn(name, (A,)), T)), *now, *before, *apart, comment="An invented sub-event.")
+            event, why = Fn("happens", (Fn(name, (A,)), T)), "An invented sub-event."
+            if not self._on_arrival:
+                section.rule(event, *now, *apart, comment=why)
+                return
+            near = section.name(f"near_{self._named}")
+            section.rule(Fn(near, (A, T)), *now, *apart)
+            was_near = Literal(Fn(near, (A, shifted(T, -1))), negated=True)
+            section.rule(event, Literal(Fn(near, (A, T))), was_near, comment=why)
 
         return section.once((self.name, radius), self.name, state)
 
