@@ -1,8 +1,8 @@
 % The meaning of CLEVRER's questions. hyster_ilp/domains/clevrer/questions/grammar.lark turns their words into these terms.
 %
 % Each scene S comes with these. Times T are frames from its start, and moments M are hundredths of a frame.
-%   listed(S,V), attribute(V,Name,Value)    objects are numbered apart across scenes
-%   tracked(V)                              V is seen at least once
+%   listed(S,V,Color,Material,Shape)        objects are numbered apart across scenes. What is unknown is `any`
+%   never_seen(V)                           the tracks have no sample of V
 %   detected(S,E,T,M)                       the rules derive E at the sample T, and M estimates when it happens
 %   holds(F,From,To), end(S,T)
 %   query(Q,S,Query), choice(Q,C,Description)
@@ -11,7 +11,9 @@
 
 % ---- What is taken to be so
 
-object(S,V) :- listed(S,V), tracked(V), not assumed(S,ghost(V)).
+listed(S,V) :- listed(S,V,_,_,_).
+attribute(V,color,Color; V,material,Material; V,shape,Shape) :- listed(_,V,Color,Material,Shape).
+object(S,V) :- listed(S,V), not never_seen(V), not assumed(S,ghost(V)).
 object(S,V) :- assumed(S,hidden(V)).
 occurs(S,E,T,M) :- detected(S,E,T,M), not assumed(S,spurious(E)).
 occurs(S,E,T,M) :- assumed(S,missed(E,T,M)).

@@ -9,7 +9,7 @@ import numpy as np
 from hyster_ilp.domains.clevrer.camera import FRAMES, LAST_FRAME
 from hyster_ilp.domains.clevrer.dynamics.view import margins
 from hyster_ilp.domains.clevrer.questions.moments import collision_moments, passage_moments
-from hyster_ilp.domains.clevrer.vocabulary import ATTRIBUTES, look_of
+from hyster_ilp.domains.clevrer.vocabulary import look_of
 from hyster_ilp.engine.history import History
 from hyster_ilp.logic.terms import as_term
 from hyster_ilp.scene.scene import Scene
@@ -73,10 +73,8 @@ def moment_of(scene: Scene, time: float) -> int:
 def _object_facts(index: int, scene: Scene, numbers: Mapping[str, int]) -> Iterator[str]:
     tracked = set(scene.owner.tolist())
     for offset, number in enumerate(numbers.values()):
-        yield f"listed({index},{number})." + f" tracked({number})." * (offset in tracked)
-        for key, value in zip(ATTRIBUTES, look_of(scene, offset), strict=True):
-            if value:
-                yield f"attribute({number},{key},{as_term(value)})."
+        look = ",".join(str(as_term(value)) if value else "any" for value in look_of(scene, offset))
+        yield f"listed({index},{number},{look})." + f" never_seen({number})." * (offset not in tracked)
 
 
 def _history_facts(index: int, world: World, numbers: Mapping[str, int], timeline: Timeline) -> Iterator[str]:
