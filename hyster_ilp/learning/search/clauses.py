@@ -10,7 +10,6 @@ from hyster_ilp.learning.search.polishing import improved, polished, with_best_d
 from hyster_ilp.learning.search.theory import Conjunction, Theory, cost_of
 
 _COMMON = 0.15  # of the examples. Past this share of labels, one loose clause beats the first of several exact ones
-_AGREE = 1  # tests' worth of cost
 _FEW_LABELS = 400  # with fewer, smoothing can lead the search to other columns, and not only to other bounds
 _FAR_FEWER_ERRORS = 1 / 3  # what shows that a boundary really is sharp
 
@@ -49,13 +48,8 @@ def _with_further_clause(objective: Objective, theory: Theory) -> Theory:
     tuned = sorted(
         (polished(objective, each, swap=False) for each in _varied(grown)[: objective.settings.beam]), key=cost_of
     )
-    # The first clause matters most, so further starts are followed to their ends, until two agree.
-    ends: list[Theory] = []
-    for start in tuned if is_first else tuned[:1]:
-        ends.append(improved(objective, start))
-        if any(abs(ends[-1].cost - own.cost) < _AGREE * objective.cost.of_typical_test for own in ends[:-1]):
-            break
-    return min(ends, key=cost_of, default=theory)
+    # The first clause matters most, so more than one start is followed to its end.
+    return min((improved(objective, each) for each in (tuned if is_first else tuned[:1])), key=cost_of, default=theory)
 
 
 def extended(objective: Objective, theory: Theory, tables: Sequence[int]) -> list[Theory]:

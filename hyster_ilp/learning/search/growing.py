@@ -15,7 +15,7 @@ from hyster_ilp.learning.table.examples import Examples, count_labels
 
 _MOST_TYPED_STARTS = 6  # each is one more clause in the first beam
 _NEARLY_ALL = 0.95  # of the labels, which a typed start must keep
-_GROWTH_ROWS = 5_000  # past this, growth sees a sample of the cells
+_GROWTH_ROWS, _GROWTH_LEVELS = 5_000, 600_000  # past both of these, growth sees a sample of the cells
 _PRICE_WEIGHT = 0.01  # small: a test's price only breaks near ties in gain
 
 
@@ -65,7 +65,8 @@ def _typed_starts(objective: Objective, table: int, remaining: Examples) -> Iter
 
 def _longer(objective: Objective, clause: Conjunction, remaining: Examples, prior: float) -> Iterator[Grown]:
     """The best few ways to add a test, by the information in the labels that the longer clause keeps."""
-    stride = 2 * (objective.coverage.row_count(clause) // (2 * _GROWTH_ROWS)) + 1
+    enough = max(_GROWTH_ROWS, _GROWTH_LEVELS // len(objective.tables[clause.table].columns))
+    stride = 2 * (objective.coverage.row_count(clause) // (2 * enough)) + 1
     candidates = objective.coverage.candidates(clause, stride=stride)
     negatives_only = replace(remaining, weight=remaining.weight * (remaining.label < 0), mistimed_reach=0)
     hits, alarms = objective.counts(candidates, negatives_only, Suppression())
