@@ -11,7 +11,7 @@ from hyster_ilp.learning.search.theory import Conjunction, Theory, cost_of
 
 _COMMON = 0.15  # of the examples. Past this share of labels, one loose clause beats the first of several exact ones
 _FEW_LABELS = 400  # with fewer, smoothing can lead the search to other columns, and not only to other bounds
-_FAR_FEWER_ERRORS = 1 / 3  # what shows that a boundary really is sharp
+_FEWER_ERRORS, _FAR_FEWER_ERRORS = 0.9, 1 / 3  # what hints, and what shows, that a boundary really is sharp
 
 
 def search_clauses(objective: Objective) -> Theory:
@@ -20,7 +20,12 @@ def search_clauses(objective: Objective) -> Theory:
     if not objective.is_smoothed or objective.out_of_time:
         return best
     sharp = objective.sharp()
-    rival = _cover(sharp) if objective.examples.labels < _FEW_LABELS else improved(sharp, best)
+    if objective.examples.labels < _FEW_LABELS:
+        return unless_far_worse(objective, best, _cover(sharp))
+    # With so many labels smoothing moves only the bounds, so moving those back shows whether there is more to gain.
+    rival = polished(sharp, best, swap=False)
+    if objective.errors(rival) < _FEWER_ERRORS * objective.errors(best):
+        rival = improved(sharp, rival)
     return unless_far_worse(objective, best, rival)
 
 
