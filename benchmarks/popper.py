@@ -2,7 +2,8 @@
 
     python -m benchmarks.popper PYTHON POPPER_FOLDER
 
-POPPER_FOLDER holds Popper 4.4. PYTHON is an interpreter that has its requirements, with its SWI-Prolog beside it or on the PATH.
+POPPER_FOLDER holds Popper 4.4. PYTHON is an interpreter that has its requirements, with its SWI-Prolog beside it
+or on the PATH.
 
 Popper knows no numbers and no time, so it is given a table. A row is a pair of objects at a step, and a predicate is a
 bound on one of the three measures of `--modes collision`. Making the table is not in Popper's time. Its clauses then

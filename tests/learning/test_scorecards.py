@@ -20,6 +20,7 @@ from hyster_ilp.learning.choice import Candidate, choose
 from hyster_ilp.learning.exclusion import in_order_of_precedence
 from hyster_ilp.learning.hypothesis import Condition, Hypothesis
 from hyster_ilp.learning.measures.bins import LEVELS, Binned, levels_of
+from hyster_ilp.learning.measures.grid import build_grid
 from hyster_ilp.learning.measures.sharing import Tables
 from hyster_ilp.learning.measures.vocabulary import Vocabulary
 from hyster_ilp.learning.native import Native
@@ -253,6 +254,18 @@ def test_a_line_is_found_where_the_unlabelled_tracks_are_shorter_than_the_window
     own = search.Search(rows, labelled, np.ones(len(rows)), average)
     own.offer([sign := Binned(bounds, levels_of(random.normal(0.3 * labelled), bounds))])
     assert [(test.column, test.at_least) for test in own.with_best_test(own.fit()).tests] == [(sign, True)]
+
+
+def test_windows_over_jittery_tracks_keep_every_step_however_long_the_recordings():
+    def spacing(scenes):
+        task = make_task(
+            "sniff", scenes, [own._replace(end=own.start + 99) for own in labels], RuleFile(""), [], 5, False
+        )
+        return build_grid([task], Samples(scenes), margin=10).spacing
+
+    scenes, labels = recordings(range(3), steps=40_000, keypoints=())
+    smooth = [replace(own, position=np.cumsum(own.position, axis=0)) for own in scenes]
+    assert spacing(scenes) == 1 < spacing(smooth)
 
 
 def test_soft_labels_rank_rows_better_than_the_noisy_ones():

@@ -22,6 +22,7 @@ from hyster_ilp.space.measures.cells import Cells
 _ENOUGH_ROWS, ROWS_IN_A_BOUT = 15_000, 4
 _SAMPLES_IN_A_ROW = 3
 MOST_ROWS = 60_000  # past this, pieces are sampled: first those with no label
+_STEPS_FOR_JITTER, _JITTERY = 200_000, 0.8  # smooth motion gives 0.5, and pure noise 1
 _UNLABELLED_SHARE = 0.4  # of the room is always theirs
 _MARGINS_IN_A_PIECE, _FEWEST_ROWS_IN_A_PIECE = 16, 256
 
@@ -63,6 +64,8 @@ def build_grid(tasks: Sequence[Task], samples: Samples, margin: int) -> Grid:
     spans = _spans(seen, margin)
     shortest = min(np.median(bout_lengths(own)) for own in tasks)
     stride = max(int(min(spans.lengths.sum() / _ENOUGH_ROWS, shortest / ROWS_IN_A_BOUT)), 1)
+    if stride > _SAMPLES_IN_A_ROW and _is_jittery(samples):
+        stride = _SAMPLES_IN_A_ROW
     spacing = -(-stride // _SAMPLES_IN_A_ROW)
     per_row = round(stride / spacing)
     stride, margin = per_row * spacing, -(-margin // (per_row * spacing)) + 1  # from here the margin is in rows
@@ -91,6 +94,17 @@ def build_grid(tasks: Sequence[Task], samples: Samples, margin: int) -> Grid:
     return Grid(
         cells, spacing, stride, sample, weight, labelled, {own.event: _share_in_view(own, seen, line) for own in tasks}
     )
+
+
+def _is_jittery(samples: Samples) -> bool:
+    """Whether objects seem to move nearly as far in one step as in two.
+
+    Then a window needs all its steps to average the noise away, and it is better to look at fewer pieces.
+    """
+    position = samples.position[:, :_STEPS_FOR_JITTER]
+    moves = (np.abs(position[:, lag:] - position[:, :-lag]).sum(axis=0) for lag in (1, 2))
+    in_one, in_two = (np.nansum(own) / max(np.isfinite(own).sum(), 1) for own in moves)
+    return bool(in_one > _JITTERY * in_two)
 
 
 def _spans(stretches: Stretches, gap: int) -> Stretches:
