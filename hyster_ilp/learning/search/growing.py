@@ -66,6 +66,8 @@ def _typed_starts(objective: Objective, table: int, remaining: Examples) -> Iter
 def _longer(objective: Objective, clause: Conjunction, remaining: Examples, prior: float) -> Iterator[Grown]:
     """The best few ways to add a test, by the information in the labels that the longer clause keeps."""
     enough = max(_GROWTH_ROWS, _GROWTH_LEVELS // len(objective.tables[clause.table].columns))
+    if not remaining.bouts:  # an instant's cells are all kept, and the others must not be too few beside them
+        enough = max(enough, 2 * remaining.labels)
     stride = 2 * (objective.coverage.row_count(clause) // (2 * enough)) + 1
     candidates = objective.coverage.candidates(clause, stride=stride)
     negatives_only = replace(remaining, weight=remaining.weight * (remaining.label < 0), mistimed_reach=0)
