@@ -48,6 +48,10 @@ def test_wrong_labels_do_not_hide_a_relation():
     assert recover("named", seed=1, noise=0.05, settings=QUICK).f1 >= 0.9
 
 
+def test_a_short_rule_for_many_labels_is_kept_though_a_fold_misses_it():
+    assert recover("one_of_two", seed=1, noise=0.05).f1 >= 0.9
+
+
 def test_clingo_agrees_with_the_search():
     scenes, labels = planted("count")
     learned = jobs.learn(scenes, labels, [EVENT], settings=QUICK)

@@ -22,6 +22,7 @@ from hyster_ilp.learning.hypothesis import Condition, Hypothesis
 from hyster_ilp.learning.measures.bins import LEVELS, Binned, levels_of
 from hyster_ilp.learning.measures.grid import build_grid
 from hyster_ilp.learning.measures.sharing import Tables
+from hyster_ilp.learning.measures.summaries import Series
 from hyster_ilp.learning.measures.vocabulary import Vocabulary
 from hyster_ilp.learning.native import Native
 from hyster_ilp.learning.occlusion import frames_to_bridge
@@ -266,6 +267,15 @@ def test_windows_over_jittery_tracks_keep_every_step_however_long_the_recordings
     scenes, labels = recordings(range(3), steps=40_000, keypoints=())
     smooth = [replace(own, position=np.cumsum(own.position, axis=0)) for own in scenes]
     assert spacing(scenes) == 1 < spacing(smooth)
+
+
+@given(st.lists(st.none() | st.integers(-1000, 1000), min_size=12, max_size=30), st.integers(-3, 0), st.integers(0, 3))
+def test_a_window_is_summarised_by_the_values_that_it_has(given_values, first, last):
+    values, rows = np.array(given_values, dtype=np.float32), np.arange(4, len(given_values) - 3)
+    windows = [[own for own in given_values[row + first : row + last + 1] if own is not None] for row in rows]
+    for statistic, of in {"mean": np.mean, "spread": np.std, "least": min, "greatest": max}.items():
+        expected = [of(own) if own else np.nan for own in windows]
+        np.testing.assert_allclose(Series(values, rows).summary(statistic, first, last), expected, atol=1e-3)
 
 
 def test_soft_labels_rank_rows_better_than_the_noisy_ones():

@@ -3,12 +3,9 @@
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hyster_ilp.base.arrays import Floats, Ints
+from hyster_ilp.base.arrays import Floats, Ints, Singles
 from hyster_ilp.learning.compiled import compiled
-
-Singles = NDArray[np.float32]
 
 
 class Series:

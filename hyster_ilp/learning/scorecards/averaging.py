@@ -5,10 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from hyster_ilp.base.arrays import Floats, Ints
+from hyster_ilp.base.arrays import Floats, Ints, Singles
 from hyster_ilp.learning.compiled import compiled
 
-Singles = NDArray[np.float32]
 Rows = NDArray[np.uint32]  # as indices these need no check of their sign
 Averaging = Callable[[Singles], Singles]
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Bools, Floats, Ints, ranges
+from hyster_ilp.base.arrays import Bools, Floats, Ints, Singles, ranges
 from hyster_ilp.learning.measures.grid import ROWS_IN_A_BOUT, Grid
 from hyster_ilp.learning.measures.table import Column
-from hyster_ilp.learning.scorecards.averaging import AS_THEY_ARE, Averaging, Singles, over_rows
+from hyster_ilp.learning.scorecards.averaging import AS_THEY_ARE, Averaging, over_rows
 from hyster_ilp.learning.scorecards.search import Search
 from hyster_ilp.learning.task import Task
 

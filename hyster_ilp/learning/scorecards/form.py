@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Bools
+from hyster_ilp.base.arrays import Bools, Singles
 from hyster_ilp.base.progress import reporting
 from hyster_ilp.learning.choice import FEW_LABELS, OUT_OF_TIME, Candidate, as_score, beats_guessing
 from hyster_ilp.learning.hypothesis import Bouts, Hypothesis, Line, Scorecard
@@ -16,7 +16,6 @@ from hyster_ilp.learning.lookahead import allowance
 from hyster_ilp.learning.measures.table import Column, Table
 from hyster_ilp.learning.measures.vocabulary import is_steady
 from hyster_ilp.learning.problem import Parts, Problem
-from hyster_ilp.learning.scorecards.averaging import Singles
 from hyster_ilp.learning.scorecards.bouts import Cuts, Timeline, by_scene
 from hyster_ilp.learning.scorecards.growth import grow
 from hyster_ilp.learning.scorecards.search import FEW_TESTS, Fit, Search, Test, most_lines

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from hyster_ilp.base.arrays import Floats, Ints
+from hyster_ilp.base.arrays import Floats, Ints, Singles
 from hyster_ilp.learning.compiled import compiled
 from hyster_ilp.learning.measures.bins import LEVELS, Levels
-from hyster_ilp.learning.scorecards.averaging import Rows, Singles
+from hyster_ilp.learning.scorecards.averaging import Rows
 
 _BOUNDS = LEVELS - 2
 _SIDE_BY_SIDE = 8  # columns. Within one, each sum would wait for the last, since neighbouring rows share a level

@@ -5,8 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Floats
-from hyster_ilp.learning.scorecards.averaging import Singles
+from hyster_ilp.base.arrays import Floats, Singles
 
 _NEWTON_STEPS, _CONVERGED = 12, 0.1  # in the loss's own unit, the log of a likelihood
 _SMALLEST_STEP = 1 / 64  # of Newton's, which overshoots on rare events

@@ -12,9 +12,9 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Bools, Floats, Ints, changes
+from hyster_ilp.base.arrays import Bools, Floats, Ints, Singles, changes
 from hyster_ilp.learning.measures.bins import Binned, Levels
-from hyster_ilp.learning.scorecards.averaging import Averaging, Singles
+from hyster_ilp.learning.scorecards.averaging import Averaging
 from hyster_ilp.learning.scorecards.histograms import best_tests, screened_gains
 from hyster_ilp.learning.scorecards.regression import Model, Regression
 from hyster_ilp.learning.scorecards.teacher import OBSERVATIONS_IN_ONE, soft_labels

@@ -6,9 +6,9 @@ once carries over better, since it picks nothing, but nobody can read it. So the
 
 import numpy as np
 
-from hyster_ilp.base.arrays import Bools, Floats
+from hyster_ilp.base.arrays import Bools, Floats, Singles
 from hyster_ilp.learning.measures.bins import LEVELS, Levels
-from hyster_ilp.learning.scorecards.averaging import Averaging, Singles
+from hyster_ilp.learning.scorecards.averaging import Averaging
 from hyster_ilp.learning.scorecards.regression import Regression
 
 _MOST_COLUMNS = 500  # the time grows with their square

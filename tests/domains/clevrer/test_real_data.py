@@ -52,6 +52,12 @@ def test_the_learned_rule_on_unseen_scenes(clevrer, collision_rule):
     )
 
 
+def test_three_measures_need_a_second_clause_and_the_search_finds_it(clevrer):
+    tracks = read_tracks(sorted((clevrer / "learn").iterdir())[:500])
+    learned = jobs.learn(tracks.scenes, tracks.labels, ["collision"], modes="collision")
+    assert learned.scores["collision"].f1 > 0.895  # the best single clause has 0.886
+
+
 def test_the_labels_in_track_files_change_no_detection_and_no_answer(clevrer, hyster, tmp_path):
     (tmp_path / "bare").mkdir()
     for path in (clevrer / "dev" / "tracks").iterdir():
