@@ -150,8 +150,9 @@ def write_video(path: Path, pictures: Iterable[Picture], size: tuple[int, int], 
     with writing(path) as file, av.open(file.buffer, "w", format="mp4") as container:
         rate = Fraction(fps).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, options={"crf": "17", "preset": "veryfast"})
-        stream.width, stream.height = (side + side % 2 for side in size)  # colour is stored for pairs of pixels
-        stream.pix_fmt = "yuv420p"
+        codec = stream.codec_context
+        codec.width, codec.height = (side + side % 2 for side in size)  # colour is stored for pairs of pixels
+        codec.pix_fmt = "yuv420p"
         for picture in pictures:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
         container.mux(stream.encode())

@@ -21,7 +21,7 @@ def written(path, pictures, seconds, *, rate=None, display=None):
 
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", rate or 30, options={"qp": "1"})
-        stream.height, stream.width = pictures[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
         stream.codec_context.time_base = time_base = Fraction(1, rate or 90_000)
         if display:
             stream.set_display_rotation(display[0], hflip=display[1])

@@ -49,7 +49,7 @@ def test_it_plays_and_goes_to_each_mistake(show, simulation):
     scenes = simulation.scenes[:3]
     labels = [label for label in simulation.labels if label.scene in {scene.name for scene in scenes}]
     page = show(scenes, {"paper": "hyster2", "learned": "learned"}, labels, tried=["contact"])
-    expect(page.locator("article .sentence")).to_have_count(11)
+    expect(page.locator("article .sentence")).to_have_count(13)  # five of hyster2, and eight of learned
     assert page.locator("figure.threshold").count() >= 10
 
     page.locator("#time").fill("0")
