@@ -6,7 +6,9 @@ import signal
 import subprocess
 import sys
 import tracemalloc
+from concurrent.futures import ProcessPoolExecutor
 from itertools import pairwise
+from multiprocessing import get_context
 
 import pytest
 from hypothesis import given, settings
@@ -179,7 +181,7 @@ def test_python_takes_a_frame_at_a_time():
         detector.add(9, {})
 
 
-def test_memory_stays_flat_as_objects_come_and_go():
+def bytes_gained_as_objects_come_and_go():
     rules = rules_of(RULES + "assumes(bridge,2). happens(again(A),T) :- happens(dash(A),T), last_event(dash(A),T,_).")
     stream = CsvStream("stdin", "s", rules, Settings(), print)
 
@@ -196,9 +198,12 @@ def test_memory_stays_flat_as_objects_come_and_go():
     stream.add(HEADER.encode())
     feed(range(12))
     tracemalloc.start()
-    try:
-        sizes = [feed(range(12, 26)), feed(range(26, 50)), feed(range(50, 74))]
-    finally:
-        tracemalloc.stop()
-    # One of Python's own tables may double once. A leak would show in both stretches: 150,000 bytes for the rows alone.
-    assert min(sizes[1] - sizes[0], sizes[2] - sizes[1]) < 50_000
+    before, after = feed(range(12, 26)), feed(range(26, 50))
+    return after - before
+
+
+def test_memory_stays_flat_as_objects_come_and_go():
+    # In a process of its own, so that what other tests left behind is not in the count.
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        gained = fresh.submit(bytes_gained_as_objects_come_and_go).result()
+    assert gained < 50_000  # those 4,800 rows alone would take 150,000 bytes

@@ -108,7 +108,9 @@ def test_regions_and_a_homography_are_learned_with_and_applied_again(hyster, tmp
     (tmp_path / "H.txt").write_text("0.01 0 0\n0 0.01 0\n0 0 1\n")
     (tmp_path / "cage.yaml").write_text("clean:\n  homography: H.txt\n  regions:\n    nest: [100, 0, 160, 100]\n")
     hyster("learn", "t.csv", "--labels", "l.csv", "--event", "resting", "--out", "r.lp", "config=cage.yaml")
-    assert "region_distance(A,nest" in (tmp_path / "r.lp").read_text()
+    learned = (tmp_path / "r.lp").read_text()
+    assert '"region_distance(A,nest)"' in learned
+    assert "distance_to_nest(A,T," in learned
     hyster("detect", "t.csv", "--rules", "r.lp", "--out", "e.csv")
     assert read_events(tmp_path / "e.csv") == labels
     hyster("detect", "t.csv", "--rules", "r.lp", "--out", "e.csv", "clean.regions.nest=[900,50,10]")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hyster_ilp.base.arrays import Floats
+from hyster_ilp.base.arrays import Floats, Singles
 from hyster_ilp.learning.compiled import compiled
 
 Levels = NDArray[np.uint8]
@@ -50,7 +50,7 @@ def levels_of(values: NDArray[np.floating], bounds: Floats) -> Levels:
 
 
 @compiled
-def _count_reached(values: NDArray[np.float32], bounds: NDArray[np.float32], counts: Levels) -> None:
+def _count_reached(values: Singles, bounds: Singles, counts: Levels) -> None:
     """Comparing with every bound is quicker than bisection, since the processor compares many values at once."""
     for bound in bounds:
         for row in range(len(values)):

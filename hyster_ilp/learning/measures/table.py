@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hyster_ilp.base.arrays import Ints
+from hyster_ilp.base.arrays import Ints, Singles
 from hyster_ilp.learning.measures.bins import Binned, bounds_for, levels_of
 from hyster_ilp.learning.measures.grid import Grid
 from hyster_ilp.learning.measures.summaries import Series
@@ -37,7 +36,7 @@ class Table:
         self.grid, self.vocabulary, self.lengths, self._rate, self.ahead = grid, vocabulary, lengths, rate, ahead
         self._first: dict[Expression, list[Column]] = {}
         self._further: dict[Expression, list[Column]] = {}
-        self._values: dict[Expression, NDArray[np.float32]] = {}
+        self._values: dict[Expression, Singles] = {}
 
     def first_columns(self, themes: Sequence[Expression]) -> list[Column]:
         """A few for each theme, which are enough to tell whether it helps."""

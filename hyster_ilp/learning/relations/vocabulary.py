@@ -418,7 +418,7 @@ def _of_event(source: Source) -> Iterator[Quantity]:
 
 
 def is_the_same_in_either_order(condition: Condition) -> bool:
-    """Of the two objects of a pair."""
+    """Whether the condition holds just as before when the two objects of a pair are exchanged."""
     quantity = condition.quantity
     return not quantity.arity or (_is_unordered(quantity) and not isinstance(quantity, Excess))
 

@@ -38,14 +38,15 @@ def _regressed(levels: Levels, labelled: Bools, weight: Floats) -> Singles:
     evened, usual = ((own / own.sum()).astype(np.float32) for own in (evened, weight))
     # Sums over a few rows at a time stay in the processor's cache. Levels are taken from the middle to keep digits.
     pieces = [slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(weight), _ROWS_AT_ONCE)]
-    products, sums = np.zeros((len(levels), len(levels))), np.zeros((len(levels), 4))
+    products, usual_square = np.zeros((len(levels), len(levels))), np.zeros(len(levels))
+    means = np.zeros((len(levels), 3))  # of each column: evened, evened and times the label, and as usually weighted
     for rows in pieces:
         inputs = levels[:, rows] - _MIDDLE
-        sums[:, :3] += inputs @ np.column_stack([evened[rows], evened[rows] * labelled[rows], usual[rows]])
-        sums[:, 3] += np.square(inputs) @ usual[rows]
+        means += inputs @ np.column_stack([evened[rows], evened[rows] * labelled[rows], usual[rows]])
+        usual_square += np.square(inputs) @ usual[rows]
         inputs *= np.sqrt(evened[rows])
         products += inputs @ inputs.T
-    mean, with_label, usual_mean, usual_square = sums.T
+    mean, with_label, usual_mean = means.T
     size = np.sqrt(np.maximum(usual_square - 2 * mean * usual_mean + mean**2, 0)) + _LEAST_SIZE
     spread = (products - np.outer(mean, mean)) / np.outer(size, size) + _RIDGE * np.eye(len(levels))
     slopes = np.linalg.solve(spread, (with_label - mean * (evened @ labelled)) / size) / size

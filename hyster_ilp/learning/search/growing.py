@@ -15,7 +15,8 @@ from hyster_ilp.learning.table.examples import Examples, count_labels
 
 _MOST_TYPED_STARTS = 6  # each is one more clause in the first beam
 _NEARLY_ALL = 0.95  # of the labels, which a typed start must keep
-_GROWTH_ROWS, _GROWTH_LEVELS = 5_000, 600_000  # past both of these, growth sees a sample of the cells
+# Growth sees a sample of the cells where a clause covers more rows than this, and more levels (rows times columns).
+_GROWTH_ROWS, _GROWTH_LEVELS = 5_000, 600_000
 _PRICE_WEIGHT = 0.01  # small: a test's price only breaks near ties in gain
 
 
