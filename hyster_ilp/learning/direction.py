@@ -106,5 +106,7 @@ def _quick_f1(problem: Problem) -> float:
     objective = problem.objective(_QUICK)
     if (labels := len(problem.task.positives)) >= _FEWEST_TO_HOLD_OUT:
         with suppress(CutShort):
-            return as_score(cross_validate(problem, objective, 2, [0] if labels >= _ENOUGH_LABELS else [0, 1])).f1
+            held_out = [0] if labels >= _ENOUGH_LABELS else [0, 1]
+            # Smoothing takes a second search, and with many labels adds too little to change which order fits better.
+            return as_score(cross_validate(problem, objective, 2, held_out, labels >= _ENOUGH_LABELS / 2)).f1
     return objective.score(problem.parts.search(objective)).f1

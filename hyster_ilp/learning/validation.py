@@ -17,10 +17,12 @@ class CutShort(Exception):
     """Not every fold could be scored. The message says why, as the end of a sentence."""
 
 
-def cross_validate(problem: Problem, whole: Objective, folds: int, held_out: Iterable[int]) -> Floats:
+def cross_validate(
+    problem: Problem, whole: Objective, folds: int, held_out: Iterable[int], is_sharp: bool = False
+) -> Floats:
     """Within the settings and the deadline of `whole`. `held_out` are the numbers of the folds to score.
 
-    It gives the hits, false alarms and misses, by fold and scene.
+    It gives the hits, false alarms and misses, by fold and scene. With `is_sharp`, no bound is smoothed.
     """
     examples, scores = problem.examples, []
     fold = folds_of(examples.scene, examples.time, examples.label, folds)
@@ -29,7 +31,8 @@ def cross_validate(problem: Problem, whole: Objective, folds: int, held_out: Ite
             raise CutShort(f"the labels are too few for {folds} folds")
         if not whole.out_of_time:
             settings = replace(whole.settings, time_limit=max(whole.deadline - time.monotonic(), 1e-9))
-            theory = problem.parts.search(problem.objective(settings, np.flatnonzero(fold != held)))
+            objective = problem.objective(settings, np.flatnonzero(fold != held))
+            theory = problem.parts.search(objective.sharp() if is_sharp else objective)
             scores.append(_by_scene(examples, whole.events(theory), fold == held, len(problem.task.scenes)))
         if whole.out_of_time:
             raise CutShort(f"the time limit came after {held} of {folds} folds. Raise learner.time_limit")

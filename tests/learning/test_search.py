@@ -14,7 +14,7 @@ from hyster_ilp.base.errors import HysterError
 from hyster_ilp.engine.detection import Engine
 from hyster_ilp.learning.bias.language import language_of
 from hyster_ilp.learning.bias.modes import parse_modes
-from hyster_ilp.learning.decoding.counting import count_events
+from hyster_ilp.learning.decoding.counting import count_covered, count_events
 from hyster_ilp.learning.decoding.decoders import WHOLE_SCENE, Decoding, EveryStep
 from hyster_ilp.learning.hypothesis import Condition
 from hyster_ilp.learning.induction import induce
@@ -113,8 +113,28 @@ def test_the_histograms_count_the_events_of_each_bound(problem, data):
     clause = theory.clauses[0]
     column, level = clause.tests[0]
     _, _, cells, levels = objective.coverage.candidates(clause.without(0), theory.clauses[1:], column)
-    _, events = count_events(problem.examples, cells, levels, objective.decoder.suppression(theory.decoding))
+    hits, events = count_events(problem.examples, cells, levels, objective.decoder.suppression(theory.decoding))
     assert events[0, level] == problem.examples.weights(objective.events(theory), theory.decoding.reach).sum()
+    if not theory.decoding.reach:
+        assert hits[0, level] == objective.score(theory).hits
+    assert hits[0, level] <= objective.score(theory).hits
+
+    fired = objective.coverage.fired(theory.clauses)
+    label = problem.examples.label[fired]
+    covered, alarms = count_covered(problem.examples, cells, levels)
+    assert covered[0, level] == len(set(label.tolist()) - {-1})
+    assert alarms[0, level] == problem.examples.weights(fired[label < 0], np.inf).sum()
+
+
+@given(st.data())
+def test_decodings_that_are_tried_together_cost_what_each_does_alone(problem, data):
+    objective, theory = problem.objective(SearchSettings()), theories(data, problem)
+    examples, options = problem.examples, objective.decoder.options(True)
+    objective.costed(theory, options)
+    for decoding in options:
+        events = objective.events(own := replace(theory, decoding=decoding))
+        hits, weight = len(set(examples.label[events].tolist()) - {-1}), examples.weights(events, decoding.reach).sum()
+        assert objective.errors(own) == pytest.approx(objective.cost.of_errors(hits, weight))
 
 
 def small_task(seed, limits, noise):

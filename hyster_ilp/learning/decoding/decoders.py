@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from statistics import median
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from hyster_ilp.base.arrays import Floats, Ints
 from hyster_ilp.learning.decoding.counting import Suppression
 from hyster_ilp.learning.hypothesis import Repeats
 from hyster_ilp.learning.lookahead import allowance
-from hyster_ilp.learning.table.extensions import MISSING
+from hyster_ilp.learning.table.extensions import MISSING, Values
 from hyster_ilp.learning.table.features import Features
 from hyster_ilp.learning.task import Task
 
@@ -89,17 +91,18 @@ class OneOfEachRun:
         self._table, self._longest_scene = table, max(scene_steps)
         longest_reach = max(median(scene_steps) / _REACHES_IN_A_SCENE, 1)
         self._reaches = [reach for reach in _REACHES if reach <= longest_reach]
+        self._rankings = {
+            index: partial(_ranks, column.values, 1.0 if column.condition.operator == ">=" else -1.0)
+            for index, column in enumerate(table.columns)
+            if column.values is not None and table.mirror[index] == index
+        }
 
     def options(self, ranked: bool) -> Sequence[Decoding]:
         firsts = [Decoding(reach) for reach in (0, *self._reaches, WHOLE_SCENE)]
         if not ranked:
             return firsts
-        ranks = [
-            index
-            for index, column in enumerate(self._table.columns)
-            if column.values is not None and self._table.mirror[index] == index
-        ]
-        return [*firsts, *(Decoding(reach, rank) for rank in ranks for reach in self._reaches if reach <= self._ahead)]
+        reaches = [reach for reach in self._reaches if reach <= self._ahead]
+        return [*firsts, *(Decoding(reach, rank) for rank in self._rankings for reach in reaches)]
 
     def price(self, decoding: Decoding) -> Price:
         """A longer reach costs more, so that the shortest that fits is taken."""
@@ -109,14 +112,7 @@ class OneOfEachRun:
         return Price(reach_bits + (0 if decoding.rank is None else _RANKING_BITS))
 
     def suppression(self, decoding: Decoding) -> Suppression:
-        if decoding.rank is None:
-            return Suppression(decoding.reach)
-        column = self._table.columns[decoding.rank]
-        values, sign = column.values, 1.0 if column.condition.operator == ">=" else -1.0
-        assert values is not None
-        return Suppression(
-            decoding.reach, lambda cells: np.where(values[cells] == MISSING, np.nan, sign * values[cells])
-        )
+        return Suppression(decoding.reach, None if decoding.rank is None else self._rankings[decoding.rank])
 
     def repeats(self, decoding: Decoding) -> Repeats:
         if decoding.rank is not None:
@@ -126,3 +122,8 @@ class OneOfEachRun:
         # Clips show only that the event does not come again within their own length.
         is_clip = self._longest_scene <= _LONGEST_CLIP
         return Repeats("first", max(self._longest_scene - 1, 1)) if is_clip else Repeats("once")
+
+
+def _ranks(values: Values, sign: float, cells: Ints) -> Floats:
+    own = values[cells]
+    return np.where(own == MISSING, np.nan, sign * own)

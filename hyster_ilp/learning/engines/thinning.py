@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats, Ints, changes
-from hyster_ilp.learning.decoding.counting import count_between
+from hyster_ilp.learning.decoding.counting import count_reaching
 from hyster_ilp.learning.search.clauses import extended, labels_are_common, most_precise, unless_far_worse
 from hyster_ilp.learning.search.objective import Objective
 from hyster_ilp.learning.search.polishing import polished, with_best_decoding
@@ -171,7 +171,7 @@ def _turns(group: Ints, random: np.random.Generator) -> Ints:
 
 
 def _share_reaching(levels: Levels) -> Floats:
-    return count_between(None, levels) / max(levels.shape[1], 1)
+    return count_reaching(levels) / max(levels.shape[1], 1)
 
 
 def _offered_levels(positives: Levels, most: int) -> list[int]:

@@ -80,6 +80,8 @@ class Coverage:
             if len(sides) > 1:
                 levels, swapped = levels * _among(rows, sides[0]), swapped * _among(rows, sides[1])
             levels = np.maximum(levels, swapped)
+        if len(sides) == 1 and (is_repeat := (mirror < columns) & np.isin(mirror, columns)).any():
+            columns, levels = columns[~is_repeat], levels[~is_repeat]  # a column and its mirror image now say the same
         if table.cell is not None and len(rows):
             first = np.flatnonzero(changes(table.cell[rows]))
             rows, levels = table.cell[rows[first]], greatest_in_runs(levels, first)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats
-from hyster_ilp.learning.decoding.counting import Suppression
+from hyster_ilp.learning.decoding.counting import count_covered
 from hyster_ilp.learning.search.objective import Objective, middle_of_best
 from hyster_ilp.learning.search.theory import Conjunction, Test, Theory
 from hyster_ilp.learning.table.examples import Examples, count_labels
@@ -29,7 +29,9 @@ def grow(objective: Objective, theory: Theory, tables: Iterable[int]) -> Iterato
     """The beam at each depth. Its clauses are for the labels that the theory misses."""
     examples, limits = objective.examples, objective.settings
     remaining = examples.without_labels(examples.label[objective.events(theory)])
-    remaining.weight[objective.coverage.fired(theory.clauses)] = 0
+    weight = remaining.weight.copy()
+    weight[objective.coverage.fired(theory.clauses)] = 0
+    remaining = replace(remaining, weight=weight)
     if not (missed := remaining.reachable):
         return
     prior = missed / max(float(remaining.weight.sum()), missed)  # the precision of guessing among what is left
@@ -71,8 +73,7 @@ def _longer(objective: Objective, clause: Conjunction, remaining: Examples, prio
         enough = max(enough, 2 * remaining.labels)
     stride = 2 * (objective.coverage.row_count(clause) // (2 * enough)) + 1
     candidates = objective.coverage.candidates(clause, stride=stride)
-    negatives_only = replace(remaining, weight=remaining.weight * (remaining.label < 0), mistimed_reach=0)
-    hits, alarms = objective.counts(candidates, negatives_only, Suppression())
+    hits, alarms = objective.smoothed(candidates, *count_covered(remaining, candidates.cells, candidates.levels))
     per_hit = stride if remaining.bouts else 1
     hits, alarms = hits * per_hit, alarms * stride
     gains = _information(hits, alarms, prior)

@@ -4,12 +4,11 @@ import math
 import time
 from collections.abc import Hashable, Sequence
 from copy import copy
-from dataclasses import replace
 
 import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints
-from hyster_ilp.learning.decoding.counting import Suppression, count_events, unsuppressed
+from hyster_ilp.learning.decoding.counting import count_events, tallies, unsuppressed
 from hyster_ilp.learning.decoding.decoders import Decoder, Decoding
 from hyster_ilp.learning.hypothesis import Hypothesis
 from hyster_ilp.learning.search.cost import Cost
@@ -38,7 +37,7 @@ class Objective:
         self.deadline = time.monotonic() + settings.time_limit
         self._smoothing = _smoothing_matrix(_SMOOTHING_LEVELS / math.sqrt(self.cost.observations))
         # Searches from different starts soon meet, and polishing ends with a round that changes nothing.
-        self._tallies: dict[Hashable, tuple[int, float]] = {}
+        self._tallies: dict[Hashable, dict[Decoding, tuple[int, float]]] = {}
         self._best_tests: dict[Hashable, Test] = {}
 
     @property
@@ -70,15 +69,23 @@ class Objective:
         return unsuppressed(self.examples, fired, self.decoder.suppression(theory.decoding))
 
     def errors(self, theory: Theory) -> float:
-        if (key := (_unordered(theory.clauses), theory.decoding)) not in self._tallies:
-            events = self.events(theory)
-            weight = float(self.examples.weights(events, theory.decoding.reach).sum())
-            self._tallies[key] = count_labels(self.examples.label[events]), weight
-        return float(self.cost.of_errors(*self._tallies[key]))
+        return self._errors(theory.clauses, [theory.decoding])[0]
 
-    def costed(self, theory: Theory) -> Theory:
-        price = self.cost.of_clauses(theory.clauses) + self.cost.in_errors(self.decoder.price(theory.decoding))
-        return replace(theory, cost=self.errors(theory) + price)
+    def costed(self, theory: Theory, decodings: Sequence[Decoding] = ()) -> Theory:
+        """With the cheapest of these decodings, if any are given."""
+        decodings, of_clauses = decodings or [theory.decoding], self.cost.of_clauses(theory.clauses)
+        costs = [
+            errors + (of_clauses + self.cost.in_errors(self.decoder.price(decoding)))
+            for decoding, errors in zip(decodings, self._errors(theory.clauses, decodings), strict=True)
+        ]
+        return Theory(theory.clauses, decodings[costs.index(min(costs))], min(costs))
+
+    def _errors(self, clauses: tuple[Conjunction, ...], decodings: Sequence[Decoding]) -> list[float]:
+        known = self._tallies.setdefault(_unordered(clauses), {})
+        if new := [own for own in decodings if own not in known]:
+            found = tallies(self.examples, self.coverage.fired(clauses), [*map(self.decoder.suppression, new)])
+            known.update(zip(new, found, strict=True))
+        return [float(self.cost.of_errors(*known[own])) for own in decodings]
 
     def score(self, theory: Theory, among: Bools | None = None) -> Score:
         """On all the cells or on some. Labels that no cell can hit are left out."""
@@ -104,9 +111,8 @@ class Objective:
             self._best_tests[key] = Test(int(candidates.columns[best]), middle_of_best(errors[best]))
         return self._best_tests[key]
 
-    def counts(self, candidates: Candidates, examples: Examples, suppression: Suppression) -> tuple[Floats, Floats]:
-        """The labels hit, and the events in all."""
-        counts = count_events(examples, candidates.cells, candidates.levels, suppression)
+    def smoothed(self, candidates: Candidates, *counts: Floats) -> tuple[Floats, ...]:
+        """The counts are by column and level, and are changed in place."""
         if self._smoothing is not None:
             is_fine = self._top_levels(candidates) > _FEWEST_BOUNDS_TO_SMOOTH
             for count in counts:
@@ -115,7 +121,8 @@ class Objective:
 
     def errors_with(self, candidates: Candidates, decoding: Decoding) -> Floats:
         """A level that has no bound is ruled out."""
-        errors = self.cost.of_errors(*self.counts(candidates, self.examples, self.decoder.suppression(decoding)))
+        counts = count_events(self.examples, candidates.cells, candidates.levels, self.decoder.suppression(decoding))
+        errors = self.cost.of_errors(*self.smoothed(candidates, *counts))
         errors[np.arange(LEVELS) > self._top_levels(candidates)[:, None]] = np.inf
         errors[:, 0] = np.inf
         return errors

@@ -1,7 +1,5 @@
 """Improving a theory one change at a time: a bound, a test, a clause, or the decoding."""
 
-from dataclasses import replace
-
 from hyster_ilp.learning.search.objective import Objective
 from hyster_ilp.learning.search.theory import Conjunction, Theory, cost_of
 
@@ -22,8 +20,7 @@ def improved(objective: Objective, theory: Theory) -> Theory:
 
 
 def with_best_decoding(objective: Objective, theory: Theory, ranked: bool = False) -> Theory:
-    options = (objective.costed(replace(theory, decoding=option)) for option in objective.decoder.options(ranked))
-    return min([theory, *options], key=cost_of)
+    return min(theory, objective.costed(theory, objective.decoder.options(ranked)), key=cost_of)
 
 
 def polished(objective: Objective, theory: Theory, swap: bool) -> Theory:

@@ -5,6 +5,7 @@ A byte is a *level*. A condition with the n-th bound of its column holds where t
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -51,6 +52,12 @@ def binned(
     """A column for each way in which an atom can be a condition."""
     yield from _either_value(found, attributes)
     by_atom = {extension.atom: extension for extension in found}
+
+    @cache
+    def is_known(attribute: Fn) -> Bools:
+        values = [own.greatest for own in found if _any_value(own.atom) == attribute]
+        return np.asarray((np.array(values) != MISSING).any(axis=0))
+
     for atom, extension in by_atom.items():
         if V in variables(atom):
             # Both orders of a pair get the same bounds, so that their levels can be compared.
@@ -65,8 +72,7 @@ def binned(
             yield Column(Condition(atom, "not"), [0]), (~holds & in_scene).view(np.uint8)
         elif isinstance(value := atom.args[-1], int | Fn):
             # An attribute that is not known is not known to differ, either.
-            values = [other.greatest for other in found if _any_value(other.atom) == _any_value(atom)]
-            differs = (np.array(values) != MISSING).any(axis=0) & ~holds
+            differs = is_known(_any_value(atom)) & ~holds
             yield Column(Condition(_any_value(atom), "!=", value), [value]), differs.view(np.uint8)
 
 
@@ -113,7 +119,7 @@ def _edges(values: Values, positive: Ints) -> Ints:
     if not len(labelled):
         return np.empty(0, dtype=np.int64)
     low, high = labelled.min(), labelled.max()
-    below, above = values[(values < low) & (values != MISSING)], values[values > high]
+    below, above = values.compress((values < low) & (values != MISSING)), values.compress(values > high)
     return np.array([below.max() if len(below) else low, low, high, above.min() if len(above) else high], np.int64)
 
 

@@ -1,6 +1,7 @@
 """The examples of a task: its cells, the labels that they would hit, and what a false alarm in each weighs."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -43,6 +44,11 @@ class Examples:
     def __len__(self) -> int:
         return len(self.time)
 
+    @cached_property
+    def place(self) -> Ints:
+        """The time on one line for all cells, on which cells with different objects are out of any reach."""
+        return self.binding * 2**32 + self.time
+
     @property
     def reachable(self) -> int:
         """How many labels some cell can hit."""
@@ -73,9 +79,11 @@ class Examples:
 
         That holds only where repeats are suppressed so far around it that the label cannot be hit as well.
         """
-        if reach < self.mistimed_reach:
-            return self.weight[cells]
-        return self.weight[cells] * np.where(self.mistimed[cells], _MISTIMED, 1)
+        return (self.weight if reach < self.mistimed_reach else self._eased_weight).take(cells)
+
+    @cached_property
+    def _eased_weight(self) -> Floats:
+        return self.weight * np.where(self.mistimed, _MISTIMED, 1)
 
     def without_labels(self, labels: Ints) -> "Examples":
         """As if the cells of these labels had not been coded."""

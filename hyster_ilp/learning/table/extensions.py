@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from hyster_ilp.base.arrays import Ints
+from hyster_ilp.base.arrays import Ints, sorted_set
 from hyster_ilp.base.errors import HysterError
 from hyster_ilp.base.executor import run_all
 from hyster_ilp.engine.codes import is_number
@@ -110,15 +110,18 @@ class Extensions:
         found = self._solutions(atom, rows, places)
         choices, which = np.zeros((1, 0), dtype=np.int64), np.zeros(len(found[ROW]), dtype=np.int64)
         for column in (found[name] for name in places):
-            distinct, inverse = np.unique(column, return_inverse=True)
-            pairs, which = np.unique(which * len(distinct) + inverse, return_inverse=True)
+            distinct = sorted_set(column)
+            codes = which * len(distinct) + np.searchsorted(distinct, column)
+            pairs = sorted_set(codes)
+            which = np.searchsorted(pairs, codes)
             choices = np.column_stack(
                 [choices[pairs // max(len(distinct), 1)], distinct[pairs % max(len(distinct), 1)]]
             )
         commonest = np.argsort(-np.bincount(which, minlength=len(choices)), kind="stable")[:_MOST_CONSTANTS]
         for choice in sorted(commonest):
             terms = dict(zip(places, map(self.facts.codes.term, choices[choice].tolist()), strict=True))
-            row, value = found[ROW][which == choice], found[V][which == choice]
+            chosen = np.flatnonzero(which == choice)
+            row, value = found[ROW][chosen], found[V][chosen]
             least, greatest = np.full((2, len(rows[T])), MISSING, dtype=np.int32)
             order = np.argsort(value, kind="stable")  # of several values for one row, the last written stays
             greatest[row[order]], least[row[order[::-1]]] = value[order], value[order[::-1]]

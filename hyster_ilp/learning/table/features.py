@@ -46,10 +46,12 @@ class Features:
     def only(self, cells: Ints) -> "Features":
         """The table for some of the cells, in order."""
         rows = cells if self.cell is None else np.flatnonzero(np.isin(self.cell, cells))
+        by_atom = {column.condition.atom: column.values for column in self.columns if column.values is not None}
+        values = {atom: own.take(cells) for atom, own in by_atom.items()}  # a measure's two columns share theirs
         return replace(
             self,
             columns=[
-                column if column.values is None else replace(column, values=column.values[cells])
+                column if column.values is None else replace(column, values=values[column.condition.atom])
                 for column in self.columns
             ],
             levels=self.levels.take(rows, axis=1),
