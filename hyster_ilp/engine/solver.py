@@ -37,17 +37,24 @@ class NotOneAnswerSet(HysterError):
         return NotOneAnswerSet, (self.found, self.scene, self.suspects)
 
 
-def shown_terms(program: str, scene: str = "") -> list[Term]:
+def shown_terms(program: str, scene: str = "", facts: Sequence[str] = ()) -> list[Term]:
     """What the one answer set of one of our own programs shows. Users' rules go through `guard.py`."""
-    return read_ground(shown_text(program, scene))
+    return read_ground(shown_text(program, scene, facts=facts))
 
 
-def shown_text(program: str, scene: str = "", watcher: Watcher | None = None) -> str:
-    """With commas between its terms. With weak constraints, the one answer set is the one optimal answer set."""
+def shown_text(program: str, scene: str = "", watcher: Watcher | None = None, facts: Sequence[str] = ()) -> str:
+    """With commas between its terms. With weak constraints, the one answer set is the one optimal answer set.
+
+    `facts` are ground atoms with no full stop. clingo takes them in half the time that it needs for statements.
+    """
     calls = _Calls(watcher) if watcher else None
     options = ["--models=2", "--opt-mode=optN", "--warn=no-atom-undefined" if calls else "--warn=none"]
     control = clingo.Control(options, logger=calls.note if calls else None, message_limit=2**31 - 1)
     control.add(program)
+    if facts:
+        with control.backend() as backend:
+            for atom in clingo.parse_term(f"({','.join(facts)},)").arguments:
+                backend.add_rule([backend.add_atom(atom)])
     control.ground([("base", [])], calls)
     if watcher:
         watcher.grounding(None)

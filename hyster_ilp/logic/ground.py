@@ -10,6 +10,7 @@ from hyster_ilp.logic.terms import COMPARE, Fn, Op, Term, Var, as_term, is_groun
 
 Binding = Mapping[Var, Term]
 _TOKENS = re.compile(r'(-?[0-9]+)|([^(),"]*)\(|("(?:\\.|[^"\\])*"|[^(),"]+)|(\))')
+_constant = lru_cache(maxsize=1024)(Fn)  # the same few come again and again
 
 
 def read_ground(text: str) -> list[Term]:
@@ -20,7 +21,7 @@ def read_ground(text: str) -> list[Term]:
         if number:
             terms.append(int(number))
         elif constant:
-            terms.append(Fn(constant))
+            terms.append(_constant(constant))
         elif closing:
             name, outer = open_terms.pop()
             outer.append(Fn(name, tuple(terms)))

@@ -16,7 +16,7 @@ from hyster_ilp.pipeline.sources import Source, files_in
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import Scene
 
-FILES_IN_A_PIECE = 50  # enough to spread the cost of a clingo call, and few enough to lose little if interrupted
+FILES_IN_A_PIECE = 100  # enough to spread the cost of a clingo call, and few enough to lose little if interrupted
 _BYTES_IN_A_PIECE = 8_000_000
 # A larger table is read here, a portion at a time. Up to this size a worker reads it whole, which shares out more.
 _BYTES_READ_WHOLE = 24_000_000

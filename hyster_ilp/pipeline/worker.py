@@ -107,7 +107,7 @@ def _without_faulty(run: Callable[..., Parts], files: list[Loaded], account: Acc
         raise
     except HysterError as error:
         faults = {files[0].path: error} if len(files) == 1 else _faults_alone(run, files)
-    if len(faults) == pieces.FILES_IN_A_PIECE and len(set(map(str, faults.values()))) == 1:
+    if len(faults) == len(files) >= pieces.FILES_IN_A_PIECE / 2 and len(set(map(str, faults.values()))) == 1:
         raise faults.popitem()[1]  # it is the rules or the settings, and the other pieces would say the same
     account.failures |= {path: naming(path, fault) for path, fault in faults.items()}
     return run(*(file for file in files if file.path not in faults))

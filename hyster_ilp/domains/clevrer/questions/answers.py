@@ -23,7 +23,7 @@ from hyster_ilp.logic.program import Program
 from hyster_ilp.logic.terms import Fn, subterms
 from hyster_ilp.scene.scene import Scene
 
-_SCENES_IN_A_CALL = 64  # they share one start of clingo
+_SCENES_IN_A_CALL = 100  # they share one start of clingo
 _EVENTS_BEHIND = {  # for a word in a query, the events that the rules must define
     "objects": {"entry", "exit"},
     "moving": {"move", "stop"},

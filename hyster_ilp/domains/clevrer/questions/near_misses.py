@@ -37,14 +37,14 @@ def near_miss_facts(worlds: Sequence[World], about_motion: Sequence[int]) -> Ite
     )
     yield from _paces(samples, about_motion)
     repairs = [*_collisions(worlds, samples), *_passages(worlds, samples), *_objects(samples)]
-    yield from (f"near_miss({scene},{term},{max(round(cost), 1)})." for scene, term, cost in repairs)
+    yield from (f"near_miss({scene},{term},{max(round(cost), 1)})" for scene, term, cost in repairs)
     terms: list[list[str]] = [[] for _ in worlds]
     for scene, term, _ in repairs:
         terms[scene].append(term)
     for track, scene in enumerate(samples.scene_of.tolist()):
         terms[scene] += [f"{way}({state}({track}))" for way in ("holds", "fails") for state in ("present", "moving")]
     for scene, own in enumerate(terms):
-        yield from (f"number({scene},{term},{number})." for number, term in enumerate(own, start=1))
+        yield from (f"number({scene},{term},{number})" for number, term in enumerate(own, start=1))
 
 
 def _paces(samples: Samples, wanted: Sequence[int]) -> Iterator[str]:
@@ -55,7 +55,7 @@ def _paces(samples: Samples, wanted: Sequence[int]) -> Iterator[str]:
     for track, time, pace in zip(tracks.tolist(), times.tolist(), np.nan_to_num(steady).tolist(), strict=True):
         scene = samples.scenes[samples.scene_of[track]]
         hundredths = min(round(100 * pace / (frames_per_step(scene) * FRAME)), 100)
-        yield f"pace({track},{frame_of(scene, time - 0.5)},{frame_of(scene, time + 0.5)},{hundredths})."
+        yield f"pace({track},{frame_of(scene, time - 0.5)},{frame_of(scene, time + 0.5)},{hundredths})"
 
 
 def collision_signs(samples: Samples) -> tuple[Ints, Floats]:

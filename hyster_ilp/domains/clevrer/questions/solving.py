@@ -31,21 +31,26 @@ Asked = tuple[World, Sequence[Query]]
 
 
 def solve_queries(asked: Sequence[Asked], logic: Iterable[str], facts: Iterable[str] = ()) -> list[Term]:
-    """What is shown by `questions.lp` and `causality.lp`, with more of the logic in `background/clevrer/`."""
+    """What is shown by `questions.lp` and `causality.lp`, with more of the logic in `background/clevrer/`.
+
+    Facts are written with no full stop.
+    """
     names = ["causality", *(f"clevrer/{name}" for name in ("questions", *logic))]
-    program = [*(background_text(f"{name}.lp") for name in names), *world_facts([world for world, _ in asked]), *facts]
+    program = "\n".join(background_text(f"{name}.lp") for name in names)
+    facts = [*world_facts([world for world, _ in asked]), *facts]
     for scene, (_, queries) in enumerate(asked):
         for query in queries:
-            program.append(f"query({query.place},{scene},{query.term}).")
-            program += [f"choice({query.place},{index},{choice})." for index, choice in enumerate(query.choices)]
+            facts.append(f"query({query.place},{scene},{query.term})")
+            facts += [f"choice({query.place},{index},{choice})" for index, choice in enumerate(query.choices)]
     courses = [RollOut(world.scene, world.history) for world, _ in asked]
     courses += [own for world, _ in asked for own in chain.from_iterable(world.roll_outs.values())]
     busiest = max(courses, key=lambda own: sum(map(len, own.history.occurrences.values())))
     events = Counter(event[0] for event, times in busiest.history.occurrences.items() for _ in times)
     if events.total() <= _FEW_EVENTS:
-        return shown_terms("\n".join(program))
+        return shown_terms(program, facts=facts)
 
-    report, (event, count) = solve_guarded("\n".join(program)), events.most_common(1)[0]
+    report = solve_guarded("\n".join([program, *(f"{fact}." for fact in facts)]))
+    event, count = events.most_common(1)[0]
     if report.limit:
         raise PastLimit(
             f"The rules for {event} fire {count:,} times in scene {busiest.scene.name}, and reasoning about so many "
@@ -56,7 +61,7 @@ def solve_queries(asked: Sequence[Asked], logic: Iterable[str], facts: Iterable[
 
 def replies_to(asked: Sequence[Asked], settings: AnswerSettings, explain: Explain | None = None) -> dict[int, Reply]:
     """By the questions' places. One that takes for granted what was not detected is put again, with repairs."""
-    options = [f"option({name})." for name in ("abduction", "choices") if getattr(settings, name)]
+    options = [f"option({name})" for name in ("abduction", "choices") if getattr(settings, name)]
     found = _Found(asked, solve_queries(asked, _logic_for(asked, explain), options), explain)
     replies = {query.place: found.reply(scene, query) for scene, (_, own) in enumerate(asked) for query in own}
     wanting = [

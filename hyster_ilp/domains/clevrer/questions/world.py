@@ -74,17 +74,19 @@ def _object_facts(index: int, scene: Scene, numbers: Mapping[str, int]) -> Itera
     tracked = set(scene.owner.tolist())
     for offset, number in enumerate(numbers.values()):
         look = ",".join(str(as_term(value)) if value else "any" for value in look_of(scene, offset))
-        yield f"listed({index},{number},{look})." + f" never_seen({number})." * (offset not in tracked)
+        yield f"listed({index},{number},{look})"
+        if offset not in tracked:
+            yield f"never_seen({number})"
 
 
 def _history_facts(index: int, world: World, numbers: Mapping[str, int], timeline: Timeline) -> Iterator[str]:
     scene, clock = world.scene, world.scene.clock
     ends = min(clock.last, LAST_FRAME) if clock.first < LAST_FRAME and clock.last < FRAMES else clock.last
-    yield f"end({index},{frame_of(scene, round((ends - clock.first) / clock.step))})."
+    yield f"end({index},{frame_of(scene, round((ends - clock.first) / clock.step))})"
     # A fluent switches with the entry, exit or collision that its object has in that step, or else in the middle.
     switches: dict[tuple[int, int], float] = {}
     for (name, objects, time), moment in timeline.items():
-        yield f"detected({index},{event_term(name, objects)},{frame_of(scene, time)},{moment_of(scene, moment)})."
+        yield f"detected({index},{event_term(name, objects)},{frame_of(scene, time)},{moment_of(scene, moment)})"
         for step in (time,) if name != "collision" else (time - 1, time, time + 1):
             if step - 0.5 <= moment <= step + 1.5:
                 switches |= {(number, step): min(max(moment, step), step + 0.99) for number in objects}
@@ -96,24 +98,24 @@ def _history_facts(index: int, world: World, numbers: Mapping[str, int], timelin
         for fluent in ("present", "moving"):
             for first, last in world.history.spans((fluent, name), clock.count):
                 since, until = last_frame_before(number, first - 1) + 1, last_frame_before(number, last)
-                yield f"holds({fluent}({number}),{since},{until})."
+                yield f"holds({fluent}({number}),{since},{until})"
 
 
 def _roll_out_facts(index: int, world: World, numbers: Mapping[str, int], labels: Iterator[int]) -> Iterator[str]:
     number_of = list(numbers.values())
-    yield from (f"glimpsed({number_of[offset]})." for offset in world.glimpsed)
+    yield from (f"glimpsed({number_of[offset]})" for offset in world.glimpsed)
     for removed, roll_outs in world.roll_outs.items():
         which = "future" if removed is None else f"without({numbers[removed]})"
         for roll_out, label in zip(roll_outs, labels, strict=False):
-            yield f"roll_out({index},{which},{label},{roll_out.runs})."
+            yield f"roll_out({index},{which},{label},{roll_out.runs})"
             for name, objects, time in _occurrences(roll_out.history, numbers):
-                yield f"foreseen({label},{event_term(name, objects)},{frame_of(world.scene, time)})."
+                yield f"foreseen({label},{event_term(name, objects)},{frame_of(world.scene, time)})"
             if roll_out.diverges is None:
-                yield f"given({label})."
+                yield f"given({label})"
                 continue
             for number, frame in zip(number_of, roll_out.diverges, strict=True):
-                yield f"diverges({label},{number},{round(frame * MOMENTS)})."
-            yield from (f"touches({label},collision({number_of[a]},{number_of[b]}))." for a, b in roll_out.touches)
+                yield f"diverges({label},{number},{round(frame * MOMENTS)})"
+            yield from (f"touches({label},collision({number_of[a]},{number_of[b]}))" for a, b in roll_out.touches)
 
 
 def _occurrences(history: History, numbers: Mapping[str, int]) -> list[Occurrence]:
