@@ -20,6 +20,7 @@ from hyster_ilp.learning.choice import Candidate, choose
 from hyster_ilp.learning.exclusion import in_order_of_precedence
 from hyster_ilp.learning.hypothesis import Condition, Hypothesis
 from hyster_ilp.learning.measures.bins import LEVELS, Binned, levels_of
+from hyster_ilp.learning.measures.calibration import Calibration, bound_with_rank
 from hyster_ilp.learning.measures.grid import build_grid
 from hyster_ilp.learning.measures.sharing import Tables
 from hyster_ilp.learning.measures.summaries import Series
@@ -257,16 +258,47 @@ def test_a_line_is_found_where_the_unlabelled_tracks_are_shorter_than_the_window
     assert [(test.column, test.at_least) for test in own.with_best_test(own.fit()).tests] == [(sign, True)]
 
 
-def test_windows_over_jittery_tracks_keep_every_step_however_long_the_recordings():
-    def spacing(scenes):
+def test_windows_keep_every_step_where_objects_or_keypoints_jitter():
+    def grid(scenes):
         task = make_task(
             "sniff", scenes, [own._replace(end=own.start + 99) for own in labels], RuleFile(""), [], 5, False
         )
-        return build_grid([task], Samples(scenes), margin=10).spacing
+        return build_grid([task], Samples(scenes), margin=10)
 
     scenes, labels = recordings(range(3), steps=40_000, keypoints=())
-    smooth = [replace(own, position=np.cumsum(own.position, axis=0)) for own in scenes]
-    assert spacing(scenes) == 1 < spacing(smooth)
+    smooth = [replace(own, position=np.cumsum(np.sin(own.position / 1000), axis=0)) for own in scenes]
+
+    def with_a_paw(scene, period):
+        x, y = scene.position.T
+        return replace(scene, numbers={"paw_x": x + 5 * np.sin(2 * np.pi * scene.time / period), "paw_y": y})
+
+    assert grid(scenes).spacing == 1 < grid(smooth).spacing
+    assert grid([with_a_paw(own, 3) for own in smooth]).spacing == 1
+    assert grid([with_a_paw(own, 60) for own in smooth]).spacing > 1
+    assert grid(scenes).weight.max() == 1  # and no part of a recording is left out for it
+
+
+@pytest.mark.parametrize("statistic", ["least", "greatest", "mean", "spread"])
+def test_a_lines_bound_is_met_as_often_by_its_measure_as_by_the_column_that_skips_steps(statistic, monkeypatch):
+    monkeypatch.setattr("hyster_ilp.learning.measures.grid._ENOUGH_ROWS", 500)
+    monkeypatch.setattr("hyster_ilp.learning.measures.grid._JITTERY", 9)
+    task = task_for("fight", *recordings(range(2), steps=4000, objects=(0,)))
+    table = Tables([task]).of(task)
+    grid, calibration = table.grid, Calibration(table.grid, "fight")
+    assert grid.spacing > 2
+    columns = table.first_columns([parse("distance(A.nose,B)")])
+    column = next(own for own in columns if getattr(own.expression, "statistic", "") == statistic)
+    values = column.expression.values(grid.cells[grid.sample])
+    for index in (len(column.bounds) // 4, len(column.bounds) // 2):
+        share = (values >= calibration.bound(column, index)).mean()
+        assert share == pytest.approx((column.levels > index + 1).mean(), abs=0.03)
+
+
+@given(st.sets(st.integers(1, 10_000), min_size=2, max_size=200), st.data())
+def test_a_bound_has_about_the_rank_that_is_asked_for(numbers, data):
+    ordered, below = np.array(sorted(numbers), dtype=float), data.draw(st.integers(1, len(numbers) - 1))
+    bound = bound_with_rank(ordered, below, data.draw(st.integers(0, 10_000)))
+    assert abs((ordered < bound).sum() - below) <= 0.03 * below
 
 
 @given(st.lists(st.none() | st.integers(-1000, 1000), min_size=12, max_size=30), st.integers(-3, 0), st.integers(0, 3))

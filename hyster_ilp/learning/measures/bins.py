@@ -32,14 +32,18 @@ def bounds_for(samples: Iterable[NDArray[np.floating]]) -> Floats:
     known = [np.sort(own[np.isfinite(own)]) for own in samples]
     picked = [own[np.rint(_QUANTILES * (len(own) - 1)).astype(int)] for own in known if len(own)]
     quantiles = np.unique(np.concatenate([[], *picked]))
-    low, high = quantiles[:-1], quantiles[1:]
+    return roundest_between(quantiles[:-1], quantiles[1:])
+
+
+def roundest_between(low: Floats, high: Floats) -> Floats:
+    """For each pair that has a number of few enough digits between its two."""
     if not len(low):
         return low
     power = np.floor(np.log10(np.maximum(np.abs(low), np.abs(high))))
     grain = 10.0 ** (power - np.arange(_MOST_DIGITS)[:, None])
     rounded = np.rint((low + high) / 2 / grain) * grain
     is_between = (low < rounded) & (rounded < high)
-    is_between &= (rounded == 0) | (np.abs(rounded) >= _SMALLEST_BOUND * np.abs(quantiles).max())
+    is_between &= (rounded == 0) | (np.abs(rounded) >= _SMALLEST_BOUND * np.abs([low, high]).max())
     return np.asarray(rounded[is_between.argmax(axis=0), np.arange(len(low))][is_between.any(axis=0)])
 
 

@@ -4,6 +4,7 @@ A *piece* is a stretch of time of one choice of objects, with a margin on each s
 end to end on one line of *samples*, a few steps apart. Every few samples, one in view is a *row*: an example.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,7 @@ from hyster_ilp.base.arrays import Bools, Floats, Ints, changes, ranges
 from hyster_ilp.learning.table.cells import Stretches, stretches_in_view
 from hyster_ilp.learning.task import Task
 from hyster_ilp.scene.events import coded_stretches
+from hyster_ilp.scene.scene import Scene, body_parts
 from hyster_ilp.scene.stretches import united, within
 from hyster_ilp.space import Samples
 from hyster_ilp.space.measures.cells import Cells
@@ -22,7 +24,10 @@ from hyster_ilp.space.measures.cells import Cells
 _ENOUGH_ROWS, ROWS_IN_A_BOUT = 15_000, 4
 _SAMPLES_IN_A_ROW = 3
 MOST_ROWS = 60_000  # past this, pieces are sampled: first those with no label
-_STEPS_FOR_JITTER, _JITTERY = 200_000, 0.8  # smooth motion gives 0.5, and pure noise 1
+_SCENES_FOR_JITTER, _ROWS_FOR_JITTER, _RUN_FOR_JITTER = 10, 5000, 50  # the rows of a scene are taken in runs
+_JITTERY = 0.8  # smooth motion gives 0.5, and pure noise 1
+_RIGID = 0.01  # of the centre's moves. A keypoint that moves less about the centre shows only rounding
+_MOST_SAMPLES_OF_JITTER = 240_000  # each measure keeps a value for each
 _UNLABELLED_SHARE = 0.4  # of the room is always theirs
 _MARGINS_IN_A_PIECE, _FEWEST_ROWS_IN_A_PIECE = 16, 256
 
@@ -64,9 +69,9 @@ def build_grid(tasks: Sequence[Task], samples: Samples, margin: int) -> Grid:
     spans = _spans(seen, margin)
     shortest = min(np.median(bout_lengths(own)) for own in tasks)
     stride = max(int(min(spans.lengths.sum() / _ENOUGH_ROWS, shortest / ROWS_IN_A_BOUT)), 1)
-    if stride > _SAMPLES_IN_A_ROW and _is_jittery(samples):
-        stride = _SAMPLES_IN_A_ROW
     spacing = -(-stride // _SAMPLES_IN_A_ROW)
+    if spacing > 1 and _is_jittery(task.scenes):
+        spacing = min(spacing, -(-min(int(spans.lengths.sum()), MOST_ROWS * stride) // _MOST_SAMPLES_OF_JITTER))
     per_row = round(stride / spacing)
     stride, margin = per_row * spacing, -(-margin // (per_row * spacing)) + 1  # from here the margin is in rows
 
@@ -96,15 +101,23 @@ def build_grid(tasks: Sequence[Task], samples: Samples, margin: int) -> Grid:
     )
 
 
-def _is_jittery(samples: Samples) -> bool:
-    """Whether objects seem to move nearly as far in one step as in two.
+def _is_jittery(scenes: Sequence[Scene]) -> bool:
+    """Whether objects, or some keypoint about its object's centre, seem to move nearly as far in one step as in two.
 
-    Then a window needs all its steps to average the noise away, and it is better to look at fewer pieces.
+    That is noise, or a quick beat such as a grooming paw's. A window needs most of its steps to see through either.
     """
-    position = samples.position[:, :_STEPS_FOR_JITTER]
-    moves = (np.abs(position[:, lag:] - position[:, :-lag]).sum(axis=0) for lag in (1, 2))
-    in_one, in_two = (np.nansum(own) / max(np.isfinite(own).sum(), 1) for own in moves)
-    return bool(in_one > _JITTERY * in_two)
+    moves: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(2))
+    for scene in scenes[:: len(scenes) // _SCENES_FOR_JITTER + 1]:
+        rows = scene.track_order()
+        rows = rows[np.arange(len(rows)) // _RUN_FOR_JITTER % (len(rows) // _ROWS_FOR_JITTER + 1) == 0]
+        centre, owner, time = scene.position[rows, :2].T, scene.owner[rows], scene.time[rows]
+        are_in_a_row = (owner[2:] == owner[:-2]) & (time[2:] == time[:-2] + 2)
+        for part in ("", *body_parts([scene])):
+            path = [scene.numbers[f"{part}_{axis}"][rows] for axis in "xy"] - centre if part else centre
+            in_one_and_two = np.abs([path[:, 1:-1] - path[:, :-2], path[:, 2:] - path[:, :-2]]).sum(axis=1)
+            moves[part] += in_one_and_two[:, are_in_a_row & np.isfinite(in_one_and_two).all(axis=0)].sum(axis=1)
+    least = _RIGID * moves[""][0]
+    return any(in_one > max(_JITTERY * in_two, least) for in_one, in_two in moves.values())
 
 
 def _spans(stretches: Stretches, gap: int) -> Stretches:

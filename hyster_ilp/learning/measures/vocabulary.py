@@ -16,7 +16,7 @@ from hyster_ilp.base.arrays import Floats
 from hyster_ilp.scene.scene import Scene, body_parts, region_names
 from hyster_ilp.space.measures import MEASURES, ONE, OTHER, A, B, Expression, build, called, numeric_columns
 from hyster_ilp.space.measures.others import Count
-from hyster_ilp.space.measures.primitives import NAME, Lost, Measured, Primitive, State
+from hyster_ilp.space.measures.primitives import NAME, Altitude, Lost, Measured, Primitive, State, have_altitude
 
 # The named measures that say something of more than an instant's motion.
 _OF_ONE = (
@@ -60,6 +60,9 @@ class Vocabulary:
     def _of_one(self) -> Iterator[Expression]:
         yield from (build.of(name, A) for name in _OF_ONE)
         yield from (build.of("region_distance", A, region) for region in region_names(self._scenes))
+        if have_altitude(self._scenes):
+            yield from (build.altitude(A), build.change(build.altitude(A)))
+            yield from (build.altitude(A[name]) for name in self._main)
         if any(scene.filled for scene in self._scenes):
             yield build.lost(A)
         if self._keypoints:
@@ -199,7 +202,7 @@ class Vocabulary:
 def _takes_keypoints(theme: Primitive) -> bool:
     if isinstance(theme, Measured):
         return not (theme.measure.parts or theme.measure.needs or theme.measure.steady)
-    return isinstance(theme, Lost) or len(theme.points) > 1
+    return isinstance(theme, Lost | Altitude) or len(theme.points) > 1
 
 
 def _usual_form(theme: Expression) -> Expression:

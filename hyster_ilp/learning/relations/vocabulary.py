@@ -37,6 +37,7 @@ from hyster_ilp.logic.vocabulary import EVENT_CALCULUS, attribute_columns
 from hyster_ilp.scene.scene import FALSE, region_names
 from hyster_ilp.space import MEASURES, measures
 from hyster_ilp.space.measures import A, B, DefinedMeasure, Expression, build, called
+from hyster_ilp.space.measures.primitives import have_altitude
 
 _OF_ONE = ("speed", "acceleration", "speed_gain", "turn")
 _OF_TWO = ("distance", "closing_speed", "parting_speed", "relative_speed", "approach_speed", "course_difference")
@@ -76,8 +77,9 @@ class Vocabulary:
     def wide(self, head: Sequence[str], sources: Sequence[Source]) -> list[Condition]:
         quantities = [*self._plain, *self._of_named, *self._of_others, *self._comparisons, *self._places, *self._turns]
         distances = [*self.to_named.values(), *self._to_landmarks.values()]
-        shifted = self._at_lags([*self._timed, *distances, *self._named_speeds.values()], head, ())
-        return [*self._conditions(quantities, head, ()), *shifted, *self.about_events(head, sources)]
+        shifted = self._at_lags([*self._timed, *distances, *self._named_speeds.values(), *self._altitudes], head, ())
+        now = self._conditions([*quantities, *self._altitudes], head, ())
+        return [*now, *shifted, *self.about_events(head, sources)]
 
     def with_other(self, head: Sequence[str], sources: Sequence[Source]) -> list[Condition]:
         """Those that name a further object."""
@@ -95,7 +97,7 @@ class Vocabulary:
         plain = self._plain if is_near_named else [*self._plain, *self._finer]
         rate = self._task.rate or _USUAL_RATE
         far, near = ({round(lag * rate) for lag in own} for own in (_CARD_LAGS, _NEAR_CARD_LAGS))
-        timed = [*self._timed, *self._card_timed]
+        timed = [*self._timed, *self._card_timed, *self._altitudes]
         timed += [own for own in self._places if isinstance(own, FromMiddle) and not own.arity and own.axes[1:] == ()]
         rest = [*plain, *self._of_named, *self._comparisons, *self._places, *self.of_events(sources)]
         rest += [own for own in self._of_others if isinstance(own, Measure)]
@@ -389,6 +391,15 @@ class Vocabulary:
             found += [*axes, FromMiddle(tuple(axes), middle, width)]
             found += [FromMiddle((axis,), (own,), width) for axis, own in zip(axes, middle, strict=True)]
         return found
+
+    @cached_property
+    def _altitudes(self) -> list[Quantity]:
+        """How high an object is, and how fast it rises. Unlike other places, one scene is enough to learn them from."""
+        found: list[Quantity] = []
+        for prefix, point in [("", A), *((f"{name}_", called(name)) for name in self.named)]:
+            found.append(self._measure(f"{prefix}altitude", build.altitude(point), "place"))
+            found.append(self._measure(f"{prefix}climb", build.change(build.altitude(point)), "place"))
+        return found if have_altitude(self._task.scenes) else []
 
     @cached_property
     def _turns(self) -> list[Quantity]:

@@ -15,6 +15,7 @@ from hyster_ilp.engine.topics import CannotCompile
 from hyster_ilp.learning.hypothesis import Bouts, Scorecard
 from hyster_ilp.learning.measures.bins import bounds_for, levels_of
 from hyster_ilp.learning.measures.sharing import Tables
+from hyster_ilp.learning.measures.calibration import Calibration
 from hyster_ilp.learning.measures.table import Column, Table
 from hyster_ilp.learning.measures.vocabulary import is_steady
 from hyster_ilp.learning.revision import edits
@@ -148,7 +149,7 @@ class CardProposer:
 
     def _with_line(self, rules: Program, fit: Fit[Column], points: int) -> Edit:
         """With the last test of the fit."""
-        (line,) = lines_of(fit.tests[-1:], [points])
+        (line,) = lines_of(fit.tests[-1:], [points], Calibration(self._table.grid, self._task.event))
         names = Names([*rules.constants, *names_in(rules.statements), *rules.assumptions.measures])
         conditions = ConditionWriter(self._task, names)
         writer = ScorecardWriter(self._task, Scorecard((line,), (0, 0), Bouts(0, 0)), conditions, names)

@@ -13,6 +13,7 @@ from hyster_ilp.base.progress import reporting
 from hyster_ilp.learning.choice import FEW_LABELS, OUT_OF_TIME, Candidate, as_score, beats_guessing
 from hyster_ilp.learning.hypothesis import Bouts, Hypothesis, Line, Scorecard
 from hyster_ilp.learning.lookahead import allowance
+from hyster_ilp.learning.measures.calibration import Calibration
 from hyster_ilp.learning.measures.table import Column, Table
 from hyster_ilp.learning.measures.vocabulary import is_steady
 from hyster_ilp.learning.problem import Parts, Problem
@@ -74,7 +75,7 @@ class _Trial:
     """An event's rows, whole and in folds."""
 
     def __init__(self, task: Task, table: Table, folds: int, excluding: Sequence[Detections]) -> None:
-        self._task, self._table = task, table
+        self._task, self._table, self._calibration = task, table, Calibration(table.grid, task.event)
         grid, labelled = table.grid, table.grid.labelled[task.event]
         nowhere = np.zeros(len(labelled), dtype=bool)
         self._whole = Timeline(grid, task, np.any([nowhere, *(own.fitted for own in excluding)], axis=0))
@@ -97,7 +98,7 @@ class _Trial:
                 if own:  # it may have run out of useful tests at a smaller size
                     held_out[tested.rows] = own[min(own, key=lambda other: abs(other - size))].detected(tested)
                 counts.append(by_scene(grid, event, held_out, tested.rows))
-            hypothesis = Hypothesis((), card=_written_out(card, grid.stride))
+            hypothesis = Hypothesis((), card=_written_out(card, grid.stride, self._calibration))
             score = as_score(by_scene(grid, event, fitted, whole.rows))
             yield (
                 Candidate(hypothesis, score, np.array(counts) if counts else None),
@@ -176,18 +177,19 @@ class _CardLearner:
         return search.extended(fit, size, 0 if self._settings.conditions else _WORTH_ADDING, self._deadline)
 
 
-def _written_out(card: _Card, stride: int) -> Scorecard:
+def _written_out(card: _Card, stride: int, calibration: Calibration) -> Scorecard:
     """Lengths of so many rows become the steps that are half way to the next number of rows."""
     cuts = card.cuts
     least, gap = max(cuts.least * stride - stride // 2, 1), cuts.gap and cuts.gap * stride + stride // 2
-    return Scorecard(lines_of(card.tests, card.earned), card.window, Bouts(cuts.start, cuts.stay, least, gap))
+    lines = lines_of(card.tests, card.earned, calibration)
+    return Scorecard(lines, card.window, Bouts(cuts.start, cuts.stay, least, gap))
 
 
-def lines_of(tests: Sequence[Test[Column]], earned: Sequence[int]) -> tuple[Line, ...]:
+def lines_of(tests: Sequence[Test[Column]], earned: Sequence[int], calibration: Calibration) -> tuple[Line, ...]:
     """With the most points first."""
     lines = [
         Line(
-            column.expression, ">=" if at_least else "<", float(f"{column.bounds[bound]:.12g}"), points, column.largest
+            column.expression, ">=" if at_least else "<", float(f"{calibration.bound(column, bound):.12g}"), points, column.largest
         )
         for (column, bound, at_least), points in zip(tests, earned, strict=True)
     ]

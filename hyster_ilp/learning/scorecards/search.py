@@ -27,6 +27,8 @@ _FITS_A_SCREEN = 15  # lines: the most, unless the user asks for a size
 _SIZES = (1, 2, 3, 4, 6, 9, 12, 15, 20, 30, 50)  # that are offered, up to the limit
 _POLISHED_UP_TO = 3  # what is left of a large card is seldom the best small one, so those are searched again
 FEW_TESTS = 4  # which are enough to show how sharp the labels are
+# The ridge would rather spread points over two nearby bounds of a column than give them to one, which wastes a line.
+_NEARBY_BOUNDS = 8
 _ROWS_SCREENED = 1000  # every column is tried on so many of the rows that are fitted worst
 _SHORTLIST = 20  # and so many columns on all rows
 _DOUBT, _ENOUGH_TO_DOUBT = 1.5, 4  # standard errors over recordings, and the fewest recordings that give one
@@ -48,6 +50,10 @@ class Test(NamedTuple, Generic[Kind]):
 
     def holds(self, rows: Ints) -> Bools:
         return self.passed_by(self.column.levels.take(rows))
+
+    def says_much_the_same(self, other: "Test[Kind]") -> bool:
+        is_alike = self.column is other.column and self.at_least == other.at_least
+        return is_alike and abs(self.bound - other.bound) <= _NEARBY_BOUNDS
 
     def passed_by(self, levels: Levels) -> Bools:
         return levels > self.bound + 1 if self.at_least else levels - np.uint8(1) <= self.bound  # 0 wraps round
@@ -194,7 +200,7 @@ class Search(Generic[Kind]):
             for index, best in zip(shortlist.tolist(), found, strict=True)
             if best
         ]
-        return [test for test in tests if test not in fit.tests]
+        return [test for test in tests if not any(map(test.says_much_the_same, fit.tests))]
 
     def _screened(self, residuals: Singles, count: int) -> Ints:
         """Rows are drawn in proportion to their residuals, so that plain counts stand for sums of them."""

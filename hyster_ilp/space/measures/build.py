@@ -6,7 +6,7 @@
 from hyster_ilp.space.measures.arithmetic import Absolute, Change, Combined, Shifted
 from hyster_ilp.space.measures.expression import Expression, Point
 from hyster_ilp.space.measures.others import Count, Extreme, Rank
-from hyster_ilp.space.measures.primitives import Angle, Bearing, Column, Lost, Measured, State, Swing
+from hyster_ilp.space.measures.primitives import Altitude, Angle, Bearing, Column, Lost, Measured, State, Swing
 from hyster_ilp.space.measures.reach import Duration
 from hyster_ilp.space.measures.registry import MEASURES
 from hyster_ilp.space.measures.rolling import Rolling
@@ -28,6 +28,10 @@ def swing(start: Point, end: Point) -> Expression:
 
 def bearing(mover: Point, goal: Point) -> Expression:
     return Bearing((mover, goal))
+
+
+def altitude(point: Point) -> Expression:
+    return Altitude((point,))
 
 
 def column(owner: Point, name: str) -> Expression:

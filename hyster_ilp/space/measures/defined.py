@@ -9,7 +9,7 @@ from hyster_ilp.scene.scene import REGION, Scene, body_parts
 from hyster_ilp.space.measures.cells import Cells
 from hyster_ilp.space.measures.expression import ONE, OTHER, VARIABLES, A, Expression, Malformed
 from hyster_ilp.space.measures.others import COUNT, Count, OverOthers
-from hyster_ilp.space.measures.primitives import NAME, Column, Measured, Primitive, State
+from hyster_ilp.space.measures.primitives import NAME, Altitude, Column, Measured, Primitive, State, have_altitude
 from hyster_ilp.space.measures.reach import require_rate
 from hyster_ilp.space.measures.registry import ANGLE, LENGTH, USUAL_SCALE, Measure
 from hyster_ilp.space.track import Track
@@ -55,6 +55,8 @@ class DefinedMeasure(Measure):
         for primitive in primitives:
             if isinstance(primitive, Column):
                 require("numeric column", [primitive.name], (name for scene in scenes for name in scene.numbers))
+            elif isinstance(primitive, Altitude) and not have_altitude(scenes):
+                raise HysterError(f"{subject} needs an altitude, and some of the tracks have no z.")
             elif isinstance(primitive, State):
                 columns = (name for scene in scenes for name in (NAME, *scene.attributes, *scene.states))
                 require("attribute", [primitive.attribute], columns)

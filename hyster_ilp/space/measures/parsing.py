@@ -8,7 +8,7 @@ from hyster_ilp.base.errors import suggest
 from hyster_ilp.space.measures.arithmetic import COMBINATIONS, Absolute, Change, Combined, Shifted
 from hyster_ilp.space.measures.expression import VARIABLES, Expression, Malformed, Point, called
 from hyster_ilp.space.measures.others import COMPARISONS, Count, Extreme, Rank
-from hyster_ilp.space.measures.primitives import Angle, Bearing, Column, Lost, Measured, State, Swing
+from hyster_ilp.space.measures.primitives import Altitude, Angle, Bearing, Column, Lost, Measured, State, Swing
 from hyster_ilp.space.measures.reach import Duration
 from hyster_ilp.space.measures.registry import MEASURES
 from hyster_ilp.space.measures.rolling import STATISTICS, Rolling
@@ -21,6 +21,7 @@ _OF_POINTS: dict[str, Callable[[tuple[Point, ...]], Expression]] = {
     "swing": Swing,
     "bearing": Bearing,
     "lost": Lost,
+    "altitude": Altitude,
 }
 _OF_ONE: dict[str, Callable[[Expression], Expression]] = {"change": Change, "absolute": Absolute}
 OPERATORS = (*_OF_POINTS, "column", "is", *_OF_ONE, "at", *COMBINATIONS, *STATISTICS, "count", "rank")

@@ -1,5 +1,6 @@
 """The expressions that read the tracks."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -12,7 +13,7 @@ from hyster_ilp.scene.scene import Scene
 from hyster_ilp.space.measures.cells import Cells
 from hyster_ilp.space.measures.expression import Expression, Malformed, Names, Point, quoted
 from hyster_ilp.space.measures.reach import Reach
-from hyster_ilp.space.measures.registry import ANGLE, SHARE, Measure
+from hyster_ilp.space.measures.registry import ANGLE, LENGTH, SHARE, Measure
 from hyster_ilp.space.measures.vectors import angle_between
 
 NAME = "name"  # the attribute that is an object's own name, unless the tracks have such a column
@@ -150,6 +151,30 @@ class Bearing(Primitive):
     def compute(self, cells: Cells) -> Floats:
         mover, goal = (point.followed(cells) for point in self.points)
         return angle_between(mover.velocity(), goal.position() - mover.position())
+
+
+@dataclass(frozen=True)
+class Altitude(Primitive):
+    """A point's third coordinate. It is no named measure, since rule files may have a `z` of their own."""
+
+    unit = LENGTH
+
+    def __post_init__(self) -> None:
+        self._require("altitude", 1)
+
+    def __str__(self) -> str:
+        return self._written("altitude")
+
+    def phrase(self, names: Names) -> str:
+        return f"the altitude of {self.points[0].phrase(names)}"
+
+    def compute(self, cells: Cells) -> Floats:
+        position = self.points[0].followed(cells).position()
+        return np.array(position[2]) if len(position) > 2 else np.full(len(cells), np.nan)
+
+
+def have_altitude(scenes: Iterable[Scene]) -> bool:
+    return all(scene.position.shape[1] > 2 for scene in scenes)
 
 
 @dataclass(frozen=True)
