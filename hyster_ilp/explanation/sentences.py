@@ -1,6 +1,5 @@
 """Whole rules in plain words, in the user's units."""
 
-import re
 from dataclasses import dataclass, replace
 
 from hyster_ilp.explanation.clauses import Body, Clause, Clauses, positive_atoms
@@ -9,6 +8,7 @@ from hyster_ilp.explanation.quantities import (
 )
 from hyster_ilp.explanation.spans import THE_EVENTS_TIME, Span, spread
 from hyster_ilp.explanation.wording.conditions import Words
+from hyster_ilp.explanation.wording.idioms import joined
 from hyster_ilp.explanation.wording.naming import listed
 from hyster_ilp.logic.operators import EARNS
 from hyster_ilp.logic.statements import HAPPENS, INITIALLY, INITIATES, TERMINATES
@@ -77,7 +77,7 @@ def _sentence(words: Words, clause: Clause, opening: str = "") -> str:
     words = replace(words, spans=spans, context=(Literal(head),), pair=pair)
     if opening.endswith(" lasts while") and (bout := _as_bout(words, body)):
         return f"{opening.removesuffix(' while')} {bout}."
-    if not (conditions := _with_views_joined(words.conditions(body))):
+    if not (conditions := joined(words.conditions(body))):
         return opening.rpartition(" ")[0] + (" at every step." if spans else ".")
     return f"{opening} {listed(conditions)}."
 
@@ -89,13 +89,6 @@ def _as_bout(words: Words, body: Body) -> str:
     for item in definitions[0] if len(definitions) == 1 else ():
         operation = words.clauses.operation(item.atom) if isinstance(item, Literal) and not item.negated else None
         if operation and operation.name == "bout" and not words.when(operation.time):
-            rest = _with_views_joined(words.conditions(tuple(own for own in definitions[0] if own is not item)))
+            rest = joined(words.conditions(tuple(own for own in definitions[0] if own is not item)))
             return words.inside(definitions[0]).bout(operation) + f", as long as {listed(rest)}" * bool(rest)
     return ""
-
-
-def _with_views_joined(conditions: list[str]) -> list[str]:
-    """That the objects are in view is said once."""
-    seen = [own for own in conditions if re.fullmatch(r"\w+ is in view", own)]
-    joined = f"{listed([own.split()[0] for own in seen])} are in view"
-    return list(dict.fromkeys(joined if own in seen and seen[1:] else own for own in conditions))

@@ -132,9 +132,46 @@ def test_a_scorecard_and_a_sequence_read_as_sentences():
         "pace(A) earns 3 points when the speed of A is over 5 px/s.",
         "pace(A) loses 1 point when the turn of A is over 90°.",
         "run(A) happens when the score of pace(A) averaged over 0.4 s is at least 1.5 points.",
-        "relay(A,B) happens when run(A) happens, the next run after this moment is run(B) at U, and U is before 2 s "
-        "later.",
+        "relay(A,B) happens when run(A) happens and the next run after this moment is run(B) and is before 2 s later.",
     ]
+
+
+NEARNESS = (
+    'assumes(measure(behind),"difference(distance(A,ball),least(distance(Other,ball)))").'
+    'assumes(measure(behind_nearest),"difference(distance(A,B),least(distance(A,Other)))").'
+    'assumes(measure(slower),"difference(speed(A),least(speed(Other)))").'
+    'assumes(measure(place),"rank(distance(A,ball), A)"). happens(run(A),T) :- speed(A,T,S), S > 500.'
+)
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("behind(A,T-2,V), V < 500", "A is within 0.5 px of being the closest to ball 0.2 s earlier"),
+        ("behind(A,T,V), V >= 500", "A is at least 0.5 px further from ball than the closest object"),
+        ("behind_nearest(A,B,T,V), V <= 500", "B is within 0.5 px of being the closest to A"),
+        (
+            "slower(A,T,V), V < 500",
+            "the excess of the speed of A over the least speed of anyone is under 5 px/s",
+        ),
+        ("place(A,T,V), V < 2", "A is the closest to ball"),
+        ("place(A,T,V), V <= 2", "A is among the 2 closest to ball"),
+        ("place(A,T,V), V >= 2", "A is not the closest to ball"),
+        ("place(A,T,V), V > 3", "A is not among the 3 closest to ball"),
+        ("x(A,T,V), |V-9000| < 2000", "the x of A is within 2 px of 9 px"),
+        ("x(A,T,V), |V-9000| >= 2000", "the x of A is at least 2 px from 9 px"),
+        (
+            "on_camera(A,T), last_event(run(_),T,U), T-U < 5",
+            "A is in view and the last run before this moment is under 0.5 s earlier",
+        ),
+        (
+            "on_camera(A,T), next_event(run(A),T,U), speed(A,U,S), S > 0",
+            "A is in view, the next run after this moment is run(A) at U, and the speed of A at U is over 0 px/s",
+        ),
+    ],
+)
+def test_common_relations_have_short_words(body, words):
+    assert describe(rules_of(f"{TIMED} {NEARNESS} happens(e(A),T) :- {body}."))[-1] == f"e(A) happens when {words}."
 
 
 def test_a_notebook_shows_the_sentences_and_the_logic():

@@ -44,6 +44,23 @@ def test_a_planted_relation_is_recovered(kind):
     assert SAID_BY[kind] in found.text
 
 
+def test_an_instant_is_told_by_an_altitude():
+    def flying(seed):
+        random = np.random.default_rng(seed)
+        altitude = 5 + np.sin(np.cumsum(random.uniform(0.1, 0.3, (2, 300)), axis=1))
+        scene = scene_of({name: random.normal(size=300).cumsum().tolist() for name in "ab"}, name=f"s{seed}")
+        scene = replace(scene, position=np.column_stack([scene.position, altitude[scene.owner, scene.time]]))
+        owners, times = np.nonzero(np.diff((altitude >= 5.5).astype(int), prepend=0) == 1)
+        return scene, [
+            Event(scene.name, "soar", "ab"[own], "", t, t) for own, t in zip(owners, times.tolist(), strict=True)
+        ]
+
+    scenes, labels = zip(*map(flying, range(4)), strict=True)
+    learned = jobs.learn(list(scenes[:3]), [*labels[0], *labels[1], *labels[2]], ["soar"], settings=QUICK)
+    assert '"altitude(A)"' in learned.text
+    assert len(set(jobs.detect(scenes[3:], learned.rules)) ^ set(labels[3])) <= 2 < len(labels[3])
+
+
 def test_wrong_labels_do_not_hide_a_relation():
     assert recover("named", seed=1, noise=0.05, settings=QUICK).f1 >= 0.9
 

@@ -19,7 +19,7 @@ from hyster_ilp.learning.bias.relevance import relevant
 from hyster_ilp.learning.choice import Candidate, choose
 from hyster_ilp.learning.exclusion import in_order_of_precedence
 from hyster_ilp.learning.hypothesis import Condition, Hypothesis
-from hyster_ilp.learning.measures.bins import LEVELS, Binned, levels_of
+from hyster_ilp.learning.measures.bins import LEVELS, Binned, bounds_for, levels_of
 from hyster_ilp.learning.measures.calibration import Calibration, bound_with_rank
 from hyster_ilp.learning.measures.grid import build_grid
 from hyster_ilp.learning.measures.sharing import Tables
@@ -150,6 +150,35 @@ def test_the_one_keypoint_that_matters_is_found_among_many(objects):
     assert learned.hypotheses["fight"].size == 2
     assert {own.objects for own in found} == {own.objects for own in labels}
     assert f1(found, labels, "fight") > 0.88
+
+
+def test_rearing_is_told_by_the_altitude_of_a_keypoint():
+    def rearing(seeds):
+        scenes, labels = recordings(seeds, objects=(0,))
+        for index, scene in enumerate(scenes):
+            rears = np.isin(scene.time, [frame for name, frame in frames(labels, "rest") if name == scene.name])
+            noise = np.random.default_rng(index).normal(size=(2, len(rears)))
+            # Upright, its nose is as far from its centre as when it crouches, so only the altitude tells.
+            nose = {"nose_z": 20 + np.where(rears & (scene.owner == 0), 4, -4) + noise[0]}
+            ground = np.random.default_rng(index).permutation(scene.position)
+            shifts = {f"{part}_{axis}": ground[:, "xy".index(axis)] for part in ("nose", "tail") for axis in "xy"}
+            scenes[index] = replace(scene, position=np.column_stack([ground, 20 + noise[1]]), numbers=shifts | nose)
+        return scenes, labels
+
+    learned = jobs.learn(*rearing(range(3)), ["rest"], settings=cards(conditions=2))
+    scenes, labels = rearing([7])
+    assert "altitude(A.nose)" in learned.text
+    assert f1(jobs.detect(scenes, learned.rules), labels, "rest") > 0.95
+
+
+def test_no_two_lines_of_a_card_say_much_the_same():
+    values = np.random.default_rng(0).normal(size=4000)
+    bounds = bounds_for([values])
+    own = search.Search(np.arange(4000), values > 0.5, np.ones(4000) / 20, AS_THEY_ARE)
+    own.offer([Binned(bounds, levels_of(values, bounds))])
+    first, *others = own.extended(own.fit(), 4, 0, np.inf).tests
+    assert bounds[first.bound] == pytest.approx(0.5, abs=0.1)
+    assert all(abs(bounds[test.bound] - 0.5) > 0.5 for test in others)
 
 
 def test_first_measures_grow_in_step_with_the_keypoints():

@@ -359,6 +359,7 @@ def test_kept_series_stay_within_their_bound(monkeypatch):
             "The mean over 2 s of the lesser of the speed of A and the speed of B.",
         ),
         ("change(speed(ball))", "length/step²", 0, "The rate of change of the speed of ball."),
+        ("altitude(A.nose)", "length", 1, "The altitude of A's nose."),
         ("angle(A.nose,A,A.tail)", "degrees", 1, "The angle at A between A's nose and A's tail."),
         (
             "count(distance(A,Other) < 2.5)",
@@ -423,6 +424,7 @@ def test_damaged_text_is_only_ever_malformed():
         ("speed(bal)", "needs the object bal, which no scene has. Did you mean ball"),
         ("speed(A.noze)", "needs the keypoint noze"),
         ("column(A,weight)", "needs the numeric column weight"),
+        ("altitude(A)", "needs an altitude, and some of the tracks have no z"),
         ("region_distance(A,next)", "needs the keypoint or region next"),
         ("mean(speed(A), 2 s)", "counts in seconds, but scene s has no frame rate. Give it with read.fps"),
     ],

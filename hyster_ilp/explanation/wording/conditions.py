@@ -16,6 +16,7 @@ from hyster_ilp.explanation.quantities import (
     values_in,
 )
 from hyster_ilp.explanation.spans import THE_EVENTS_TIME, span_of
+from hyster_ilp.explanation.wording.idioms import ORDERINGS, nearness
 from hyster_ilp.explanation.wording.naming import RELATION_WORDS, TIME_WORDS, TIMES, is_bookkeeping, listed
 from hyster_ilp.explanation.wording.operators import OperatorWords, deciding_step
 from hyster_ilp.logic.bodies import Aggregate, changed, terms_in
@@ -32,6 +33,8 @@ from hyster_ilp.logic.terms import (
     is_interval,
     variables,
 )
+from hyster_ilp.space.measures.defined import DefinedMeasure
+from hyster_ilp.space.measures.expression import VARIABLES
 
 _OWN_WORDS = (TIMES, ("in_region", 3), ("named", 2))  # built in as logic, but not spelled out
 _ROOTS = {"squared speed": "speed", "squared distance": "distance"}
@@ -97,10 +100,27 @@ class Words(OperatorWords):
         if is_interval(right) and isinstance(right, Op):
             bound = " to ".join(self.value(end, self.units.of_term(left)) for end in right.args)
             return f"{self.quantity(left)} is from {bound}"
+        if comparison.operator in ORDERINGS and (idiom := self._idiom(left, comparison.operator, right)):
+            return idiom
         predicate = f"is {RELATION_WORDS[comparison.operator]}{self.value(right, self.units.of_term(left))}"
         if isinstance(left, Fn) and quantities_in(left) and self.quantifier in self._time_of(left):
             return f"{self.quantity(left, timed=False)} {predicate}{self._time_of(left)}"
         return f"{self.quantity(left)} {predicate}"
+
+    def _idiom(self, left: Term, operator: str, right: Term) -> str:
+        bound = self.value(right, self.units.of_term(left))
+        match left:
+            case Op("abs", (Op("-", (Fn() as measured, middle)),)) if isinstance(self.resolved(middle), int):
+                how_far = f"within {bound} of" if "<" in operator else f"{RELATION_WORDS[operator]}{bound} from"
+                return f"{self.quantity(measured)} is {how_far} {self.value(middle, self.units.of_term(measured))}"
+            case Fn(name, (_, *subjects)) if quantities_in(left):
+                if isinstance(measure := self.clauses.measures.get(name[1:]), DefinedMeasure):
+                    names = dict(zip(VARIABLES, map(self.object, subjects), strict=False))
+                    is_plain = self.clauses.rules.assumptions.scale(measure.name) == 1
+                    rank = number if isinstance(number := self.resolved(right), int) and is_plain else None
+                    words = nearness(measure.expression, names, operator, bound, rank)
+                    return words and words + self._time_of(left)
+        return ""
 
     def _wait(self, term: Term) -> tuple[str, str] | None:
         """For the difference between the event's time and another, that one's name and which way it lies."""

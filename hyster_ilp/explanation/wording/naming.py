@@ -77,7 +77,8 @@ class Naming:
             return self.term(term)
         if part := lasting_part(term):
             return f"the {term.name} of {self.event(part)}"
-        objects = (", " if self.names else ",").join(map(self.object, term.args))
+        whom = ("anyone" if isinstance(own, Var) and own.anonymous else self.object(own) for own in term.args)
+        objects = (", " if self.names else ",").join(whom)
         return self.clauses.rules.assumptions.label(term.name) + f"({objects})" * bool(term.args)
 
     def term(self, term: Term) -> str:

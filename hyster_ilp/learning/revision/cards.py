@@ -14,8 +14,8 @@ from hyster_ilp.engine.scene_facts import SceneFacts
 from hyster_ilp.engine.topics import CannotCompile
 from hyster_ilp.learning.hypothesis import Bouts, Scorecard
 from hyster_ilp.learning.measures.bins import bounds_for, levels_of
-from hyster_ilp.learning.measures.sharing import Tables
 from hyster_ilp.learning.measures.calibration import Calibration
+from hyster_ilp.learning.measures.sharing import Tables
 from hyster_ilp.learning.measures.table import Column, Table
 from hyster_ilp.learning.measures.vocabulary import is_steady
 from hyster_ilp.learning.revision import edits

@@ -189,7 +189,11 @@ def lines_of(tests: Sequence[Test[Column]], earned: Sequence[int], calibration: 
     """With the most points first."""
     lines = [
         Line(
-            column.expression, ">=" if at_least else "<", float(f"{calibration.bound(column, bound):.12g}"), points, column.largest
+            column.expression,
+            ">=" if at_least else "<",
+            float(f"{calibration.bound(column, bound):.12g}"),
+            points,
+            column.largest,
         )
         for (column, bound, at_least), points in zip(tests, earned, strict=True)
     ]
