@@ -16,12 +16,15 @@ _WORTH_KEEPING = 0.15  # of the way from the F1 of guessing to 1
 _MOST_GUESSED = 0.9  # of the examples, so that an event that is nearly always under way can still be learned
 # With no held-out score, a condition must add this much F1 on the training labels, over the number of labels.
 _FLATTERY = 0.25
-_FITTED_IN_A_CARD = 3  # its points, window and cuts count as so many conditions more
+_FITTED_IN_A_CARD = 3  # beside a threshold and points for each line: its window and its cuts
 _WORTH_READING = 0.001  # of F1: the least that a condition must add, however many labels there are
 # A fold learns from only part of the labels, which holds a large rule back more than a small one. So the fit to all of
 # them has this share in a rule's merit, as in Efron's .632 estimator. It also steadies a choice among few recordings.
 _SHARE_OF_THE_FIT = 0.37
 _AS_GOOD, _LABELS_AS_GOOD = 0.005, 0.7  # a smaller rule may give up this much F1, or this many labels' worth
+# Or so many standard errors of the difference, over the recordings. Clauses get more leeway: with few recordings they
+# carry over to new ones better than cards that cross-validate a little above them.
+_ERRORS_AS_GOOD, _ERRORS_AS_GOOD_IN_CLAUSES = 0.5, 1.5
 
 
 class NoRule(HysterError):
@@ -84,18 +87,33 @@ def choose(candidates: Sequence[Candidate], labels: int, conditions: int = 0, mi
 class _Chooser:
     def __init__(self, rivals: Sequence[Candidate], labels: int, miss_weight: float) -> None:
         self._labels, self._miss_weight = labels, miss_weight
-        self._fits = self._f_scores([np.array(own.fitted, dtype=float) for own in rivals])
-        self._sizes = np.array([own.hypothesis.size + _FITTED_IN_A_CARD * bool(own.hypothesis.card) for own in rivals])
+        self._fits = self._f_scores(np.array([own.fitted for own in rivals], dtype=float))
+        self._is_card = np.array([bool(own.hypothesis.card) for own in rivals])
+        self._conditions = np.array([own.hypothesis.size for own in rivals])
 
-    def _f_scores(self, counts: Sequence[Floats]) -> Floats:
-        hits, alarms, misses = np.array([np.reshape(own, (-1, 3)).sum(axis=0) for own in counts]).T
+    def _f_scores(self, counts: Floats) -> Floats:
+        """The last axis has hits, false alarms and misses."""
+        hits, alarms, misses = np.moveaxis(counts, -1, 0)
         earned = (1 + self._miss_weight) * hits
         return np.asarray(earned / np.maximum(earned + alarms + self._miss_weight * misses, 1))
 
     def by_fit(self) -> int:
-        return int(np.argmax(self._fits - price_of_a_condition(self._labels) * self._sizes))
+        sizes = self._conditions + _FITTED_IN_A_CARD * self._is_card
+        return int(np.argmax(self._fits - price_of_a_condition(self._labels) * sizes))
 
     def by_held_out(self, held: Sequence[Floats]) -> int:
-        merits = (1 - _SHARE_OF_THE_FIT) * self._f_scores(held) + _SHARE_OF_THE_FIT * self._fits
-        as_good = np.flatnonzero(merits >= merits.max() - max(_AS_GOOD, _LABELS_AS_GOOD / self._labels))
-        return int(min(as_good, key=lambda index: (self._sizes[index], -merits[index])))
+        counts = np.reshape(held, (len(held), -1, 3))  # by rival, and then by recording or part of one
+        merits = (1 - _SHARE_OF_THE_FIT) * self._f_scores(counts.sum(axis=1)) + _SHARE_OF_THE_FIT * self._fits
+        errors = self._standard_errors(counts, int(merits.argmax()))
+        leeway = errors * np.where(self._is_card, _ERRORS_AS_GOOD, _ERRORS_AS_GOOD_IN_CLAUSES)
+        as_good = merits >= merits.max() - np.maximum(leeway, max(_AS_GOOD, _LABELS_AS_GOOD / self._labels))
+        numbers_fitted = np.where(self._is_card, 2 * self._conditions + _FITTED_IN_A_CARD, self._conditions)
+        return int(min(np.flatnonzero(as_good), key=lambda index: (numbers_fitted[index], -merits[index])))
+
+    def _standard_errors(self, counts: Floats, best: int) -> Floats:
+        """Of each rival's difference from the best, by leaving out each recording in turn (the jackknife)."""
+        counts = counts[:, counts.any(axis=(0, 2))]
+        if counts.shape[1] < 2:
+            return np.zeros(len(counts))
+        scores = self._f_scores(counts.sum(axis=1, keepdims=True) - counts)
+        return np.asarray((scores - scores[best]).std(axis=1) * np.sqrt(counts.shape[1] - 1))

@@ -166,6 +166,11 @@ class Samples:
         return tracks, starts[moment], (starts[moment + 1] - starts[moment]) * exists
 
     @cached_property
+    def most_in_view(self) -> int:
+        """At one time. Where objects come and go, it is far less than a scene has in all."""
+        return int(np.diff(self._by_moment[2]).max(initial=0))
+
+    @cached_property
     def _by_moment(self) -> tuple[Ints, Ints, Ints]:
         first_moment, track = np.cumsum(self.steps) - self.steps, self.row_track
         moment = first_moment[self.scene_of][track]

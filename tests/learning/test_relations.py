@@ -17,6 +17,7 @@ from hyster_ilp.domains.clevrer.simulator import simulate
 from hyster_ilp.io.tracks.facts_file import parse_facts_file
 from hyster_ilp.learning.native import Native
 from hyster_ilp.scene.events import LABELLED, Event
+from hyster_ilp.scene.scene import Clock, Scene
 from tests.helpers import rules_of, scene_of
 from tests.learning.planting import labels_from, wandering
 
@@ -59,6 +60,30 @@ def test_an_instant_is_told_by_an_altitude():
     learned = jobs.learn(list(scenes[:3]), [*labels[0], *labels[1], *labels[2]], ["soar"], settings=QUICK)
     assert '"altitude(A)"' in learned.text
     assert len(set(jobs.detect(scenes[3:], learned.rules)) ^ set(labels[3])) <= 2 < len(labels[3])
+
+
+def test_objects_that_pass_through_a_few_at_a_time_are_no_crowd():
+    random, stay, count = np.random.default_rng(0), 40, 250
+    owner = np.repeat(np.arange(count), stay)
+    steps = np.tile(np.arange(stay), count) + owner * 10
+    position = (random.uniform(0, 9, (count, 1, 2)) + random.normal(0, 0.3, (count, stay, 2)).cumsum(axis=1)).reshape(
+        -1, 2
+    )
+    scenes = [
+        Scene(
+            "s", tuple(f"p{own}" for own in range(count)), Clock(0, 1, int(steps.max()) + 1, 10), owner, steps, position
+        )
+    ]
+    nearest = (
+        'assumes(measure(place),"rank(distance(A,B), B)"). near(A,B,T) :- place(A,B,T,1), distance(A,B,T,D), D < 5000.'
+        "happens(start(e(A,B)),T) :- near(A,B,T), not near(A,B,T-1)."
+        "happens(end(e(A,B)),T) :- near(A,B,T-1), time(T), not near(A,B,T)."
+    )
+    labels = [own for own in jobs.detect(scenes, rules_of(nearest)) if random.random() > 0.1]
+    learned = jobs.learn(scenes, labels, ["e"], settings=QUICK)
+    (option,) = learned.hypotheses["e"].options
+    assert option.fitted == learned.scores["e"]  # so the search saw every unlabelled pair, and not a sample
+    assert option.fitted.f1 > 0.9
 
 
 def test_wrong_labels_do_not_hide_a_relation():

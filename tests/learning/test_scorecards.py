@@ -436,6 +436,14 @@ def test_the_smallest_rule_that_is_as_good_is_chosen_and_the_score_covers_the_ch
     assert [choose(rivals, 100, conditions).hypothesis.size for conditions in (1, 5, 6, 9)] == [1, 2, 6, 6]
 
 
+def test_a_larger_rule_is_chosen_only_if_it_is_better_on_most_recordings():
+    def chosen(*hits):
+        return choose([candidate(2, [70, 70, 70]), candidate(6, hits)], labels=300).hypothesis.size
+
+    assert chosen(74, 75, 76) == 6
+    assert chosen(60, 70, 95) == 2
+
+
 @pytest.mark.parametrize("count", [3, 6])  # a small cast is taken in turn, and a larger one by time
 def test_an_extreme_over_pairs_and_an_attribute_are_as_defined(count):
     random = np.random.default_rng(count)

@@ -304,8 +304,12 @@ def _outdoes(rule: Rule, fitted: float, size: int) -> bool:
 
 
 def _cannot_be_luck(rule: Rule) -> bool:
-    """With so many labels for each test, a low held-out score means only that a fold's search missed the rule."""
-    return "place" not in rule.kinds and len(rule.task.positives) >= _LABELS_FOR_EACH_TEST * rule.size
+    """With so many labels for each test, a low held-out score means only that a fold's search missed the rule.
+
+    That does not go for a rule that was fitted to a sample of the unlabelled times, which may be far fewer.
+    """
+    has_many_labels = len(rule.task.positives) >= _LABELS_FOR_EACH_TEST * rule.size
+    return has_many_labels and "place" not in rule.kinds and not rule.target.is_sampled
 
 
 def _beats_guessing(rule: Rule) -> bool:

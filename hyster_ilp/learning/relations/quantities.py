@@ -309,7 +309,7 @@ class _Around(Quantity):
             around = replace(around, tracks={_A: centre}).where(
                 world.samples.seen.take(world.samples.slot(centre, rows.time))
             )
-        table = np.full((len(rows), int(world.samples.track_count.max())), np.nan, dtype=np.float32)
+        table = np.full((len(rows), world.samples.most_in_view), np.nan, dtype=np.float32)
         table[around.cell] = _OUT_OF_REACH
         for pairs in world.with_others(around):
             if self.among:

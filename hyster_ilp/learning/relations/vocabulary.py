@@ -62,7 +62,7 @@ class Vocabulary:
 
     def __init__(self, task: Task, world: World, allowed: Allowed) -> None:
         self._task, self.world, self.kinds, self._modes = task, world, allowed.kinds, allowed.modes
-        self._cast = int(world.samples.track_count.max())
+        self._cast = world.samples.most_in_view
         self._declared = allowed.modes and {mode.atom.name for mode in allowed.modes.body}
         self._known = {name: self._measure(name, build.of(name, A), is_known=True) for name in (*_OF_ONE, "x", "y")}
         self._known |= {name: self._measure(name, build.of(name, A, B), is_known=True) for name in _OF_TWO}

@@ -26,7 +26,7 @@ from hyster_ilp.learning.task import Task
 EXACT = 0.99  # F1, past which there is nothing to look for
 _NEARLY_EXACT, _TELLING = 0.93, 0.6  # likewise
 _MORE_THAN_UNORDERED = 0.75  # a directed rule gets 2/3 where labels give a pair in no particular order
-_CROWD = 10  # objects in a scene, past which only those that pass a gate are looked at
+_CROWD = 10  # objects in view, past which only those that pass a gate are looked at
 _FEWER_ERRORS = 0.8  # a rule from a wider language is taken only if it leaves at most this share of them
 _WORTH_A_TEST, _LABELS_FOR_A_TEST = 0.002, 0.7  # what a test must gain: in F1, and in labels, of which some are wrong
 
@@ -82,7 +82,7 @@ class Widening:
             yield from self._clauses(task, None)
             return
         near_named = named_gate(task, vocabulary)
-        is_crowded = near_named is not None and vocabulary.world.samples.track_count.max() > _CROWD
+        is_crowded = near_named is not None and vocabulary.world.samples.most_in_view > _CROWD
         self.is_crowded |= is_crowded
         if with_event := event_gate(task, vocabulary, self.sources):
             for rule in self._clauses(task, with_event):
@@ -108,7 +108,7 @@ class Widening:
 
     def _clauses(self, task: Task, gate: Test | None) -> Iterator[Rule | None]:
         vocabulary, samples = self.vocabulary, self.vocabulary.world.samples
-        most = MOST_CELLS * _CROWD // max(int(samples.track_count.max()), _CROWD)  # each may ask about all the others
+        most = MOST_CELLS * _CROWD // max(samples.most_in_view, _CROWD)  # each may ask about all the others
         if (self._form == "scorecard" and gate is None) or not (
             target := target_for(task, vocabulary.world, gate, most)
         ):
