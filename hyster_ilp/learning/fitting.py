@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from hyster_ilp.base.errors import warn
-from hyster_ilp.learning.choice import Candidate, NoRule, as_score, choose
+from hyster_ilp.learning.choice import Candidate, NoRule, choose
 from hyster_ilp.learning.clause_form import clauses
 from hyster_ilp.learning.hypothesis import Hypothesis
 from hyster_ilp.learning.problem import Problem
@@ -27,13 +27,11 @@ def fit(problem: Problem, settings: SearchSettings, folds: int, form: str = "aut
             reason = refusal
     if not candidates:
         raise reason
-    chosen = choose(candidates, len(task.positives), settings.conditions, settings.miss_weight)
-    warn_if_weak(task.event, chosen.fitted, None if chosen.held_out is None else as_score(chosen.held_out))
-    return chosen.hypothesis
+    return choose(candidates, len(task.positives), settings.conditions, settings.miss_weight).hypothesis
 
 
-def warn_if_weak(event: str, on_own_labels: Score, held_out: Score | None) -> None:
-    fitted = on_own_labels.f1
+def warn_if_weak(event: str, found: Hypothesis, on_own_labels: Score) -> None:
+    fitted, held_out = on_own_labels.f1, found.chosen.cross_validated
     if held_out is not None and (checked := held_out.f1) < fitted / 2:
         warn(
             f"The rule for {event} has F1 {fitted:.2f} on its own labels, but {checked:.2f} cross-validated. "

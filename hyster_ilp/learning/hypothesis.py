@@ -128,6 +128,11 @@ class Hypothesis:
         return self.relational.form if self.relational else "scorecard" if self.card else "clauses"
 
     @property
+    def chosen(self) -> Option:
+        """Of the native learner's options."""
+        return next(own for own in self.options if own.is_chosen)
+
+    @property
     def clause_count(self) -> int:
         return self.relational.clauses if self.relational else len(self.clauses)
 

@@ -159,6 +159,10 @@ NEARNESS = (
         ("place(A,T,V), V >= 2", "A is not the closest to ball"),
         ("place(A,T,V), V > 3", "A is not among the 3 closest to ball"),
         ("x(A,T,V), |V-9000| < 2000", "the x of A is within 2 px of 9 px"),
+        (
+            "x(A,T,X), y(A,T,Y), (|X-9000|/10)**2 + (|Y-4000|/10)**2 < 250000",
+            "(the x of A, the y of A) is within 5 px of (9 px, 4 px)",
+        ),
         ("x(A,T,V), |V-9000| >= 2000", "the x of A is at least 2 px from 9 px"),
         (
             "on_camera(A,T), last_event(run(_),T,U), T-U < 5",

@@ -20,6 +20,7 @@ from hyster_ilp.scene.events import LABELLED, Event
 from hyster_ilp.scene.scene import Clock, Scene
 from tests.helpers import rules_of, scene_of
 from tests.learning.planting import labels_from, wandering
+from tests.learning.test_scorecards import recordings
 
 QUICK = Settings(learner=Native(folds=0))
 SAID_BY = {
@@ -84,6 +85,33 @@ def test_objects_that_pass_through_a_few_at_a_time_are_no_crowd():
     (option,) = learned.hypotheses["e"].options
     assert option.fitted == learned.scores["e"]  # so the search saw every unlabelled pair, and not a sample
     assert option.fitted.f1 > 0.9
+
+
+def test_an_instant_that_no_clause_fits_gets_a_card_over_keypoints():
+    def onsets(seeds):
+        scenes, labels = recordings(seeds, steps=2400, objects=(0,))
+        return scenes, [own._replace(end=own.start) for own in labels if own.event == "fight"]
+
+    learned = jobs.learn(*onsets(range(3)), ["fight"], settings=Settings(jobs=1, learner=Native(folds=2)))
+    scenes, labels = onsets([5, 6])
+    assert learned.hypotheses["fight"].form == "scorecard"
+    assert "A.paw" in learned.text
+    assert jobs.score_events(jobs.detect(scenes, learned.rules), labels, scenes, learned.rules)["fight"].f1 > 0.7
+
+
+def test_a_drift_across_the_lanes_is_told_in_either_direction():
+    random = np.random.default_rng(0)
+    heading = np.repeat(random.choice([-0.3, 0, 0, 0.3], (2, 3, 20)), 25, axis=2)
+    paths = np.stack([np.cos(heading), np.sin(heading)], axis=-1).cumsum(axis=2)
+    scenes, labels = [], []
+    for name, own, turned in zip("st", paths, heading, strict=True):
+        scenes.append(scene_of({f"car{car}": list(map(tuple, path)) for car, path in enumerate(own)}, name=name))
+        for car, drifts in enumerate(turned != 0):
+            bouts = np.flatnonzero(np.diff(drifts, prepend=False, append=False)).reshape(-1, 2).tolist()
+            labels += [Event(name, "drift", f"car{car}", "", start, stop - 1) for start, stop in bouts]
+    learned = jobs.learn(scenes, labels, ["drift"], settings=QUICK)
+    assert "change(" in learned.text
+    assert learned.scores["drift"].f1 > 0.95
 
 
 def test_wrong_labels_do_not_hide_a_relation():

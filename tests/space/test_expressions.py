@@ -359,6 +359,12 @@ def test_kept_series_stay_within_their_bound(monkeypatch):
             "The mean over 2 s of the lesser of the speed of A and the speed of B.",
         ),
         ("change(speed(ball))", "length/step²", 0, "The rate of change of the speed of ball."),
+        (
+            "difference(mean(x(A), 0 s, 2 s),mean(x(A), -2 s, 0 s))",
+            "length",
+            1,
+            "The rise from the past 2 s to the next in the x of A.",
+        ),
         ("altitude(A.nose)", "length", 1, "The altitude of A's nose."),
         ("angle(A.nose,A,A.tail)", "degrees", 1, "The angle at A between A's nose and A's tail."),
         (

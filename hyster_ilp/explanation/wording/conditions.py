@@ -16,7 +16,7 @@ from hyster_ilp.explanation.quantities import (
     values_in,
 )
 from hyster_ilp.explanation.spans import THE_EVENTS_TIME, span_of
-from hyster_ilp.explanation.wording.idioms import ORDERINGS, nearness
+from hyster_ilp.explanation.wording.idioms import ORDERINGS, as_circle, how_far, nearness
 from hyster_ilp.explanation.wording.naming import RELATION_WORDS, TIME_WORDS, TIMES, is_bookkeeping, listed
 from hyster_ilp.explanation.wording.operators import OperatorWords, deciding_step
 from hyster_ilp.logic.bodies import Aggregate, changed, terms_in
@@ -111,8 +111,12 @@ class Words(OperatorWords):
         bound = self.value(right, self.units.of_term(left))
         match left:
             case Op("abs", (Op("-", (Fn() as measured, middle)),)) if isinstance(self.resolved(middle), int):
-                how_far = f"within {bound} of" if "<" in operator else f"{RELATION_WORDS[operator]}{bound} from"
-                return f"{self.quantity(measured)} is {how_far} {self.value(middle, self.units.of_term(measured))}"
+                place = self.value(middle, self.units.of_term(measured))
+                return f"{self.quantity(measured)} is {how_far(operator, bound)} {place}"
+            case Op("+") if circle := as_circle(left, self.resolved(right)):
+                unit, (x, y) = self.units.of_term(circle.axes[0]), map(self.quantity, circle.axes)
+                centre = ", ".join(self.value(own, unit) for own in circle.centre)
+                return f"({x}, {y}) is {how_far(operator, unit.text(circle.radius))} ({centre})"
             case Fn(name, (_, *subjects)) if quantities_in(left):
                 if isinstance(measure := self.clauses.measures.get(name[1:]), DefinedMeasure):
                     names = dict(zip(VARIABLES, map(self.object, subjects), strict=False))

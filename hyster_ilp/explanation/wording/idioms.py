@@ -1,10 +1,13 @@
 """Shorter words for what rules often say, where putting each part into words would bury it."""
 
+import math
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from hyster_ilp.explanation.wording.naming import RELATION_WORDS, listed
+from hyster_ilp.logic.terms import Op, Term
 from hyster_ilp.space.measures.arithmetic import Combined
 from hyster_ilp.space.measures.expression import OTHER, Expression, Names, Point
 from hyster_ilp.space.measures.others import Extreme, Rank
@@ -13,6 +16,29 @@ from hyster_ilp.space.measures.primitives import Measured
 ORDERINGS = ("<", "<=", ">", ">=")
 _NEXT_OR_LAST = re.compile(r"(the (?:next|last) .+ this moment) is (.+) at (\w+)")
 _TOP_SCORE = "the highest score of anyone"
+
+
+class Circle(NamedTuple):
+    axes: tuple[Term, Term]
+    centre: tuple[Term, Term]
+    radius: int
+
+
+def as_circle(squares: Term, bound: Term) -> Circle | None:
+    """For the sum of two squared offsets, each on the same coarse grid so that it fits clingo's integers."""
+    offsets = []
+    for square in squares.args if isinstance(squares, Op) else ():
+        match square:
+            case Op("**", (Op("/", (Op("abs", (Op("-", (axis, middle)),)), int(grain))), 2)):
+                offsets.append((axis, middle, grain))
+    match offsets, bound:
+        case [(x, middle_x, grain), (y, middle_y, same)], int(square) if grain == same and square >= 0:
+            return Circle((x, y), (middle_x, middle_y), round(math.sqrt(square) * grain))
+    return None
+
+
+def how_far(operator: str, distance: str) -> str:
+    return f"within {distance} of" if "<" in operator else f"{RELATION_WORDS[operator]}{distance} from"
 
 
 def nearness(expression: Expression, names: Names, operator: str, bound: str, rank: int | None) -> str:

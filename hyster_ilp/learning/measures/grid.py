@@ -75,7 +75,7 @@ def build_grid(tasks: Sequence[Task], samples: Samples, margin: int) -> Grid:
     per_row = round(stride / spacing)
     stride, margin = per_row * spacing, -(-margin // (per_row * spacing)) + 1  # from here the margin is in rows
 
-    pieces = _cut(spans, stride * max(_MARGINS_IN_A_PIECE * margin, _FEWEST_ROWS_IN_A_PIECE))
+    pieces = spans.cut(stride * max(_MARGINS_IN_A_PIECE * margin, _FEWEST_ROWS_IN_A_PIECE))
     bouts = {own.event: line.bouts(own, pieces) for own in tasks}
     starts, ends = (line.of(pieces.binding, time) for time in (pieces.first, pieces.last))
     labelled_steps = {event: _covered(own, ends + 1) - _covered(own, starts) for event, own in bouts.items()}
@@ -125,12 +125,6 @@ def _spans(stretches: Stretches, gap: int) -> Stretches:
     opens = changes(stretches.binding)
     opens[1:] |= stretches.first[1:] > stretches.last[:-1] + gap + 1
     return stretches.take(np.flatnonzero(opens))._replace(last=stretches.last[np.roll(opens, -1)])
-
-
-def _cut(spans: Stretches, longest: int) -> Stretches:
-    span, number = ranges(np.zeros(len(spans.first), dtype=np.int64), -(-spans.lengths // longest))
-    first = spans.first[span] + number * longest
-    return spans.take(span)._replace(first=first, last=np.minimum(first + longest - 1, spans.last[span]))
 
 
 def _sampled(rows: Ints, labelled_steps: Sequence[Ints]) -> Floats:

@@ -16,7 +16,7 @@ from hyster_ilp.base.arrays import Floats
 from hyster_ilp.scene.scene import Scene, body_parts, region_names
 from hyster_ilp.space.measures import MEASURES, ONE, OTHER, A, B, Expression, build, called, numeric_columns
 from hyster_ilp.space.measures.others import Count
-from hyster_ilp.space.measures.primitives import NAME, Altitude, Lost, Measured, Primitive, State, have_altitude
+from hyster_ilp.space.measures.primitives import NAME, Altitude, Column, Lost, Measured, Primitive, State, have_altitude
 
 # The named measures that say something of more than an instant's motion.
 _OF_ONE = (
@@ -214,3 +214,14 @@ def _usual_form(theme: Expression) -> Expression:
 def is_steady(measure: Expression) -> bool:
     """Whether it has one value for a whole recording."""
     return any(isinstance(own, Measured) and own.measure.steady for own in measure.walk())
+
+
+def short_name(expression: Expression) -> str:
+    """Such as `nose tail distance`."""
+    primitive = next(own for own in expression.walk() if isinstance(own, Primitive))
+    if isinstance(primitive, Column):
+        return primitive.name
+    if isinstance(primitive, State):
+        return primitive.value
+    keypoints = dict.fromkeys(point.keypoint for point in primitive.points if point.keypoint)
+    return " ".join([*keypoints, str(primitive).partition("(")[0]])

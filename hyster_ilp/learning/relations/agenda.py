@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 from hyster_ilp.base.errors import HysterError, warn
 from hyster_ilp.learning.choice import FEW_LABELS, OUT_OF_TIME, NoRule, beats_guessing
-from hyster_ilp.learning.fitting import warn_if_weak
 from hyster_ilp.learning.hypothesis import Hypothesis, Option
 from hyster_ilp.learning.native import Native
 from hyster_ilp.learning.relations.forms import Cases
@@ -31,10 +30,12 @@ from hyster_ilp.logic.statements import HAPPENS
 from hyster_ilp.logic.terms import identifier, lasting_part
 from hyster_ilp.scene.events import Events
 from hyster_ilp.scene.scene import region_names
+from hyster_ilp.scoring.matching import Score
 from hyster_ilp.space import Samples
 
 Solved = tuple[Task, Hypothesis]
 _GOOD, _POOR, _FAIR = 0.9, 0.7, 0.5  # F1
+_NEEDS_NO_CARD, _WORTH_A_CARD = 0.8, 0.05  # held-out F1: of clauses for an instant, and what a card must add to it
 _FAR_FEWER_ERRORS = 0.5  # of those of a rule with no relations. A wide language always fits a little better, by luck
 _FEWER_ERRORS = 0.8  # which is enough for a rule that is shorter too
 _FEWEST_LABELS = 2 * FEW_LABELS  # with fewer, something in so wide a language fits by chance
@@ -79,6 +80,31 @@ class Agenda:
     def _learn(self, task: Task, deadline: float) -> Solved:
         if self._learner.form == "start_end":
             return self._as_start_and_end(task, deadline)
+        try:
+            solved = self._with_or_without_relations(task, deadline)
+        except NoRule:
+            if card := self._card_for_instant(task, None, deadline):
+                return card
+            raise
+        return self._card_for_instant(*solved, deadline) or solved
+
+    def _card_for_instant(self, task: Task, rival: Hypothesis | None, deadline: float) -> Solved | None:
+        """A card over all measures is slow to search for, so it is tried only if nothing else fits well."""
+        if task.lasting or len(task.objects) > 2 or self._learner.form != "auto" or self._allowed.modes:
+            return None
+        if not self._may_be_relational(task) or time.monotonic() > deadline:
+            return None
+        if rival and (rival.form == "scorecard" or _held_out(rival) >= _NEEDS_NO_CARD):
+            return None
+        widening = Widening(self._vocabulary, self._sources_for(task), self._learner, "scorecard", deadline)
+        if not (rule := widening.best_as_posed(task) if rival else widening.best(task)):
+            return None
+        found = self._checked(rule, deadline)
+        if not _is_credible(rule, found) or (rival and _held_out(found) < _held_out(rival) + _WORTH_A_CARD):
+            return None
+        return self._taken(rule, found)
+
+    def _with_or_without_relations(self, task: Task, deadline: float) -> Solved:
         half_time = (time.monotonic() + deadline) / 2  # the search for relations leaves the rest for the table's
         if not self._may_be_relational(task) or self._trial_shows_none(task, half_time):
             return self._by_table(task, deadline)
@@ -98,7 +124,7 @@ class Agenda:
         try:
             rival = self._by_table(task, deadline)
         except NoRule as refusal:
-            if rule and _beats_guessing(rule) and f1(rule) >= _FAIR and _held_out(checked(rule)) >= _FAIR:
+            if rule and (f1(rule) >= _FAIR or rule.form == "scorecard") and _is_credible(rule, checked(rule)):
                 return self._taken(rule, checked(rule))
             raise NoRule(f"{refusal}\n{self._what_was_searched(task, rule)}") from None
         if (
@@ -113,7 +139,7 @@ class Agenda:
         if not task.lasting:
             raise HysterError(f"learner.form=start_end is for events that last, and {task.event} is an instant.")
         rule = self._widening(task, deadline).best(task)
-        if rule is None or not _beats_guessing(rule):
+        if rule is None or not _beats_guessing(rule, rule.fitted):
             raise NoRule(f"No start and end fit the labels for {task.event}. Try learner.form=auto.")
         return self._taken(rule, self._checked(rule, deadline))
 
@@ -211,7 +237,6 @@ class Agenda:
     def _taken(self, rule: Rule, found: Hypothesis) -> Solved:
         if self._learner.folds and found.cross_validated is None:
             warn(f"The rule for {rule.task.event} has no held-out score. {_CUT_SHORT}")
-        warn_if_weak(rule.task.event, rule.fitted, found.cross_validated)
         return rule.task, found
 
     def _what_was_searched(self, task: Task, rule: Rule | None) -> str:
@@ -277,7 +302,7 @@ def _in_order(tasks: Sequence[Task]) -> list[Task]:
 
 
 def _fitted(found: Hypothesis) -> float:
-    return next(own.fitted.f1 for own in found.options if own.is_chosen)
+    return found.chosen.fitted.f1
 
 
 def _held_out(found: Hypothesis) -> float:
@@ -312,8 +337,15 @@ def _cannot_be_luck(rule: Rule) -> bool:
     return has_many_labels and "place" not in rule.kinds and not rule.target.is_sampled
 
 
-def _beats_guessing(rule: Rule) -> bool:
-    return beats_guessing(rule.fitted, rule.target.positive.sum() / rule.target.examples.weight.sum())
+def _beats_guessing(rule: Rule, score: Score) -> bool:
+    return beats_guessing(score, rule.target.positive.sum() / rule.target.examples.weight.sum())
+
+
+def _is_credible(rule: Rule, found: Hypothesis) -> bool:
+    """Whether it is worth writing. Clauses from so wide a language are mostly luck unless they fit fairly well."""
+    if rule.form == "scorecard" and found.cross_validated:
+        return _beats_guessing(rule, found.cross_validated)
+    return _beats_guessing(rule, rule.fitted) and min(f1(rule), _held_out(found)) >= _FAIR
 
 
 def _needs_no_rival(rule: Rule, widening: Widening) -> bool:

@@ -52,11 +52,12 @@ class Measure(Number):
     kind: str = ""
     is_known: bool = False  # whether rules have it under this name without defining it
     variants: Sequence[Quantity] = ()
+    rate: float = 0  # steps a second, for windows that are in seconds
     has_windows = True
 
     def __post_init__(self) -> None:
         self.arity, self.price = len(self.expression.variables), 1.1 if self.kind else 1
-        self.steps_ahead = self.expression.reach.ahead
+        self.steps_ahead = self.expression.reach.in_steps(self.rate)[1]
 
     def compute(self, world: World, rows: Rows) -> Array:
         return np.rint(self.expression.values(Cells(world.samples, rows.scene, rows.time, rows.tracks)) * self.scale)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from hyster_ilp.learning.bias.language import LONGEST_REACH, language_of
 from hyster_ilp.learning.bias.modes import ANY_ATTRIBUTE
 from hyster_ilp.learning.hypothesis import OBJECTS, T, V
 from hyster_ilp.learning.lookahead import allowance
+from hyster_ilp.learning.measures.moments import around_a_moment
 from hyster_ilp.learning.relations.happenings import Happens, OfEvent, Reaching, Source, StepsTo
 from hyster_ilp.learning.relations.kinds import Allowed
 from hyster_ilp.learning.relations.quantities import (
@@ -35,7 +36,7 @@ from hyster_ilp.logic.relations import as_relation
 from hyster_ilp.logic.terms import variables
 from hyster_ilp.logic.vocabulary import EVENT_CALCULUS, attribute_columns
 from hyster_ilp.scene.scene import FALSE, region_names
-from hyster_ilp.space import MEASURES, measures
+from hyster_ilp.space import measures
 from hyster_ilp.space.measures import A, B, DefinedMeasure, Expression, build, called
 from hyster_ilp.space.measures.primitives import have_altitude
 
@@ -55,6 +56,7 @@ _NEAR_CARD_LAGS = (-0.5, -0.3, -0.1, 0.1, 0.2, 0.3, 0.5)  # for all measures
 _USUAL_RATE = 10  # steps a second, for tracks that state none
 _TOUCHING = (0.015, 0.03, 0.05, 0.08)  # of all distances to a named object: the first guesses at what is being at it
 _MOST_LANDMARKS = 8
+_DRIFT_STEPS = (2, 4, 10, 20, 40)  # over which a velocity is averaged. A search starts from the middle one
 
 
 class Vocabulary:
@@ -67,6 +69,7 @@ class Vocabulary:
         self._known = {name: self._measure(name, build.of(name, A), is_known=True) for name in (*_OF_ONE, "x", "y")}
         self._known |= {name: self._measure(name, build.of(name, A, B), is_known=True) for name in _OF_TWO}
         self._of_source: dict[Source, list[Quantity]] = {}
+        self._constructed_for: dict[int, list[Measure]] = {}
 
     # ---- Conditions
 
@@ -78,7 +81,7 @@ class Vocabulary:
         quantities = [*self._plain, *self._of_named, *self._of_others, *self._comparisons, *self._places, *self._turns]
         distances = [*self.to_named.values(), *self._to_landmarks.values()]
         shifted = self._at_lags([*self._timed, *distances, *self._named_speeds.values(), *self._altitudes], head, ())
-        now = self._conditions([*quantities, *self._altitudes], head, ())
+        now = self._conditions([*quantities, *self._altitudes, *self._drifts], head, ())
         return [*now, *shifted, *self.about_events(head, sources)]
 
     def with_other(self, head: Sequence[str], sources: Sequence[Source]) -> list[Condition]:
@@ -97,7 +100,7 @@ class Vocabulary:
         plain = self._plain if is_near_named else [*self._plain, *self._finer]
         rate = self._task.rate or _USUAL_RATE
         far, near = ({round(lag * rate) for lag in own} for own in (_CARD_LAGS, _NEAR_CARD_LAGS))
-        timed = [*self._timed, *self._card_timed, *self._altitudes]
+        timed = [*self._timed, *self._card_timed, *self._altitudes, *([] if is_near_named else self._drifts)]
         timed += [own for own in self._places if isinstance(own, FromMiddle) and not own.arity and own.axes[1:] == ()]
         rest = [*plain, *self._of_named, *self._comparisons, *self._places, *self.of_events(sources)]
         rest += [own for own in self._of_others if isinstance(own, Measure)]
@@ -108,6 +111,7 @@ class Vocabulary:
             for own in self._conditions(quantities, head, ())
             for lag in sorted(lags)
         ]
+        rest += [] if is_near_named else self._constructed(min(len(head), 2))
         conditions = dict.fromkeys([*self._conditions(rest, head, ()), *shifted])
         return [own for own in conditions if own.is_high and self.allows(own, allowance(self._task).decoding)]
 
@@ -177,7 +181,7 @@ class Vocabulary:
         assumptions, usual = self._task.assumptions, measures.define(name, expression)
         like = name if is_known else "speed" if "/" in usual.unit else "distance"
         scale = assumptions.scale(like) if is_known or usual.unit.startswith("length") else usual.scale
-        return Measure(name, expression, scale, kind, is_known)
+        return Measure(name, expression, scale, kind, is_known, rate=self._task.rate)
 
     def _is_declared(self, name: str) -> bool:
         return not self._declared or name in self._declared
@@ -243,6 +247,12 @@ class Vocabulary:
             if name not in self._known and self._is_declared(name)
             if not (own.parts or own.needs or own.slow or own.steady)
         ]
+
+    def _constructed(self, objects: int) -> list[Measure]:
+        if objects not in self._constructed_for:
+            own = () if self._declared else around_a_moment(self._task.scenes, objects, self._task.rate)
+            self._constructed_for[objects] = [self._measure(name, expression) for name, expression in own]
+        return self._constructed_for[objects]
 
     @cached_property
     def _timed(self) -> list[Quantity]:
@@ -402,6 +412,23 @@ class Vocabulary:
         return found if have_altitude(self._task.scenes) else []
 
     @cached_property
+    def _drifts(self) -> list[Quantity]:
+        """How fast an object moves along each axis, as across the lanes of a road: in one direction, or in either."""
+        found: list[Quantity] = []
+        for axis, is_signed in product("xy", (True, False)):
+            drifts = (build.mean(build.change(build.of(axis, A)), measures.steps(own)) for own in _DRIFT_STEPS)
+            variants = [
+                self._measure(f"{axis}_velocity_{length}", own, "place")
+                if is_signed
+                else self._measure(f"{axis}_speed_{length}", build.absolute(own), "place")
+                for length, own in zip(_DRIFT_STEPS, drifts, strict=True)
+            ]
+            for own in variants:
+                own.variants = variants
+            found.append(variants[len(variants) // 2])
+        return found
+
+    @cached_property
     def _turns(self) -> list[Quantity]:
         """Who is the next, or was the last, to be at a named object."""
         found: list[Quantity] = []
@@ -437,7 +464,7 @@ def is_the_same_in_either_order(condition: Condition) -> bool:
 def _is_unordered(quantity: Quantity) -> bool:
     """Whether its objects in another order say nothing new."""
     if isinstance(quantity, Measure):
-        return quantity.is_known and quantity.name in MEASURES and MEASURES[quantity.name].symmetric
+        return quantity.expression.symmetric
     return isinstance(quantity, SameValue) or (isinstance(quantity, Excess) and quantity.arity == 2)
 
 

@@ -30,6 +30,17 @@ class Stretches(NamedTuple):
     def take(self, rows: Ints) -> "Stretches":
         return Stretches(self.scene[rows], [track[rows] for track in self.tracks], self.first[rows], self.last[rows])
 
+    def cut(self, longest: int) -> "Stretches":
+        """Into pieces of at most so many steps."""
+        whole, number = ranges(np.zeros(len(self.first), dtype=np.int64), -(-self.lengths // longest))
+        first = self.first[whole] + number * longest
+        return self.take(whole)._replace(first=first, last=np.minimum(first + longest - 1, self.last[whole]))
+
+    def follow_one_of(self, marked: Bools) -> Bools:
+        """Which stretches go on, with the same objects, from where a marked one ends."""
+        goes_on = ~changes(self.scene, *self.tracks) & (self.first == np.roll(self.last, 1) + 1)
+        return np.asarray(goes_on & np.roll(marked, 1))
+
 
 def track_ranks(samples: Samples) -> Ints:
     """Each track's place by when and where it starts. So nothing that is learned depends on names or on row order."""

@@ -9,14 +9,19 @@ import numpy as np
 from hyster_ilp.base.arrays import Bools, Floats, Ints, changes, ranges
 from hyster_ilp.base.errors import HysterError, counted, warn
 from hyster_ilp.learning.table.cells import Stretches, stretches_in_view, track_ranks
+from hyster_ilp.learning.table.sampling import sampled
 from hyster_ilp.learning.task import Task
 from hyster_ilp.scene.events import coded_stretches
+from hyster_ilp.scene.scene import body_parts
 from hyster_ilp.scene.stretches import within
 from hyster_ilp.space import Samples
 
 MAX_CELLS = 1_000_000  # past this, stretches are sampled: first those with no label
 _WIDER_TABLE = 3  # times the conditions, for an event that lasts or has three objects
-_UNLABELLED_SHARE = 0.25  # of the room is always theirs
+_WIDER_FOR_POSES = 10  # likewise, for an instant of several objects that have keypoints
+# Before the cells of an instant are sampled, stretches are cut short, so that those with a label leave room for others.
+_STEPS_IN_A_PIECE, _MOST_PIECES = 32, 500_000
+_STEPS_AROUND_A_LABEL = 8  # are kept with it, to show whether a clause already held
 # Neighbours in a bout say much the same, so cells are spaced out while there are this many, and this many in a bout.
 _ENOUGH_CELLS, _CELLS_IN_A_BOUT = 15_000, 4
 _MISTIMED, _MISTIMED_WITHIN = 0.25, 4  # the share of a false alarm, and how many tolerances off it may be
@@ -104,11 +109,15 @@ class _Targets(NamedTuple):
     time: Floats  # the label's own, in steps
     span: int
 
-    def cells(self, line: Ints, margin: int = 0) -> tuple[Ints, Ints]:
-        """Each label with each of the cells on the line that are within so many steps of hitting it."""
+    def widened(self, steps: int) -> "_Targets":
         origin = self.low // self.span * self.span
-        first = np.searchsorted(line, np.maximum(self.low - margin, origin))
-        stop = np.searchsorted(line, np.minimum(self.high + margin, origin + self.span - 1), side="right")
+        return self._replace(
+            low=np.maximum(self.low - steps, origin), high=np.minimum(self.high + steps, origin + self.span - 1)
+        )
+
+    def cells(self, line: Ints) -> tuple[Ints, Ints]:
+        """Each label with each of the cells on the line that would hit it."""
+        first, stop = np.searchsorted(line, self.low), np.searchsorted(line, self.high, side="right")
         return ranges(first, np.maximum(stop - first, 0))
 
 
@@ -119,18 +128,25 @@ def build_examples(task: Task, samples: Samples) -> Examples:
     targets = _targets(task, samples, stretches)
     _report_unreachable(task, _overlaps(stretches, targets)[1] == 0)
     most = MAX_CELLS // (_WIDER_TABLE if task.lasting or len(task.objects) > 2 else 1)
-    examples, _ = _labelled(task, stretches, targets, most)
+    if not task.lasting and len(task.objects) > 1 and body_parts(task.scenes):
+        most = MAX_CELLS // _WIDER_FOR_POSES
+    examples, _ = _labelled(task, samples, stretches, targets, most)
     return _spaced_out(examples, examples.bouts) if examples.bouts else examples
 
 
 def examples_among(task: Task, samples: Samples, stretches: Stretches, most: int) -> tuple[Examples, Floats]:
     """About `most` cells of these stretches at most, and for each the steps from its label's own time."""
-    return _labelled(task, stretches, _targets(task, samples, stretches), most)
+    return _labelled(task, samples, stretches, _targets(task, samples, stretches), most)
 
 
-def _labelled(task: Task, stretches: Stretches, targets: _Targets, most: int) -> tuple[Examples, Floats]:
+def _labelled(
+    task: Task, samples: Samples, stretches: Stretches, targets: _Targets, most: int
+) -> tuple[Examples, Floats]:
     labelled, steps_in_view = _overlaps(stretches, targets)
-    weights, share_kept = _sampled(task, stretches.lengths, labelled, most)
+    if not task.lasting and (count := int(stretches.lengths.sum())) > most:
+        stretches = stretches.cut(max(_STEPS_IN_A_PIECE, count // _MOST_PIECES))
+        labelled, _ = _overlaps(stretches, targets.widened(_STEPS_AROUND_A_LABEL))
+    weights, share_kept = sampled(samples, stretches, labelled, most, task.lasting)
     kept = np.flatnonzero(weights)
     cells, source = _cells_of(stretches, kept)
     line = cells.binding * targets.span + cells.time
@@ -144,6 +160,8 @@ def _labelled(task: Task, stretches: Stretches, targets: _Targets, most: int) ->
         nearest_last = np.argsort(-np.abs(cells.time[hitting] - targets.time[which]), kind="stable")
         label[hitting[nearest_last]] = which[nearest_last]
     weight = np.where(label >= 0, 1.0, weights[source] * _coded(task, cells.scene, cells.time))
+    if not task.lasting:  # after a stretch that is left out, a clause that goes on holding would seem to start anew
+        weight[(label < 0) & changes(source) & stretches.follow_one_of(weights == 0)[source]] = 0
     examples = replace(cells, label=label, weight=weight)
 
     if task.lasting:
@@ -152,7 +170,7 @@ def _labelled(task: Task, stretches: Stretches, targets: _Targets, most: int) ->
         return replace(examples, labels=len(hitting), bouts=bouts, share_in_view=share_in_view), np.zeros(len(cells))
     margin = int(np.ceil(_MISTIMED_WITHIN * task.tolerance / task.scenes[0].clock.step))
     mistimed = np.zeros(len(cells), dtype=bool)
-    mistimed[targets.cells(line, margin)[1]] = True
+    mistimed[targets.widened(margin).cells(line)[1]] = True
     reach = margin + int(steps_in_view.max()) - 1
     examples = replace(examples, labels=len(targets.low), mistimed=mistimed & (label < 0), mistimed_reach=reach)
     return examples, cells.time - targets.time[label]
@@ -202,17 +220,6 @@ def _overlaps(stretches: Stretches, targets: _Targets) -> tuple[Bools, Ints]:
     shared = np.minimum(ends[stretch], targets.high[label]) - np.maximum(starts[stretch], targets.low[label]) + 1
     cell_counts = np.bincount(label, shared, len(targets.low)).astype(np.int64)
     return np.bincount(stretch, minlength=len(starts)) > 0, cell_counts
-
-
-def _sampled(task: Task, lengths: Ints, labelled: Bools, most: int) -> tuple[Floats, float]:
-    """A weight for each stretch, which is 0 for those left out; and the share of the labelled ones that is kept."""
-    room = max(most - lengths[labelled].sum(), most * _UNLABELLED_SHARE)
-    share = min(room / max(lengths[~labelled].sum(), 1), 1)
-    weights = np.where(labelled, 1.0, (np.random.default_rng(0).random(len(lengths)) < share) / share)
-    kept = min(most / max(lengths[labelled].sum(), 1), 1) if task.lasting else 1
-    if kept < 1:  # the labelled stretches alone are too many, so all are thinned alike
-        weights = np.where(labelled, np.random.default_rng(1).random(len(labelled)) < kept, weights * kept)
-    return weights, kept
 
 
 def _spaced_out(examples: Examples, bouts: int) -> Examples:

@@ -8,7 +8,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints, changes, ranges
-from hyster_ilp.base.errors import HysterError, warn
+from hyster_ilp.base.errors import HysterError, counted, warn
 from hyster_ilp.engine.joins.evaluation import SCENE, Table
 from hyster_ilp.learning.bias.language import Language, mirror_image
 from hyster_ilp.learning.hypothesis import OTHERS, Condition, Scope, T
@@ -184,8 +184,8 @@ class _Builder:
                 break
         else:
             warn(
-                f"Clauses with {others} other objects were left out: they need a table of {size / 1e6:,.0f} MB, "
-                f"and the limit is {MAX_BYTES / 1e6:.0f} MB. Use fewer modes or scenes."
+                f"Clauses with {counted(others, 'other object')} were left out: they need a table of "
+                f"{size / 1e6:,.0f} MB, and the limit is {MAX_BYTES / 1e6:.0f} MB. Use fewer modes or scenes."
             )
             return None
         rows = self._rows_with(others)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from hyster_ilp.learning.hypothesis import A, B, Line, Scorecard, T, V
+from hyster_ilp.learning.measures.vocabulary import short_name
 from hyster_ilp.learning.task import Task
 from hyster_ilp.learning.writing.conditions import WHERE, ConditionWriter
 from hyster_ilp.learning.writing.names import Names
@@ -13,7 +14,6 @@ from hyster_ilp.logic.operators import EARNS
 from hyster_ilp.logic.statements import Statement
 from hyster_ilp.logic.terms import Compare, Fn, Literal, Op, Term, Var, identifier
 from hyster_ilp.space import measures
-from hyster_ilp.space.measures.primitives import Column, Primitive, State
 
 THOUSANDTHS = 1000  # in which `points` counts
 _DIGITS = 3  # at least, of a threshold, so that rounding a value hardly ever changes its side
@@ -55,7 +55,7 @@ class ScorecardWriter:
     def _measure(self, expression: measures.Expression) -> tuple[str, float]:
         """Its name and scale. The name begins with the event's, so that files learned apart can be layered."""
         if expression not in self._defined:
-            name = self._names.new(identifier(f"{self._task.name} {_short_name(expression)}", "measure"))
+            name = self._names.new(identifier(f"{self._task.name} {short_name(expression)}", "measure"))
             own = expression.renamed({measures.B: measures.A}) if expression.variables == ("B",) else expression
             usual = measures.define(name, own).scale
             scale = _scale_for([line for line in self._card.lines if line.measure == expression], usual)
@@ -109,17 +109,6 @@ class ScorecardWriter:
 
     def _in_time(self, steps: int) -> str:
         return f"steps, or {steps / self._task.rate:.2g} s" if self._task.rate else "steps"
-
-
-def _short_name(expression: measures.Expression) -> str:
-    """Such as `nose tail distance`."""
-    primitive = next(own for own in expression.walk() if isinstance(own, Primitive))
-    if isinstance(primitive, Column):
-        return primitive.name
-    if isinstance(primitive, State):
-        return primitive.value
-    keypoints = dict.fromkeys(point.keypoint for point in primitive.points if point.keypoint)
-    return " ".join([*keypoints, str(primitive).partition("(")[0]])
 
 
 def _scale_for(lines: list[Line], usual: float) -> float:

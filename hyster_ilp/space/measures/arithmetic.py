@@ -8,6 +8,7 @@ from hyster_ilp.base.arrays import Floats
 from hyster_ilp.space.measures.cells import Cells
 from hyster_ilp.space.measures.expression import Expression, Malformed, Names
 from hyster_ilp.space.measures.reach import Duration, Reach, steps
+from hyster_ilp.space.measures.rolling import Rolling
 
 # For each name, what computes it and what says it.
 COMBINATIONS = {
@@ -33,6 +34,10 @@ class Combined(Expression):
         return f"{self.how}({self.left},{self.right})"
 
     def phrase(self, names: Names) -> str:
+        match self.how, self.left, self.right:
+            case "difference", Rolling("mean", own, Duration(0), Duration() as length), earlier:
+                if earlier == Rolling("mean", own, replace(length, amount=-length.amount), replace(length, amount=0)):
+                    return f"the rise from the past {length} to the next in {own.phrase(names)}"
         return COMBINATIONS[self.how][1].format(self.left.phrase(names), self.right.phrase(names))
 
     @property

@@ -1,0 +1,53 @@
+"""Where cells are too many, the weighted sample stands for them all."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+from hyster_ilp.learning.relations.targets import target_for
+from hyster_ilp.learning.relations.world import World
+from hyster_ilp.learning.task import make_task
+from hyster_ilp.logic.rule_file import RuleFile
+from hyster_ilp.scene.events import Event
+from hyster_ilp.space import Samples
+from tests.helpers import scene_of
+
+WALKERS, STEPS, NEAR = 20, 1500, 2.5
+
+
+@cache
+def crowd():
+    """Walkers who swing to and fro along a line, and a label wherever one of the first three passes another."""
+    random = np.random.default_rng(0)
+    phase = random.uniform(0.005, 0.02, (WALKERS, 1)) * np.arange(STEPS) + random.uniform(0, 6, (WALKERS, 1))
+    x = 3 * np.arange(WALKERS)[:, None] + 4 * np.sin(phase)
+    scene = scene_of({f"w{number}": path.tolist() for number, path in enumerate(x)})
+    passes = np.nonzero(np.diff((x[:3, None] > x).astype(int)) == 1)
+    labels = [Event("s", "pass", f"w{a}", f"w{b}", int(t) + 1, int(t) + 1) for a, b, t in zip(*passes, strict=True)]
+    task = make_task("pass", [scene], labels, RuleFile(""), [], 1, False)
+    return task, World(Samples(task.scenes)), x
+
+
+def gaps(most):
+    task, world, x = crowd()
+    target = target_for(task, world, most=most)
+    (one, other), time = target.examples.tracks, target.examples.time
+    return target, x[one, time] - x[other, time]
+
+
+def test_pairs_that_are_as_near_as_labelled_ones_are_kept_in_preference():
+    (whole, all_gaps), (sample, some_gaps) = gaps(10**9), gaps(40_000)
+    assert len(sample.examples) < 45_000 < len(whole.examples) / 10
+    assert sample.positive.sum() == whole.positive.sum()
+    assert sample.weight.sum() == pytest.approx(whole.weight.sum(), rel=0.2)
+    is_near = np.abs(some_gaps) < NEAR
+    assert is_near.mean() > 3 * (np.abs(all_gaps) < NEAR).mean()
+    assert sample.weight[is_near].sum() == pytest.approx(whole.weight[np.abs(all_gaps) < NEAR].sum(), rel=0.25)
+
+
+def test_a_condition_that_goes_on_holding_does_not_start_anew_with_each_stretch_of_a_sample():
+    sample, some_gaps = gaps(40_000)
+    is_counted = sample.onsets(some_gaps > 0) & (sample.weight > 0) & (sample.examples.time > 0)
+    assert is_counted.any()
+    assert some_gaps[is_counted].max() < 0.2  # each is a real passing, and no pair that was far apart already
