@@ -15,7 +15,7 @@ from hyster_ilp.learning.scorecards.search import Search
 from hyster_ilp.learning.task import Task
 
 # People count bouts as well as time. Finding e times too many or too few costs this much F1, beyond a free margin.
-_PRICE_OF_MISCOUNTING, _FREE_MISCOUNT = 0.06, math.log(1.15)
+_PRICE_OF_MISCOUNTING, _FREE_MISCOUNT = 0.15, math.log(1.15)
 # A second cut, a least length or a gap must add this much F1, and this much over the number of bouts.
 _WORTH_STATING, _FLATTERY = 0.001, 0.2
 _SHARES_OF_A_BOUT = (0, 0.12, 0.25, 0.5, 1)  # to try as least lengths and gaps
