@@ -67,7 +67,7 @@ def shown_text(program: str, scene: str = "", watcher: Watcher | None = None, fa
     control.solve(on_model=collect)
     if len(models) != 1:
         raise NotOneAnswerSet(len(models), scene)
-    return ",".join(map(str, models[0]))
+    return str(clingo.Function("shown", models[0]))[len("shown(") : -1]  # one call prints them all
 
 
 class _Calls:

@@ -27,6 +27,7 @@ ORDER_CAN_BE_TOLD = 5 / 6
 AS_GOOD = 0.97  # of the F1: a smaller difference is luck
 _FEWEST_TO_HOLD_OUT = 20  # labels. With fewer, a held-out score is mostly luck
 _ENOUGH_SCENES, _ENOUGH_LABELS = 20, 200  # to tell the order from. More would only take longer
+_MANY_LABELS = 150  # which scenes that are drawn for enough labels will have, even by bad luck
 _QUICK = SearchSettings(max_clauses=1, max_conditions=3, beam=1)
 
 
@@ -106,7 +107,7 @@ def _quick_f1(problem: Problem) -> float:
     objective = problem.objective(_QUICK)
     if (labels := len(problem.task.positives)) >= _FEWEST_TO_HOLD_OUT:
         with suppress(CutShort):
-            held_out = [0] if labels >= _ENOUGH_LABELS else [0, 1]
-            # Smoothing takes a second search, and with many labels adds too little to change which order fits better.
-            return as_score(cross_validate(problem, objective, 2, held_out, labels >= _ENOUGH_LABELS / 2)).f1
+            # With many labels, neither a second fold nor smoothing changes which order fits better.
+            are_many = labels >= _MANY_LABELS
+            return as_score(cross_validate(problem, objective, 2, [0] if are_many else [0, 1], are_many)).f1
     return objective.score(problem.parts.search(objective)).f1

@@ -46,7 +46,7 @@ class Var:
         return self.name.startswith("?")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Fn:
     """A compound term, or a tuple if it has no name. With no arguments it is a constant, or a quoted string."""
 

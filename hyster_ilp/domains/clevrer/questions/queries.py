@@ -26,10 +26,13 @@ def _term(name: str, *args: Term) -> Fn:
     return Fn(name, args)
 
 
+_constant = cache(Fn)  # of a word of the grammar
+
+
 @v_args(inline=True)
 class _Compiler(Transformer[Token, Fn]):
     def _word(self, word: Token) -> Fn:
-        return Fn(word.value)
+        return _constant(word.value)
 
     color = material = shape = attribute = state = passage = place = edge = relation = negation = _word
 
@@ -161,9 +164,10 @@ def parse(text: str, start: str = "question") -> Fn:
 def _feed(words: list[re.Match[str]], start: str) -> tuple[InteractiveParser, int]:
     """The parser, and how many of the words it took."""
     state = _parser()[0].parse_interactive("", start=start)
+    feed = state.parser_state.feed_token
     for taken, match in enumerate(words):
         try:
-            state.feed_token(_token(match[0]))
+            feed(_token(match[0]))
         except UnexpectedToken:
             return state, taken
     return state, len(words)
