@@ -17,7 +17,7 @@ from hyster_ilp.learning.table.binning import LEVELS, Levels
 from hyster_ilp.learning.table.examples import Examples
 
 _LEVELS_AT_ONCE = 32_000  # so that their places in a histogram stay in the processor's cache
-_RANKS_AT_ONCE = 500_000
+_RANKS_AT_ONCE = 500_000  # cells times rankings, which bounds the memory for tallies
 
 
 @dataclass(frozen=True, eq=False)
