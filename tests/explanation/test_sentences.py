@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -176,6 +178,55 @@ NEARNESS = (
 )
 def test_common_relations_have_short_words(body, words):
     assert describe(rules_of(f"{TIMED} {NEARNESS} happens(e(A),T) :- {body}."))[-1] == f"e(A) happens when {words}."
+
+
+@pytest.mark.parametrize(
+    ("expression", "test", "words"),
+    [
+        ("least(speed(A), 2 s)", "< 500", "at some time within 1 s the speed of A is under 5 px/s"),
+        ("least(speed(A), -2 s, 0 s)", ">= 500", "all the time in the last 2 s the speed of A is at least 5 px/s"),
+        ("greatest(speed(A), 0 s, 2 s)", "<= 500", "all the time in the next 2 s the speed of A is at most 5 px/s"),
+        ("greatest(speed(A), 1 s, 2 s)", "> 500", "at some time from 1 s to 2 s the speed of A is over 5 px/s"),
+        ("least(speed(Other))", "< 500", "the speed of someone is under 5 px/s"),
+        (
+            "greatest(least(distance(Other.nose,Other.tail)), 2 s)",
+            ">= 500",
+            "at some time within 1 s the distance between everyone's nose and its tail is at least 0.5 px",
+        ),
+        (
+            "greatest(distance(One.nose,Other))",
+            "< 500",
+            "in every pair the distance between one's nose and the other is under 0.5 px",
+        ),
+        ("lesser(speed(A),speed(ball))", "< 500", "the speed of A or the speed of ball is under 5 px/s"),
+        ("lesser(speed(A),speed(ball))", "> 500", "the speed of A and the speed of ball are both over 5 px/s"),
+        ("greatest(lost(A.nose), 2 s)", "< 500", "all the time within 1 s A's nose is tracked"),
+        ("greatest(lost(Other))", ">= 1000", "someone is lost"),
+        ("is(A,pose,sit)", "<= 0", "the pose of A is not sit"),
+        ("least(count(lost(Other) <= 1), 2 s)", "< 1500", "at some time within 1 s at most 1 object is in view"),
+        ("count(lost(Other) < 1)", "> 1", "at least 2 objects are tracked"),
+        ("count(lost(Other) < 1)", "< 1", "no object is tracked"),
+        # Someone's slowest moment is not a moment at which everyone is slow.
+        (
+            "greatest(least(speed(Other), 2 s))",
+            "< 500",
+            "the greatest least value over 2 s of the speed of anyone is under 5 px/s",
+        ),
+        ("mean(lost(A), 2 s)", ">= 500", "the share of the time that A is lost, over 2 s is at least 0.5"),
+    ],
+)
+def test_a_bound_on_an_extreme_is_said_of_some_or_all(expression, test, words):
+    atom = "m(A,T,V)" if re.search(r"\bA\b", expression) else "m(T,V)"
+    rules = rules_of(f'{TIMED} assumes(measure(m),"{expression}"). happens(e,T) :- {atom}, V {test}.')
+    assert describe(rules) == [f"e happens when {words}."]
+
+
+@pytest.mark.parametrize("expression", ["least(speed(Other))", "least(distance(One,Other))", "count(lost(Other) < 1)"])
+def test_a_claim_about_several_objects_is_denied_as_a_whole(expression):
+    rules = rules_of(
+        f'{TIMED} assumes(measure(m),"{expression}"). low(T) :- m(T,V), V < 2. happens(e,T) :- time(T), not low(T).'
+    )
+    assert describe(rules)[0].startswith("e happens when it is not so that (")
 
 
 def test_a_notebook_shows_the_sentences_and_the_logic():

@@ -16,6 +16,7 @@ from hyster_ilp.explanation.quantities import (
     values_in,
 )
 from hyster_ilp.explanation.spans import THE_EVENTS_TIME, span_of
+from hyster_ilp.explanation.wording.claims import Bound, claim
 from hyster_ilp.explanation.wording.idioms import ORDERINGS, as_circle, how_far, nearness
 from hyster_ilp.explanation.wording.naming import RELATION_WORDS, TIME_WORDS, TIMES, is_bookkeeping, listed
 from hyster_ilp.explanation.wording.operators import OperatorWords, deciding_step
@@ -38,6 +39,8 @@ from hyster_ilp.space.measures.expression import VARIABLES
 
 _OWN_WORDS = (TIMES, ("in_region", 3), ("named", 2))  # built in as logic, but not spelled out
 _ROOTS = {"squared speed": "speed", "squared distance": "distance"}
+# With one of these words, putting "not" after "is" would not deny the whole.
+_MORE_THAN_ONE_CLAIM = re.compile(r"\b(not|either|or|time|holds?|happens?|someone|everyone|pair|objects? is)\b")
 _OF_NOTHING: dict[Term, str] = {
     Fn("#inf"): "minus infinity",
     Fn("#sup"): "infinity",
@@ -117,14 +120,21 @@ class Words(OperatorWords):
                 unit, (x, y) = self.units.of_term(circle.axes[0]), map(self.quantity, circle.axes)
                 centre = ", ".join(self.value(own, unit) for own in circle.centre)
                 return f"({x}, {y}) is {how_far(operator, unit.text(circle.radius))} ({centre})"
-            case Fn(name, (_, *subjects)) if quantities_in(left):
+            case Fn(name) if quantities_in(left):
                 if isinstance(measure := self.clauses.measures.get(name[1:]), DefinedMeasure):
-                    names = dict(zip(VARIABLES, map(self.object, subjects), strict=False))
-                    is_plain = self.clauses.rules.assumptions.scale(measure.name) == 1
-                    rank = number if isinstance(number := self.resolved(right), int) and is_plain else None
-                    words = nearness(measure.expression, names, operator, bound, rank)
-                    return words and words + self._time_of(left)
+                    return self._of_expression(measure, left, operator, right)
         return ""
+
+    def _of_expression(self, measure: DefinedMeasure, left: Fn, operator: str, right: Term) -> str:
+        names = dict(zip(VARIABLES, map(self.object, left.args[1:]), strict=False))
+        bound, when = self.value(right, self.units.of_term(left)), self._time_of(left)
+        scale = self.clauses.rules.assumptions.scale(measure.name)
+        number = found if isinstance(found := self.resolved(right), int) else None
+        if words := nearness(measure.expression, names, operator, bound, number if scale == 1 else None):
+            return words + when
+        if when or number is None:  # a time at the end of a claim would seem to belong to its window
+            return ""
+        return claim(measure.expression, names, Bound(operator, bound, number / scale))
 
     def _wait(self, term: Term) -> tuple[str, str] | None:
         """For the difference between the event's time and another, that one's name and which way it lies."""
@@ -250,7 +260,7 @@ class Words(OperatorWords):
         conditions = listed(self.conditions(tuple(item for item in body if not (others and _is_view(item)))))
         if others:
             yield f"there is no other object {' or '.join(map(self.term, others))} for which {conditions}"
-        elif conditions.count(" is ") == 1 and not re.search(r"\b(not|either|time|holds?|happens?)\b", conditions):
+        elif conditions.count(" is ") == 1 and not _MORE_THAN_ONE_CLAIM.search(conditions):
             yield conditions.replace(" is ", " is not ")
         else:
             yield f"it is not so that ({conditions})" if conditions else "never"

@@ -36,7 +36,7 @@ class Point:
     is_named: bool = False
 
     def __getitem__(self, keypoint: str) -> "Point":
-        return replace(self, keypoint=keypoint)
+        return Point(self.owner, keypoint, self.is_named)
 
     def __str__(self) -> str:
         owner = quoted(self.owner) if self.is_named else self.owner

@@ -6,6 +6,7 @@ a value for each pair, and not one for each triple.
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -89,7 +90,7 @@ class Extreme(OverOthers):
     def _free(self) -> tuple[Point, ...]:
         return (ONE, OTHER) if ONE.owner in self.operand.variables else (OTHER,)
 
-    @property
+    @cached_property
     def mentions(self) -> frozenset[Point]:
         return frozenset(point for point in self.operand.mentions if point.centre not in self._free)
 
@@ -163,9 +164,15 @@ class Count(OverOthers):
     def __str__(self) -> str:
         return f"count({self.operand} {self.comparison} {repr(float(self.bound)).removesuffix('.0')})"
 
+    @property
+    def who_is_counted(self) -> str:
+        """`tracked` or `in view`, if it asks no more than that. Otherwise empty."""
+        is_head_count = self.operand == Lost((OTHER,)) and self.bound == 1
+        return {"<": "tracked", "<=": "in view"}.get(self.comparison, "") if is_head_count else ""
+
     def phrase(self, names: Names) -> str:
-        if self.operand == Lost((OTHER,)) and self.bound == 1 and self.comparison in ("<", "<="):
-            return f"the number of those {'that are tracked' if self.comparison == '<' else 'in view'}"
+        if self.who_is_counted:
+            return f"the number of those that are {self.who_is_counted}"
         operand = self.operand.phrase({**names, OTHER.owner: "the other"})
         return f"the number of others for which {operand} is {COMPARISONS[self.comparison][1]} {self.bound:g}"
 

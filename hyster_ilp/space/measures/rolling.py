@@ -104,14 +104,15 @@ class Rolling(Expression):
     last: Duration | None = None
 
     def __post_init__(self) -> None:
-        first, last = self._offsets
+        first, last = self.offsets
         if first.amount * last.amount and first.in_seconds != last.in_seconds:
             raise Malformed("a window's two ends are both in steps or both in seconds")
         if first.amount > last.amount or not (self.last or self.window.amount > 0):
             raise Malformed(f"the window {self._window_phrase} is empty")
 
     @property
-    def _offsets(self) -> tuple[Duration, Duration]:
+    def offsets(self) -> tuple[Duration, Duration]:
+        """Of the window's first and last time from T."""
         if self.last:
             return self.window, self.last
         half = self.window.amount / 2 if self.window.in_seconds else self.window.amount // 2
@@ -135,7 +136,7 @@ class Rolling(Expression):
 
     @property
     def reach(self) -> Reach:
-        return self.operand.reach.widened(*self._offsets)
+        return self.operand.reach.widened(*self.offsets)
 
     def values(self, cells: Cells) -> Floats:
         """Cells are not cut into pieces here, since each piece would compute the blocks that they share again."""
@@ -147,7 +148,7 @@ class Rolling(Expression):
             return self._along(series, cells)
         # A window is cut to about the scene's length: to a power of two, so that most scenes still share one.
         furthest = 2 ** np.ceil(np.log2(cells.samples.steps + 1)).astype(np.int64)
-        bounds = [np.clip(cells.in_steps(offset, self), -furthest, furthest) for offset in self._offsets]
+        bounds = [np.clip(cells.in_steps(offset, self), -furthest, furthest) for offset in self.offsets]
         windows, window_of_scene = np.unique(bounds, axis=1, return_inverse=True)
         window = np.where(cells.in_scene, window_of_scene.take(cells.scene), -1)
         for index, (first, last) in enumerate(windows.T.tolist()):
@@ -160,7 +161,7 @@ class Rolling(Expression):
         """The same for cells that are all in this one series, as those of a long recording are, with less to sort."""
         furthest = 2 ** math.ceil(math.log2(len(series) + 1))
         first, last = (
-            min(max(int(cells.in_steps(own, self)[cells.scene[0]]), -furthest), furthest) for own in self._offsets
+            min(max(int(cells.in_steps(own, self)[cells.scene[0]]), -furthest), furthest) for own in self.offsets
         )
         length = last - first + 1
         before = -(min(first, 0) // length) * length
