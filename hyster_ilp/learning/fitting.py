@@ -1,6 +1,7 @@
 """What the native learner does: gather rules of each form, choose one, and say if it is not to be trusted."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from hyster_ilp.base.errors import warn
 from hyster_ilp.learning.choice import Candidate, NoRule, choose
@@ -15,6 +16,7 @@ from hyster_ilp.scoring.matching import Score
 Form = Callable[[Problem, SearchSettings, int, Sequence[Candidate]], list[Candidate]]
 FORMS: list[tuple[str, Form]] = [("scorecard", scorecards), ("clauses", clauses)]
 _POOR = 0.5  # F1: below this a rule makes more than two mistakes for each hit
+_SAMPLING_ERROR = 0.02  # of F1: the usual gap between the search's own count and the rule's
 
 
 def fit(problem: Problem, settings: SearchSettings, folds: int, form: str = "auto") -> Hypothesis:
@@ -28,6 +30,16 @@ def fit(problem: Problem, settings: SearchSettings, folds: int, form: str = "aut
     if not candidates:
         raise reason
     return choose(candidates, len(task.positives), settings.conditions, settings.miss_weight).hypothesis
+
+
+def with_unseen_alarms(found: Hypothesis, on_own_labels: Score) -> Hypothesis:
+    """A search on a sample can miss false alarms, and so can its cross-validation. Running the rule shows them."""
+    checked, searched = found.cross_validated, found.chosen.fitted
+    if checked is None or on_own_labels.f1 > searched.f1 - _SAMPLING_ERROR:
+        return found
+    run, expected = (own.false_alarms / max(own.hits + own.misses, 1) for own in (on_own_labels, searched))
+    unseen = round(max(run - expected, 0) * (checked.hits + checked.misses))
+    return replace(found, cross_validated=checked._replace(false_alarms=checked.false_alarms + unseen))
 
 
 def warn_if_weak(event: str, found: Hypothesis, on_own_labels: Score) -> None:

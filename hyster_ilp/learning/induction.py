@@ -12,7 +12,7 @@ from hyster_ilp.learning.bias.modes import Modes
 from hyster_ilp.learning.direction import with_direction
 from hyster_ilp.learning.engines.external import External, pass_over
 from hyster_ilp.learning.exclusion import in_order_of_precedence
-from hyster_ilp.learning.fitting import warn_if_weak
+from hyster_ilp.learning.fitting import warn_if_weak, with_unseen_alarms
 from hyster_ilp.learning.hypothesis import Hypothesis
 from hyster_ilp.learning.learner import Learner
 from hyster_ilp.learning.native import Native
@@ -58,13 +58,14 @@ def induce(
 
     detected = engine.detect(tasks[0].scenes, rules)
     scores = {task.event: task.score(detected) for task in tasks}
-    for event, hypothesis in hypotheses.items() if isinstance(learner, Native) else ():
-        warn_if_weak(event, hypothesis, scores[event])
+    for event in hypotheses if isinstance(learner, Native) else ():
+        hypotheses[event] = with_unseen_alarms(hypotheses[event], scores[event])
+        warn_if_weak(event, hypotheses[event], scores[event])
     text = [stated.text()]
     if background:
         text.append(f"% ---- Background\n\n{as_source(background, given.constants, given.declared)}")
-    for (task, hypothesis), section in zip(solved, sections, strict=True):
-        text.append(_heading(task, learner, hypothesis, scores[task.event]))
+    for task, section in zip(tasks, sections, strict=True):
+        text.append(_heading(task, learner, hypotheses[task.event], scores[task.event]))
         text.append(Assumptions(section.assumptions).text() + as_source(section.statements, section.constants, ()))
     return Learned("\n".join(text), rules, hypotheses, scores)
 

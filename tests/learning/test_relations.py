@@ -19,7 +19,7 @@ from hyster_ilp.learning.native import Native
 from hyster_ilp.scene.events import LABELLED, Event
 from hyster_ilp.scene.scene import Clock, Scene
 from tests.helpers import rules_of, scene_of
-from tests.learning.planting import labels_from, wandering
+from tests.learning.planting import labels_from, lasting, wandering
 from tests.learning.test_scorecards import recordings
 
 QUICK = Settings(learner=Native(folds=0))
@@ -158,7 +158,8 @@ def game(number):
     random = np.random.default_rng(number)
     places = random.uniform(0, 40, (12, 1, 2)) + random.normal(0, 0.05, (12, 70, 2)).cumsum(axis=1)
     (one, other), thrown = random.choice(12, 2, replace=False).tolist(), int(random.integers(12, 20))
-    share = np.clip((np.arange(70) - thrown) / random.integers(15, 40), 0, 1)[:, None]
+    caught = thrown + int(random.integers(15, 40))
+    share = np.clip((np.arange(70) - thrown) / (caught - thrown), 0, 1)[:, None]
     ball = places[one] * (1 - share) + places[other] * share + 0.2
     paths = {f"p{player}": list(map(tuple, path)) for player, path in enumerate(places)} | {
         "ball": list(map(tuple, ball))
@@ -167,6 +168,9 @@ def game(number):
     labels = [
         Event(scene.name, LABELLED, "", "", 0, 69),
         Event(scene.name, "pass", f"p{one}", f"p{other}", thrown, thrown),
+        Event(scene.name, "flight", f"p{one}", f"p{other}", thrown, caught),
+        Event(scene.name, "throw", f"p{one}", "", thrown, thrown),
+        Event(scene.name, "catch", f"p{other}", "", caught, caught),
     ]
     return replace(scene, clock=replace(scene.clock, fps=10)), labels
 
@@ -177,6 +181,39 @@ def test_sub_events_are_invented_for_a_pass():
     assert "next_event(pass_to(B),T," in learned.logic
     true = [own for each in true for own in each]
     assert jobs.score_events(jobs.detect(unseen, learned.rules), true, unseen, learned.rules)["pass"].f1 >= 0.85
+
+
+@pytest.mark.parametrize(
+    ("others", "first", "second"), [(["throw", "catch"], "throw", "catch"), ([], "flight_by", "flight_to")]
+)
+def test_a_bout_of_a_pair_in_a_crowd_runs_from_one_event_to_the_next(others, first, second):
+    (seen, labels), (unseen, true) = (zip(*map(game, numbers), strict=True) for numbers in (range(40), range(40, 60)))
+    learned = jobs.learn(seen, [own for each in labels for own in each], [*others, "flight"], settings=QUICK)
+    assert f"last_event({first}(A),T," in learned.logic
+    assert f"next_event({second}(B),T," in learned.logic
+    assert learned.hypotheses["flight"].chosen.fitted == learned.scores["flight"]
+    true = [own for each in true for own in each]
+    assert jobs.score_events(jobs.detect(unseen, learned.rules), true, unseen, learned.rules)["flight"].f1 >= 0.85
+
+
+@pytest.mark.parametrize(("form", "least"), [("scorecard", 0.9), ("auto", 0.99)])
+def test_a_pair_in_a_crowd_is_measured_against_the_ball(form, least):
+    scenes = [game(number)[0] for number in range(12)]
+    near = "on(A,B,T) :- distance(A,ball,T,D), D < 6000, distance(B,ball,T,E), E < 15000, A != B."
+    settings = Settings(learner=Native(folds=0, form=form, conditions=2))
+    learned = jobs.learn(scenes, labels_from(near + lasting("A,B"), scenes), ["e"], settings=settings)
+    assert ("earns(e(A,B),1," in learned.logic) == (form == "scorecard")
+    assert learned.scores["e"].f1 > least
+
+
+def test_one_message_names_every_event_with_no_rule():
+    scenes, labels = zip(*map(game, range(12)), strict=True)
+    random = np.random.default_rng(0)
+    labels = [own for each in labels for own in each]
+    for event, start in (("hum", 5), ("sigh", 40)):  # they never overlap, so one would have to yield to the other
+        labels += [Event(own.name, event, f"p{random.integers(12)}", "", start, start + 9) for own in scenes[:2]]
+    with pytest.raises(HysterError, match=r"(?s)for hum.*for sigh.*Rules were found for throw\. "):
+        jobs.learn(scenes, labels, ["hum", "throw", "sigh"])
 
 
 def test_with_a_lookahead_rules_on_other_events_need_no_later_tracks():

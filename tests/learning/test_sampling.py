@@ -5,11 +5,15 @@ from functools import cache
 import numpy as np
 import pytest
 
+from hyster_ilp.learning.fitting import with_unseen_alarms
+from hyster_ilp.learning.hypothesis import Hypothesis, Option
+from hyster_ilp.learning.relations.coverage import Coverage
 from hyster_ilp.learning.relations.targets import target_for
 from hyster_ilp.learning.relations.world import World
 from hyster_ilp.learning.task import make_task
 from hyster_ilp.logic.rule_file import RuleFile
 from hyster_ilp.scene.events import Event
+from hyster_ilp.scoring.matching import Score
 from hyster_ilp.space import Samples
 from tests.helpers import scene_of
 
@@ -51,3 +55,25 @@ def test_a_condition_that_goes_on_holding_does_not_start_anew_with_each_stretch_
     is_counted = sample.onsets(some_gaps > 0) & (sample.weight > 0) & (sample.examples.time > 0)
     assert is_counted.any()
     assert some_gaps[is_counted].max() < 0.2  # each is a real passing, and no pair that was far apart already
+
+
+def test_a_rule_from_a_thin_sample_is_scored_on_a_fuller_one():
+    task, world, _ = crowd()
+    coverage = Coverage(world, gaps(10_000)[0])
+    assert len(coverage.for_scoring.target.examples) > 5 * len(coverage.target.examples)
+    whole = Coverage(world, target_for(task, world, most=10**9))
+    assert whole.for_scoring is whole
+
+
+@pytest.mark.parametrize(
+    ("on_own_labels", "checked"),
+    [
+        (Score(900, 1100, 100), Score(80, 115, 20)),  # one more for each label than the search saw
+        (Score(900, 120, 100), Score(80, 15, 20)),
+        (Score(500, 50, 500), Score(80, 15, 20)),
+    ],
+)
+def test_false_alarms_that_a_sample_hid_count_against_the_held_out_score(on_own_labels, checked):
+    searched = Option("clauses", 2, Score(90, 10, 10), Score(80, 15, 20), is_chosen=True)
+    found = Hypothesis((), cross_validated=searched.cross_validated, options=(searched,))
+    assert with_unseen_alarms(found, on_own_labels).cross_validated == checked

@@ -4,7 +4,6 @@ A *theme* is an expression about one object, A, or about two, A and B. What it b
 labels name: where they name nobody, `pace(A.nose)` becomes the least and the greatest such pace among those in view.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -13,6 +12,7 @@ from itertools import combinations, combinations_with_replacement
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats
+from hyster_ilp.learning.cast import outstanding_names, usual_names
 from hyster_ilp.scene.scene import Scene, body_parts, region_names
 from hyster_ilp.space.measures import MEASURES, ONE, OTHER, A, B, Expression, build, called, numeric_columns
 from hyster_ilp.space.measures.others import Count
@@ -37,7 +37,7 @@ _OF_TWO = (
 _MAIN_KEYPOINTS = 4  # every pair of these is measured from the start; other pairs only once a relative helps
 _MOST_FOR_ALL_PAIRS = 12  # keypoints
 _MOST_VALUES = 8  # of one attribute. More are identifiers
-_MOST_NAMED = 2  # where more objects than this keep their names, the names are a tracker's and mean nothing
+_MOST_NAMED = 2  # more than this are a group whose members all have names
 _ROWS_SAMPLED, _SCENES_SAMPLED = 200, 50  # to learn the shape of the body
 
 
@@ -90,7 +90,7 @@ class Vocabulary:
 
     def _of_columns(self) -> Iterator[Expression]:
         yield from (build.column(A, name) for name in numeric_columns(self._scenes) if self._all_have(name))
-        values: dict[str, set[str]] = {NAME: set(self._lasting_names) if self._objects else set()}
+        values: dict[str, set[str]] = {NAME: set(usual_names(self._scenes)) if self._objects else set()}
         for scene in self._sample:
             for name in (*scene.attributes, *scene.states):
                 values.setdefault(name, set()).update(scene.attributes.get(name, ()), scene.states.get(name, ()))
@@ -124,12 +124,9 @@ class Vocabulary:
             return [theme]
         is_pair, named = "B" in theme.variables, list(map(called, self._named))
         if self._objects == 2:
-            swapped = theme.renamed({A: B, B: A})
-            if theme.symmetric:
-                return [theme]
-            return (
-                [build.lesser(theme, swapped), build.greater(theme, swapped)] if self._symmetric else [theme, swapped]
-            )
+            if not is_pair:
+                return [*self._both_ways(theme), *(theme.renamed({A: name}) for name in named)]
+            return [own for other in (B, *named) for own in self._both_ways(theme.renamed({B: other}))]
         if self._objects == 1 and is_pair:
             ways = [theme] if theme.symmetric else [theme, theme.renamed({A: B, B: A})]
             nearest = [build.least(way.renamed({B: OTHER})) for way in ways]
@@ -143,16 +140,18 @@ class Vocabulary:
         has_one_value = self._most_objects == 1 or (self._most_objects == 2 and theme.symmetric)
         return [*of_named, build.least(anyone), *([] if has_one_value else [build.greatest(anyone)])]
 
-    @cached_property
-    def _lasting_names(self) -> list[str]:
-        """Those of the objects that are in most scenes. A bare number is a tracker's id."""
-        counts = Counter(name for scene in self._scenes for name in scene.objects if not name.isdecimal())
-        return sorted(name for name, count in counts.items() if 2 * count > len(self._scenes))
+    def _both_ways(self, measure: Expression) -> list[Expression]:
+        """For an event of a pair."""
+        if measure.symmetric:
+            return [measure]
+        ways = [measure, measure.renamed({A: B, B: A})]
+        return [build.lesser(*ways), build.greater(*ways)] if self._symmetric else ways
 
     @cached_property
     def _named(self) -> list[str]:
         """Objects that stand out from a crowd, as a ball does."""
-        return self._lasting_names if len(self._lasting_names) <= _MOST_NAMED < self._most_objects else []
+        names = outstanding_names(self._scenes)
+        return sorted(names) if len(names) <= _MOST_NAMED < self._most_objects else []
 
     # ---- The shape of the body
 

@@ -16,7 +16,7 @@ from hyster_ilp.learning.choice import FEW_LABELS, OUT_OF_TIME, NoRule, beats_gu
 from hyster_ilp.learning.hypothesis import Hypothesis, Option
 from hyster_ilp.learning.native import Native
 from hyster_ilp.learning.relations.forms import Cases
-from hyster_ilp.learning.relations.gates import tells_much
+from hyster_ilp.learning.relations.gates import event_gate, tells_much
 from hyster_ilp.learning.relations.happenings import Source, sources_of
 from hyster_ilp.learning.relations.invention import with_sub_events
 from hyster_ilp.learning.relations.kinds import KINDS, Allowed
@@ -61,21 +61,24 @@ class Agenda:
         self._sources: dict[str, list[Source]] = {}  # by the events' names in logic, like the rest
 
     def solve(self) -> dict[str, Solved]:
+        """It goes on past an event with no rule, so that one message can name them all."""
         refusals: dict[str, NoRule] = {}
         for number, task in enumerate(self._tasks):
             # Each event has an equal share of the time that is left.
             deadline = time.monotonic() + (self._deadline - time.monotonic()) / (len(self._tasks) - number)
+            yields_to = tuple(event for event in task.yields_to if event not in refusals)
             try:
-                self._solved[task.name] = self._learn(task, deadline)
+                self._solved[task.name] = self._learn(replace(task, yields_to=yields_to), deadline)
             except NoRule as refusal:
-                if any(task.event in own.yields_to for own in self._tasks):
-                    raise
-                refusals[task.name] = refusal
-        while self._improve():
+                refusals[task.event] = refusal
+        # It is too late to find a rule for an event that others should have yielded to.
+        while not any(task.excludes for task in self._tasks if task.event in refusals) and self._improve():
             pass
-        for name in refusals.keys() - self._solved.keys():
-            raise refusals[name]
-        return {task.event: (task, found) for task, found in self._solved.values()}
+        solved = {task.event: (task, found) for task, found in self._solved.values()}
+        if reasons := [str(refusal) for event, refusal in refusals.items() if event not in solved]:
+            advice = f"Rules were found for {', '.join(solved)}. Learn those alone to have them written."
+            raise NoRule("\n".join([*reasons, advice] if solved else reasons))
+        return solved
 
     def _learn(self, task: Task, deadline: float) -> Solved:
         if self._learner.form == "start_end":
@@ -169,6 +172,8 @@ class Agenda:
     def _may_be_relational(self, task: Task) -> bool:
         """A state of a whole scene of one or two animals is about no relation among them."""
         is_of_whole_scene = task.lasting and not task.objects and max(len(own.objects) for own in task.scenes) < 3
+        if task.lasting and self._learner.form == "scorecard":  # what lasts has cards of its own
+            return False
         has_labels = len(task.positives) >= _FEWEST_LABELS or self._has_links
         return bool(self._allowed.kinds) and has_labels and not task.lead and not is_of_whole_scene
 
@@ -213,6 +218,9 @@ class Agenda:
         return [own for name in names for own in self._source(name)]
 
     def _search(self, task: Task, widening: Widening) -> Rule | None:
+        if widening.is_slow_with_no_gate(task):
+            has_gate = event_gate(replace(task, symmetric=False), self._vocabulary, widening.sources)
+            return (None if has_gate else with_sub_events(task, widening)) or widening.best(task)
         rule = widening.best(task)
         # A pair from a crowd is seldom picked out at one moment. Elsewhere, inventing is a last resort.
         if f1(rule) < (_GOOD if widening.is_crowded else _POOR) and is_better(

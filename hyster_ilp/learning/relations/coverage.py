@@ -1,15 +1,17 @@
 """Where tests hold among a target's cells, and which further test would best tell some cells from others."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints, changes, greatest_in_runs
-from hyster_ilp.learning.relations.targets import Target
+from hyster_ilp.learning.relations.targets import Target, target_for
 from hyster_ilp.learning.relations.world import OTHER, Condition, Rows, Test, Values, World, joined
 
 Clause = frozenset[Test]
 _FEW_CONDITIONS = 64  # such as the neighbours of one
+_THIN, _FULLER = 4, 8  # cells that each sampled one stands for, and how many times as many then score a rule
 _ROWS_REMEMBERED = 2_000_000
 _POSITIVES_SCREENED, _NEGATIVES_SCREENED = 128, 640
 _SHARES_LOST = np.array([0, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8])  # of the positives, by each bound screened
@@ -26,9 +28,17 @@ def information(hits: Floats, alarms: Floats, prior: float) -> Floats:
 
 class Coverage:
     def __init__(self, world: World, target: Target) -> None:
-        self.world, self._all, self._cells = world, target.rows, len(target.examples)
+        self.world, self.target, self._all, self._cells = world, target, target.rows, len(target.examples)
         self._rows: dict[Clause, Rows] = {}
         self._rows_held = 0
+
+    @cached_property
+    def for_scoring(self) -> "Coverage":
+        """Of more cells, if these are a thin sample. A rule can be fitted around the few false alarms that one has."""
+        task, gate = self.target.task, self.target.gate
+        is_thin = self.target.examples.weight.max() > _THIN
+        fuller = target_for(task, self.world, gate, _FULLER * self._cells) if is_thin else None
+        return Coverage(self.world, fuller) if fuller else self
 
     def rows(self, clause: Clause) -> Rows:
         """With a row for each further object that fits, if the clause names one."""

@@ -21,9 +21,9 @@ class Cases:
     def tests(self) -> set[Test]:
         return set().union(*self.clauses)
 
-    def events(self, coverage: Coverage, target: Target) -> Bools:
+    def events(self, coverage: Coverage) -> Bools:
         fired = coverage.fired(self.clauses)
-        return target.onsets(fired) if self.at_onsets else fired
+        return coverage.target.onsets(fired) if self.at_onsets else fired
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,12 @@ class StartAndEnd:
     def tests(self) -> set[Test]:
         return self.start.tests | self.end.tests
 
-    def events(self, coverage: Coverage, target: Target) -> Bools:
+    def events(self, coverage: Coverage) -> Bools:
         """It is under way if it has started since it last ended. The end wins a tie."""
-        cell, ends = np.arange(len(target.follows)), self.end.events(coverage, target)
-        started = np.maximum.accumulate(np.where(self.start.events(coverage, target), cell, -1))
-        ended = np.maximum.accumulate(np.where(ends, cell, np.where(target.follows, -1, cell - 1)))
+        follows = coverage.target.follows
+        cell, ends = np.arange(len(follows)), self.end.events(coverage)
+        started = np.maximum.accumulate(np.where(self.start.events(coverage), cell, -1))
+        ended = np.maximum.accumulate(np.where(ends, cell, np.where(follows, -1, cell - 1)))
         return np.asarray(started > ended)
 
 
@@ -61,7 +62,8 @@ class Card:
         earned = (points * (world.strength(test.condition, rows) >= test.least) for test, points in self.lines)
         return np.asarray(sum(earned))
 
-    def events(self, coverage: Coverage, target: Target) -> Bools:
+    def events(self, coverage: Coverage) -> Bools:
+        target = coverage.target
         events = np.zeros(len(target.examples), dtype=bool)
         events[peaks(target, self.points(coverage.world, target), self.cut, self.reach, self.is_alone)] = True
         return events

@@ -10,13 +10,14 @@ import numpy as np
 from hyster_ilp.learning.relations.happenings import Happens, Source, sources_of
 from hyster_ilp.learning.relations.quantities import IsNamed
 from hyster_ilp.learning.relations.vocabulary import Vocabulary
-from hyster_ilp.learning.relations.world import PLACES, Condition, Rows, Test, roundest
+from hyster_ilp.learning.relations.world import PLACES, Condition, Quantity, Rows, Test, roundest
 from hyster_ilp.learning.task import Task
 
 _KEPT_BY_AN_EVENT = 0.6  # of the labels. An event that was itself learned misses some
 _KEPT_BY_A_NAME = 0.9
 _SHARES_NEAR = (0.08, 0.14, 0.22, 0.3)  # of all objects and times. Between each two, a radius is tried
 _SELDOM = 0.12
+_MIDWAY = 0.5  # through a bout, where the events at its ends are clear of it however they are timed
 _ROWS_SAMPLED = 20_000
 _SHIFTS = 4  # other times at which each label's objects are looked at
 
@@ -27,24 +28,36 @@ class Gate(NamedTuple):
     passing: float  # and of all objects and times
 
 
-def labelled_rows(task: Task, vocabulary: Vocabulary) -> Rows | None:
-    """The objects of each label, at its start."""
-    inside = {scene.name: scene.clock for scene in task.scenes}
-    labels = [own for own in task.positives if inside[own.scene].first <= own.start <= inside[own.scene].last]
-    starts = [own._replace(end=own.start) for own in labels]
-    return next((source.rows for source in sources_of(vocabulary.world, task.name, starts, lasts=False)), None)
+def labelled_rows(task: Task, vocabulary: Vocabulary, share: float = 0) -> Rows | None:
+    """The objects of each label, at its start or this share of the way to its end."""
+    clocks = {scene.name: scene.clock for scene in task.scenes}
+    moved = (own._replace(start=own.start + int(share * (own.end - own.start))) for own in task.positives)
+    labels = [own for own in moved if clocks[own.scene].first <= own.start <= clocks[own.scene].last]
+    return next((source.rows for source in sources_of(vocabulary.world, task.name, labels, lasts=False)), None)
 
 
 def event_gate(task: Task, vocabulary: Vocabulary, sources: Sequence[Source]) -> Test | None:
-    """That another event happens to one of the objects at the same time."""
-    reach = int(task.tolerance / task.scenes[0].clock.step)
-    flags = [own for own in vocabulary.of_events(sources) if isinstance(own, Happens) and own.arity == 1]
-    tests = [Test(Condition(own, PLACES[:1], True), 1) for own in flags if own.source.aspect != "during"]
+    """That another event happens to one of the objects at the same time.
+
+    For an event that lasts: that another is under way for one of them, or that its last or next one is theirs.
+    """
+    reach = 0 if task.lasting else int(task.tolerance / task.scenes[0].clock.step)
+    tests = [
+        Test(Condition(own, PLACES[:1], True), 1)
+        for own in vocabulary.of_events(sources)
+        if own.arity == 1 and _holds_for_a_while(own) == task.lasting
+    ]
     return _best(list(_gates(task, vocabulary, tests, reach)), _KEPT_BY_AN_EVENT)
 
 
+def _holds_for_a_while(quantity: Quantity) -> bool:
+    return not isinstance(quantity, Happens) or quantity.source.aspect == "during"
+
+
 def named_gate(task: Task, vocabulary: Vocabulary) -> Test | None:
-    """That an object is a named one, or is near one."""
+    """That an object is a named one, or is near one, at an instant."""
+    if task.lasting:
+        return None
     world, subject = vocabulary.world, PLACES[:1]
     tests = [Test(Condition(IsNamed(name), subject, True), 1) for name in vocabulary.named]
     sample = world.seen[:: len(world.seen) // _ROWS_SAMPLED + 1]
@@ -59,7 +72,7 @@ def named_gate(task: Task, vocabulary: Vocabulary) -> Test | None:
 def tells_order(task: Task, vocabulary: Vocabulary, gate: Test) -> bool:
     """Whether the other object of a labelled pair seldom passes the gate too."""
     (other,) = set(PLACES[:2]) - set(gate.condition.objects)
-    labelled, swapped = labelled_rows(task, vocabulary), gate.condition._replace(objects=(other,))
+    labelled, swapped = labelled_rows(task, vocabulary, _MIDWAY), gate.condition._replace(objects=(other,))
     return labelled is not None and bool(np.mean(vocabulary.world.strength(swapped, labelled) >= gate.least) < 1 / 2)
 
 
@@ -81,7 +94,7 @@ def tells_much(task: Task, vocabulary: Vocabulary, sources: Sequence[Source]) ->
 
 def _gates(task: Task, vocabulary: Vocabulary, tests: Sequence[Test], reach: int) -> Iterator[Gate]:
     world = vocabulary.world
-    if task.lasting or task.symmetric or not tests or (labelled := labelled_rows(task, vocabulary)) is None:
+    if task.symmetric or not tests or (labelled := labelled_rows(task, vocabulary, _MIDWAY)) is None:
         return
     sample = world.seen[:: len(world.seen) // _ROWS_SAMPLED + 1]
     for test in (own for own in tests if vocabulary.allows(own.condition)):

@@ -1,7 +1,8 @@
-"""Inventing sub-events for an instant of two objects, when no rule about one moment fits it.
+"""Inventing sub-events for an event of two objects, when no rule about one moment fits it.
 
 One object does something at the labelled time, and the other at a time that nobody labelled: the next or the last at
-which some measure of it stands out. Each part is learned as an event of one object, and the whole is built on them.
+which some measure of it stands out. In a bout, one does something at the start and the other at the end. Each part is
+learned as an event of one object, and the whole is built on them.
 """
 
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Ints
 from hyster_ilp.learning.relations.coverage import information
-from hyster_ilp.learning.relations.gates import labelled_rows
+from hyster_ilp.learning.relations.gates import labelled_rows, named_gate
 from hyster_ilp.learning.relations.happenings import Source, sources_of
 from hyster_ilp.learning.relations.rules import Rule
 from hyster_ilp.learning.relations.widening import Widening, f1
@@ -27,25 +28,33 @@ _LEAST_BITS = 1.0  # for each label: its object must be picked out at least twic
 
 
 def with_sub_events(task: Task, widening: Widening) -> Rule | None:
-    if task.lasting or len(task.objects) != 2 or not {"events", "next_last"} <= widening.vocabulary.kinds:
+    if len(task.objects) != 2 or not {"events", "next_last"} <= widening.vocabulary.kinds:
         return None
     for now, later in ((0, 1), (1, 0)):
-        labels = [Event.of(own.scene, "", [own.objects[now]], own.start, own.end) for own in task.positives]
-        first = widening.best_as_posed(_part(task, ("by", "to")[now], labels))
+        start = _part(task, now, [_instant(own, now, own.start) for own in task.positives])
+        end = [_instant(own, later, own.end) for own in task.positives]
+        # Most bouts are no hand-over, and searching shows that slowly. One is worth it if it begins at a named object.
+        if task.lasting and not named_gate(start, widening.vocabulary):
+            continue
+        first = widening.best_as_posed(start)
         if first is None or f1(first) < _WORTH_BUILDING_ON:
             continue
         on_first = widening.over(_sources(first))
-        if not (labels := _moments(task, widening, later)):
+        if not (labels := end if task.lasting else _moments(task, widening, later)):
             continue
-        second = on_first.best_as_posed(_part(task, ("by", "to")[later], labels))
+        second = on_first.best_as_posed(_part(task, later, labels))
         if second and (whole := on_first.over(_sources(second)).best_as_posed(replace(task, symmetric=False))):
             return whole.resting_on([first, second])
     return None
 
 
-def _part(task: Task, role: str, labels: Events) -> Task:
+def _instant(label: Event, place: int, frame: int) -> Event:
+    return Event.of(label.scene, "", [label.objects[place]], frame, frame)
+
+
+def _part(task: Task, place: int, labels: Events) -> Task:
     """`pass_by` is about the first object of a pass, and `pass_to` about the second."""
-    taken, name = {own.event for own in task.labels}, f"{task.name}_{role}"
+    taken, name = {own.event for own in task.labels}, f"{task.name}_{('by', 'to')[place]}"
     while name in taken:
         name += "_part"
     coded = [own for own in task.labels if own.event == LABELLED]

@@ -19,7 +19,6 @@ from hyster_ilp.learning.task import Task
 from hyster_ilp.learning.writing.names import Names
 from hyster_ilp.logic.rule_file import RuleFile
 from hyster_ilp.scene.events import Event, Events
-from hyster_ilp.scoring.folds import folds_of
 from hyster_ilp.scoring.matching import Score
 
 Search = Callable[[Target], Form | None]
@@ -28,11 +27,14 @@ Search = Callable[[Target], Form | None]
 @dataclass(frozen=True, eq=False, repr=False)
 class Rule:
     shape: Form
-    target: Target
     coverage: Coverage
     search: Search  # that found it
     invented: tuple["Rule", ...] = ()  # the sub-events that it rests on
     was_cut_short: bool = False  # by the time limit
+
+    @property
+    def target(self) -> Target:
+        return self.coverage.target
 
     @property
     def task(self) -> Task:
@@ -40,7 +42,8 @@ class Rule:
 
     @cached_property
     def fitted(self) -> Score:
-        return self.target.score(self.shape.events(self.coverage, self.target))
+        scoring = self.coverage.for_scoring
+        return scoring.target.score(self.shape.events(scoring))
 
     @property
     def tests(self) -> set[Test]:
@@ -81,7 +84,7 @@ class Rule:
         if target.is_sampled:
             target = target_for(task, coverage.world, target.gate, most=np.iinfo(np.int64).max) or target
             coverage = Coverage(coverage.world, target)
-        cells, examples = np.flatnonzero(self.shape.events(coverage, target)), target.examples
+        cells, examples = np.flatnonzero(self.shape.events(coverage)), target.examples
         names, events = coverage.world.samples.names, []
         for scene, step, *tracks in zip(
             *(own[cells].tolist() for own in (examples.scene, examples.time, *examples.tracks)), strict=True
@@ -92,15 +95,15 @@ class Rule:
 
     def held_out(self, folds: int, deadline: float) -> Score | None:
         """Each fold is detected by what the same search finds in the others. None if the time runs out."""
-        target, examples = self.target, self.target.examples
-        fold = folds_of(examples.scene, examples.time, np.where(target.positive, examples.label, -1), folds)
-        events = np.zeros(len(examples), dtype=bool)
+        scoring = self.coverage.for_scoring
+        learned_in, scored_in = (own.folds(folds) for own in (self.target, scoring.target))
+        events = np.zeros(len(scored_in), dtype=bool)
         for held in reporting(range(folds), "Cross-validating", folds):
-            if shape := self.search(target.only(fold != held)):
-                events |= shape.events(self.coverage, target) & (fold == held)
+            if shape := self.search(self.target.only(learned_in != held)):
+                events |= shape.events(scoring) & (scored_in == held)
             if time.monotonic() > deadline:
                 return None
-        return target.score(events)
+        return scoring.target.score(events)
 
     def resting_on(self, invented: "list[Rule]") -> "Rule":
         """Of these sub-events, with those that it needs."""

@@ -10,6 +10,7 @@ from hyster_ilp.learning.relations.world import PLACES, Rows, Test, World
 from hyster_ilp.learning.table.cells import stretches_in_view
 from hyster_ilp.learning.table.examples import Examples, count_labels, examples_among
 from hyster_ilp.learning.task import Task
+from hyster_ilp.scoring.folds import folds_of
 from hyster_ilp.scoring.matching import Score
 
 MOST_CELLS = 200_000  # past this, stretches with no label are sampled
@@ -52,6 +53,11 @@ class Target:
 
     def onsets(self, fired: Bools) -> Bools:
         return fired & ~(self.suppresses & np.roll(fired, 1))
+
+    def folds(self, count: int) -> Ints:
+        """The fold of each cell."""
+        examples = self.examples
+        return folds_of(examples.scene, examples.time, np.where(self.positive, examples.label, -1), count)
 
     def only(self, cells: Bools) -> "Target":
         return replace(self, positive=self.positive & cells, weight=self.weight * cells)

@@ -11,6 +11,7 @@ import numpy as np
 
 from hyster_ilp.learning.bias.language import LONGEST_REACH, language_of
 from hyster_ilp.learning.bias.modes import ANY_ATTRIBUTE
+from hyster_ilp.learning.cast import outstanding_names
 from hyster_ilp.learning.hypothesis import OBJECTS, T, V
 from hyster_ilp.learning.lookahead import allowance
 from hyster_ilp.learning.measures.moments import around_a_moment
@@ -43,7 +44,6 @@ from hyster_ilp.space.measures.primitives import have_altitude
 _OF_ONE = ("speed", "acceleration", "speed_gain", "turn")
 _OF_TWO = ("distance", "closing_speed", "parting_speed", "relative_speed", "approach_speed", "course_difference")
 _TO_NAMED = ("distance", "relative_speed", "parting_speed", "approach_speed")
-_MOST_NAMED = 3  # where more objects keep their names, a name is taken only if no other is like it
 _MOST_VALUES = 8  # of one attribute. More are identifiers
 _MOST_ATTRIBUTES, _MOST_COLUMNS = 32, 12  # and of numeric columns. The table's learner sifts more
 _LARGEST_COUNT = 8
@@ -260,13 +260,7 @@ class Vocabulary:
 
     @cached_property
     def named(self) -> list[str]:
-        """Objects that most scenes have, as they have a ball. `p7` and `h14` only number a crowd."""
-        scenes = self._task.scenes
-        counts = Counter(name for scene in scenes for name in scene.objects)
-        stems = Counter(name.rstrip("0123456789)") for name in counts)
-        usual = [name for name, count in counts.most_common() if 2 * count > len(scenes) and not name.isdecimal()]
-        alone = [name for name in usual if stems[name.rstrip("0123456789)")] == 1 and name[1:]]
-        return (usual if len(usual) <= _MOST_NAMED else alone)[:_MOST_NAMED] if self._cast > 2 else []
+        return outstanding_names(self._task.scenes) if self._cast > 2 else []
 
     @property
     def of_one_object(self) -> list[Quantity]:

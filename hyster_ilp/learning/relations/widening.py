@@ -24,7 +24,7 @@ from hyster_ilp.learning.search.settings import SearchSettings
 from hyster_ilp.learning.task import Task
 
 EXACT = 0.99  # F1, past which there is nothing to look for
-_NEARLY_EXACT, _TELLING = 0.93, 0.6  # likewise
+_NEARLY_EXACT, _GOOD, _TELLING = 0.93, 0.8, 0.6  # likewise
 _MORE_THAN_UNORDERED = 0.75  # a directed rule gets 2/3 where labels give a pair in no particular order
 _CROWD = 10  # objects in view, past which only those that pass a gate are looked at
 _FEWER_ERRORS = 0.8  # a rule from a wider language is taken only if it leaves at most this share of them
@@ -38,7 +38,7 @@ class Widening:
         self.vocabulary, self.sources, self._form, self._deadline = vocabulary, sources, form, deadline
         self._settings = settings if "cases" in vocabulary.kinds else replace(settings, max_clauses=1)
         self.plain: Rule | None = None  # the best rule with no relations
-        self.is_crowded = False  # whether a named object picked the candidates from a crowd
+        self.is_crowded = False  # whether a gate picked the candidates from a crowd
 
     def over(self, sources: Sequence[Source]) -> "Widening":
         """The same, with further events to build on."""
@@ -48,6 +48,10 @@ class Widening:
         vocabulary = copy(self.vocabulary)
         vocabulary.kinds -= {kind}
         return Widening(vocabulary, self.sources, self._settings, self._form, self._deadline)
+
+    def is_slow_with_no_gate(self, task: Task) -> bool:
+        """Whether it lasts, and could be about any pair of a crowd."""
+        return task.lasting and len(task.objects) > 1 and self.vocabulary.world.samples.most_in_view > _CROWD
 
     def best(self, task: Task) -> Rule | None:
         """With the order of a pair settled as direction.py does it."""
@@ -87,6 +91,10 @@ class Widening:
         if with_event := event_gate(task, vocabulary, self.sources):
             for rule in self._clauses(task, with_event):
                 yield rule
+                if self.is_slow_with_no_gate(task) and f1(rule) >= _GOOD:
+                    self.is_crowded = True
+                    yield self._one_clause(task)  # in case the gate only goes along with what defines the event
+                    return
                 # What such a rule gets wrong is mostly what the other events' rules do.
                 if (
                     rule
@@ -106,19 +114,26 @@ class Widening:
         elif is_crowded and (len(task.objects) < 2 or self._form == "clauses"):
             yield from self._clauses(task, near_named)
 
+    def _coverage(self, task: Task, gate: Test | None) -> Coverage | None:
+        world = self.vocabulary.world
+        most = MOST_CELLS * _CROWD // max(world.samples.most_in_view, _CROWD)  # each may ask about all the others
+        return Coverage(world, target) if (target := target_for(task, world, gate, most)) else None
+
+    def _one_clause(self, task: Task) -> Rule | None:
+        """A quick search with no gate, for an event that lasts."""
+        if not (coverage := self._coverage(task, None)):
+            return None
+        quick = Widening(
+            self.vocabulary, (), replace(self._settings, max_clauses=1, beam=1), self._form, self._deadline
+        )
+        return _found(
+            coverage, partial(quick._cases, coverage, self.vocabulary.wide(coverage.target.head, ()), [False])
+        )
+
     def _clauses(self, task: Task, gate: Test | None) -> Iterator[Rule | None]:
-        vocabulary, samples = self.vocabulary, self.vocabulary.world.samples
-        most = MOST_CELLS * _CROWD // max(samples.most_in_view, _CROWD)  # each may ask about all the others
-        if (self._form == "scorecard" and gate is None) or not (
-            target := target_for(task, vocabulary.world, gate, most)
-        ):
+        if (self._form == "scorecard" and gate is None) or not (coverage := self._coverage(task, gate)):
             return
-        coverage = Coverage(vocabulary.world, target)
-
-        def found(search: Search) -> Rule | None:
-            shape = search(target)
-            return Rule(shape, target, coverage, search) if shape else None
-
+        vocabulary, target, found = self.vocabulary, coverage.target, partial(_found, coverage)
         if self._form == "start_end":
             yield found(partial(self._start_and_end, coverage, vocabulary.wide(target.head, self.sources)))
             return
@@ -133,7 +148,7 @@ class Widening:
             )
         wide = vocabulary.wide(target.head, self.sources)
         yield found(partial(self._cases, coverage, wide, decodings))
-        if task.lasting and "start_end" in vocabulary.kinds:
+        if task.lasting and gate is None and "start_end" in vocabulary.kinds:
             yield found(partial(self._start_and_end, coverage, wide))
         if linked := vocabulary.with_other(target.head, self.sources):
             yield found(partial(self._cases, coverage, [*wide, *linked], decodings))
@@ -142,8 +157,7 @@ class Widening:
         """Clauses over the card's own conditions."""
         lines = sorted(card.shape.tests, key=order_of)
         sides = dict.fromkeys(test.condition._replace(is_high=is_high) for test in lines for is_high in (True, False))
-        search = partial(self._cases, card.coverage, list(sides), [True, False])
-        return Rule(shape, card.target, card.coverage, search) if (shape := search(card.target)) else None
+        return _found(card.coverage, partial(self._cases, card.coverage, list(sides), [True, False]))
 
     def _cases(
         self, coverage: Coverage, conditions: Sequence[Condition], decodings: Sequence[bool], target: Target
@@ -174,8 +188,11 @@ class Widening:
         if task.symmetric:
             conditions = list(filter(is_the_same_in_either_order, conditions))
         cards = CardSearch(world, target, conditions, self._settings)
-        search = partial(cards.run, deadline=self._deadline)
-        return Rule(card, target, Coverage(world, target), search) if (card := search(target)) else None
+        return _found(Coverage(world, target), partial(cards.run, deadline=self._deadline))
+
+
+def _found(coverage: Coverage, search: Search) -> Rule | None:
+    return Rule(shape, coverage, search) if (shape := search(coverage.target)) else None
 
 
 def f1(rule: Rule | None) -> float:
