@@ -198,6 +198,7 @@ def test_common_relations_have_short_words(body, words):
             "< 500",
             "in every pair the distance between one's nose and the other is under 0.5 px",
         ),
+        ("least(distance(A,Other))", ">= 500", "the distance between A and everyone else is at least 0.5 px"),
         ("lesser(speed(A),speed(ball))", "< 500", "the speed of A or the speed of ball is under 5 px/s"),
         ("lesser(speed(A),speed(ball))", "> 500", "the speed of A and the speed of ball are both over 5 px/s"),
         ("greatest(lost(A.nose), 2 s)", "< 500", "all the time within 1 s A's nose is tracked"),

@@ -196,6 +196,17 @@ def test_a_bout_of_a_pair_in_a_crowd_runs_from_one_event_to_the_next(others, fir
     assert jobs.score_events(jobs.detect(unseen, learned.rules), true, unseen, learned.rules)["flight"].f1 >= 0.85
 
 
+def test_whose_turn_it_is_and_how_soon_is_one_condition():
+    scenes, labels = zip(*map(game, range(20)), strict=True)
+    labels = [own for each in labels for own in each]
+    labels += [
+        own._replace(event="ready", start=own.start - 8, end=own.end - 1) for own in labels if own.event == "catch"
+    ]
+    learned = jobs.learn(scenes, labels, ["catch", "ready"], settings=QUICK)
+    assert learned.logic.count("next_event(catch(A),T,") == 1
+    assert learned.hypotheses["ready"].chosen.fitted == learned.scores["ready"]
+
+
 @pytest.mark.parametrize(("form", "least"), [("scorecard", 0.9), ("auto", 0.99)])
 def test_a_pair_in_a_crowd_is_measured_against_the_ball(form, least):
     scenes = [game(number)[0] for number in range(12)]

@@ -10,6 +10,8 @@ from hyster_ilp.learning.hypothesis import Hypothesis, Option
 from hyster_ilp.learning.relations.coverage import Coverage
 from hyster_ilp.learning.relations.targets import target_for
 from hyster_ilp.learning.relations.world import World
+from hyster_ilp.learning.table.cells import stretches_in_view
+from hyster_ilp.learning.table.sampling import chances
 from hyster_ilp.learning.task import make_task
 from hyster_ilp.logic.rule_file import RuleFile
 from hyster_ilp.scene.events import Event
@@ -48,6 +50,17 @@ def test_pairs_that_are_as_near_as_labelled_ones_are_kept_in_preference():
     is_near = np.abs(some_gaps) < NEAR
     assert is_near.mean() > 3 * (np.abs(all_gaps) < NEAR).mean()
     assert sample.weight[is_near].sum() == pytest.approx(whole.weight[np.abs(all_gaps) < NEAR].sum(), rel=0.25)
+
+
+def test_objects_that_come_as_near_to_the_ball_as_labelled_ones_are_kept_in_preference():
+    """The ball visits players 0 to 3 in turn, of whom only the first is labelled."""
+    paths = {f"p{number}": [10.0 * number] * 200 for number in range(40)}
+    samples = Samples([scene_of(paths | {"ball": np.repeat([0.0, 10, 20, 30], 50).tolist()})])
+    stretches = stretches_in_view(samples, 1, False)
+    names = np.array(samples.names)[stretches.tracks[0]]
+    chance = chances(samples, stretches, names == "p0", 0.2)
+    assert set(names[chance == 1]) == {"ball", "p0", "p1", "p2", "p3"}
+    assert chance[names != "p0"].mean() == pytest.approx(0.2)
 
 
 def test_a_condition_that_goes_on_holding_does_not_start_anew_with_each_stretch_of_a_sample():

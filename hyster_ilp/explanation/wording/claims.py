@@ -41,8 +41,14 @@ def claim(expression: Expression, names: Names, bound: Bound) -> str:
         case Rolling("least" | "greatest" as extreme, operand):
             how = "at some time" if bound.is_met_by_any(extreme) else "all the time"
             return f"{how} {_window(expression)} {claim(operand, names, bound)}"
-        case Extreme(operand, extreme) if not expression.mentions and not any(map(_is_nested, operand.walk())):
-            return _of_anyone(operand, bound, bound.is_met_by_any(extreme))
+        case Extreme(operand, extreme) if not any(map(_is_nested, operand.walk())):
+            is_any = bound.is_met_by_any(extreme)
+            if ONE.owner in operand.variables:
+                inner = claim(operand, {**names, ONE.owner: "one", OTHER.owner: "the other"}, bound)
+                return f"in {'some' if is_any else 'every'} pair {inner}"
+            who = ("someone" if is_any else "everyone") + " else" * bool(expression.mentions)
+            first, _, rest = claim(operand, {**names, OTHER.owner: who}, bound).partition(who)
+            return first + who + rest.replace(f"{who}'s", "its").replace(who, "it")
         case Combined("lesser" | "greater" as extreme, left, right):
             both = left.phrase(names), right.phrase(names), _predicate(bound)
             return ("{} or {} is {}" if bound.is_met_by_any(extreme) else "{} and {} are both {}").format(*both)
@@ -62,15 +68,6 @@ def _predicate(bound: Bound) -> str:
 def _is_nested(expression: Expression) -> bool:
     """Whether it ranges over objects or times of its own, which would come before the word "someone"."""
     return isinstance(expression, Extreme | Count | Rolling)
-
-
-def _of_anyone(operand: Expression, bound: Bound, is_any: bool) -> str:
-    if ONE.owner in operand.variables:
-        inner = claim(operand, {ONE.owner: "one", OTHER.owner: "the other"}, bound)
-        return f"in {'some' if is_any else 'every'} pair {inner}"
-    who = "someone" if is_any else "everyone"
-    first, _, rest = claim(operand, {OTHER.owner: who}, bound).partition(who)
-    return first + who + rest.replace(f"{who}'s", "its").replace(who, "it")
 
 
 def _how_many(bound: Bound) -> str:

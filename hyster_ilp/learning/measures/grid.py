@@ -13,6 +13,7 @@ import numpy as np
 
 from hyster_ilp.base.arrays import Bools, Floats, Ints, changes, ranges
 from hyster_ilp.learning.table.cells import Stretches, stretches_in_view
+from hyster_ilp.learning.table.sampling import chances
 from hyster_ilp.learning.task import Task
 from hyster_ilp.scene.events import coded_stretches
 from hyster_ilp.scene.scene import Scene, body_parts
@@ -80,7 +81,7 @@ def build_grid(tasks: Sequence[Task], samples: Samples, margin: int) -> Grid:
     starts, ends = (line.of(pieces.binding, time) for time in (pieces.first, pieces.last))
     labelled_steps = {event: _covered(own, ends + 1) - _covered(own, starts) for event, own in bouts.items()}
     counts = -(-pieces.lengths // stride)
-    weights = _sampled(counts, list(labelled_steps.values()))
+    weights = _sampled(samples, pieces, counts, list(labelled_steps.values()))
     kept = np.flatnonzero(weights)
 
     piece, index = ranges(np.full(len(kept), -margin * per_row), (counts[kept] + 2 * margin) * per_row)
@@ -127,10 +128,11 @@ def _spans(stretches: Stretches, gap: int) -> Stretches:
     return stretches.take(np.flatnonzero(opens))._replace(last=stretches.last[np.roll(opens, -1)])
 
 
-def _sampled(rows: Ints, labelled_steps: Sequence[Ints]) -> Floats:
+def _sampled(samples: Samples, pieces: Stretches, rows: Ints, labelled_steps: Sequence[Ints]) -> Floats:
     """A weight for each piece, which is 0 for those left out. Each event has its own room, so a rare one keeps all."""
     room = MOST_ROWS * (1 - _UNLABELLED_SHARE) / len(labelled_steps)
-    chance = np.full(len(rows), min(MOST_ROWS * _UNLABELLED_SHARE / rows.sum(), 1) if rows.sum() > MOST_ROWS else 1.0)
+    share = MOST_ROWS * _UNLABELLED_SHARE / rows.sum() if rows.sum() > MOST_ROWS else 1
+    chance = chances(samples, pieces, np.any(labelled_steps, axis=0), share)
     for has_label in (own > 0 for own in labelled_steps):
         chance[has_label] = np.maximum(chance[has_label], min(room / max(rows[has_label].sum(), 1), 1))
     return np.asarray((np.random.default_rng(0).random(len(rows)) < chance) / chance)

@@ -36,6 +36,7 @@ from hyster_ilp.space import Samples
 Solved = tuple[Task, Hypothesis]
 _GOOD, _POOR, _FAIR = 0.9, 0.7, 0.5  # F1
 _NEEDS_NO_CARD, _WORTH_A_CARD = 0.8, 0.05  # held-out F1: of clauses for an instant, and what a card must add to it
+_CLEARLY_BETTER = 0.03  # in held-out F1
 _FAR_FEWER_ERRORS = 0.5  # of those of a rule with no relations. A wide language always fits a little better, by luck
 _FEWER_ERRORS = 0.8  # which is enough for a rule that is shorter too
 _FEWEST_LABELS = 2 * FEW_LABELS  # with fewer, something in so wide a language fits by chance
@@ -136,6 +137,11 @@ class Agenda:
             and (_cannot_be_luck(rule) or _held_out(checked(rule)) >= _held_out(rival[1]))
         ):
             return self._taken(rule, checked(rule))
+        # A card fits more numbers, which flatters it. So a rule may also beat one on held-out labels alone.
+        if rule and rival[1].card and rival[1].cross_validated and rule.size <= 2 * rival[1].size:
+            needed = _held_out(rival[1]) + _CLEARLY_BETTER
+            if f1(rule) >= needed and _held_out(checked(rule)) >= needed:
+                return self._taken(rule, checked(rule))
         return rival
 
     def _as_start_and_end(self, task: Task, deadline: float) -> Solved:

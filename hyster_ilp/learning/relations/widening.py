@@ -123,12 +123,13 @@ class Widening:
         """A quick search with no gate, for an event that lasts."""
         if not (coverage := self._coverage(task, None)):
             return None
-        quick = Widening(
-            self.vocabulary, (), replace(self._settings, max_clauses=1, beam=1), self._form, self._deadline
-        )
-        return _found(
-            coverage, partial(quick._cases, coverage, self.vocabulary.wide(coverage.target.head, ()), [False])
-        )
+        conditions = self.vocabulary.wide(coverage.target.head, ())
+        return _found(coverage, partial(self._narrowed()._cases, coverage, conditions, [False]))
+
+    def _narrowed(self) -> "Widening":
+        """The same, with a search for one clause from one start."""
+        settings = replace(self._settings, max_clauses=1, beam=1)
+        return Widening(self.vocabulary, self.sources, settings, self._form, self._deadline)
 
     def _clauses(self, task: Task, gate: Test | None) -> Iterator[Rule | None]:
         if (self._form == "scorecard" and gate is None) or not (coverage := self._coverage(task, gate)):
@@ -151,7 +152,9 @@ class Widening:
         if task.lasting and gate is None and "start_end" in vocabulary.kinds:
             yield found(partial(self._start_and_end, coverage, wide))
         if linked := vocabulary.with_other(target.head, self.sources):
-            yield found(partial(self._cases, coverage, [*wide, *linked], decodings))
+            # A further object multiplies the rows by the crowd, and whatever is measured among others does so again.
+            searcher = self._narrowed() if vocabulary.world.samples.most_in_view > _CROWD else self
+            yield found(partial(searcher._cases, coverage, [*wide, *linked], decodings))
 
     def _from_card(self, card: Rule) -> Rule | None:
         """Clauses over the card's own conditions."""

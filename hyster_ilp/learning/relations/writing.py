@@ -99,10 +99,13 @@ class _Writer:
         return [[Literal(way), Compare(A, "<", B)] for way in (one_way, with_terms(one_way, {A: B, B: A}))]
 
     def _behind_gate(self, clause: Clause) -> Clause:
-        gate = self._gate
-        if gate is None or any(own.condition == gate.condition and own.least >= gate.least for own in clause):
-            return clause
-        return clause | {gate}
+        return clause if self._gate is None or any(map(self._implies_gate, clause)) else clause | {self._gate}
+
+    def _implies_gate(self, test: Test) -> bool:
+        """Any bound on the wait for someone's turn says that it is their turn."""
+        if (gate := self._gate) and gate.condition.quantity.kind == "next_last":
+            return test.condition._replace(is_high=True) == gate.condition
+        return gate is not None and test.condition == gate.condition and test.least >= gate.least
 
     def _body(self, tests: Iterable[Test], is_bound: bool = False) -> list[Item]:
         """With what the search takes for granted: that the objects are in view, and are different."""
@@ -116,7 +119,7 @@ class _Writer:
         apart += [set(head)] * is_bound
         in_view: list[Term] = [Var(name) for name in names if name not in seen]
         in_view += [body.anything()] * (not names and not is_bound)
-        gates = [own for own in tests if own == self._gate]  # first, since it narrows most
+        gates = list(filter(self._implies_gate, tests))  # first, since it narrows most
         return [
             *(item for test in gates for item in self._items(body, test)),
             *(Literal(Fn("on_camera", (own, T))) for own in in_view),
