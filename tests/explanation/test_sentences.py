@@ -117,6 +117,10 @@ SIGN = "sign(A,T) :- speed(A,T,S), S > 500."
             "e(A) happens when the speed of A is over 0.5 units/step, the color of A is red, and the first condition "
             "does not hold 1 step earlier.",
         ),
+        (
+            "some_go(T) :- happens(go(_),T). happens(e(A),T) :- on_camera(A,T), not some_go(T).",
+            "e(A) happens when A is in view and go(anyone) does not happen.",
+        ),
         ("happens(bell,3).", "bell happens at 3 steps after the start."),
     ],
 )

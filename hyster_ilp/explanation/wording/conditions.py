@@ -262,6 +262,8 @@ class Words(OperatorWords):
             yield f"there is no other object {' or '.join(map(self.term, others))} for which {conditions}"
         elif conditions.count(" is ") == 1 and not _MORE_THAN_ONE_CLAIM.search(conditions):
             yield conditions.replace(" is ", " is not ")
+        elif event := re.fullmatch(r"(\S+) happens", conditions):
+            yield f"{event[1]} does not happen"
         else:
             yield f"it is not so that ({conditions})" if conditions else "never"
 
