@@ -276,3 +276,14 @@ def test_a_search_space_past_the_limit_is_refused(tmp_path):
     )
     with pytest.raises(HysterError, match="at most 100 steps"):
         jobs.learn(wandering(0), labels_from(NOISY, wandering(0)), ["e"], modes=tmp_path / "modes.pl")
+
+
+def test_an_attribute_that_only_tells_tracks_apart_is_not_offered():
+    scenes = [
+        replace(own, attributes={**own.attributes, "tag": tuple(f"{own.name}{name}" for name in own.objects)})
+        for own in wandering(0)
+    ]
+    task = make_task("e", scenes, [Event("s0", "e", "a", "", 3, 3)], parse_rule_file("", ""), [], 0, False)
+    offered = {mode.atom.name for mode in Problem(task).language.modes}
+    assert "color" in offered
+    assert "tag" not in offered

@@ -1,6 +1,5 @@
 """Filling in what decides which thing is measured: a mode's relation, attribute, parts and named objects."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -8,6 +7,7 @@ from itertools import islice, product
 
 from hyster_ilp.learning.bias.modes import ANY_ATTRIBUTE, NAMED, TIME, Mode, place
 from hyster_ilp.learning.bias.relevance import relevant
+from hyster_ilp.learning.cast import is_identifier, usual_names
 from hyster_ilp.learning.task import Task
 from hyster_ilp.logic.relation_checks import Cast, check_applies, spelt_relation
 from hyster_ilp.logic.relations import RelationAtom
@@ -30,9 +30,8 @@ class Choices:
 
     @cached_property
     def named(self) -> list[Term]:
-        """Objects that are in most scenes under one name. A bare number is a tracker's id, and means nothing."""
-        counts = Counter(as_term(name) for scene in self._task.scenes for name in scene.objects)
-        usual = [name for name, count in counts.most_common() if 2 * count > len(self._task.scenes)]
+        """Objects that are in most scenes under one name."""
+        usual = map(as_term, usual_names(self._task.scenes))
         return [*islice((name for name in usual if isinstance(name, Fn)), _MOST_NAMED)]
 
     def of(self, mode: Mode) -> list[Mode]:
@@ -59,10 +58,12 @@ class Choices:
         ]
 
     def _attributes(self, subject: Term) -> Iterator[Fn]:
-        columns = attribute_columns(self._task.scenes)
-        single = {name: own for name, own in columns.items() if not has_several(self._task.scenes, own)}
+        scenes, columns = self._task.scenes, attribute_columns(self._task.scenes)
+        single = {
+            name: own for name, own in columns.items() if not (has_several(scenes, own) or is_identifier(scenes, own))
+        }
         for name in relevant(self._task, single):
-            changes = any(columns[name] in scene.states for scene in self._task.scenes)
+            changes = any(columns[name] in scene.states for scene in scenes)
             yield Fn(name, (subject, *[TIME] * changes, place("#", name)))
 
     def _relations(self, asked: RelationAtom, where: str) -> Iterator[RelationAtom]:
