@@ -73,9 +73,9 @@ def test_a_condition_that_goes_on_holding_does_not_start_anew_with_each_stretch_
 def test_a_rule_from_a_thin_sample_is_scored_on_a_fuller_one():
     task, world, _ = crowd()
     coverage = Coverage(world, gaps(10_000)[0])
-    assert len(coverage.for_scoring.target.examples) > 5 * len(coverage.target.examples)
+    assert len(coverage.for_scoring().target.examples) > 5 * len(coverage.target.examples)
     whole = Coverage(world, target_for(task, world, most=10**9))
-    assert whole.for_scoring is whole
+    assert whole.for_scoring() is whole
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """Where tests hold among a target's cells, and which further test would best tell some cells from others."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -32,9 +31,11 @@ class Coverage:
         self._rows: dict[Clause, Rows] = {}
         self._rows_held = 0
 
-    @cached_property
     def for_scoring(self) -> "Coverage":
-        """Of more cells, if these are a thin sample. A rule can be fitted around the few false alarms that one has."""
+        """Of more cells, if these are a thin sample: a rule can be fitted around the few false alarms that one has.
+
+        It is large and quick to make, so it is not kept.
+        """
         task, gate = self.target.task, self.target.gate
         is_thin = self.target.examples.weight.max() > _THIN
         fuller = target_for(task, self.world, gate, _FULLER * self._cells) if is_thin else None

@@ -42,7 +42,7 @@ class Rule:
 
     @cached_property
     def fitted(self) -> Score:
-        scoring = self.coverage.for_scoring
+        scoring = self.coverage.for_scoring()
         return scoring.target.score(self.shape.events(scoring))
 
     @property
@@ -95,7 +95,7 @@ class Rule:
 
     def held_out(self, folds: int, deadline: float) -> Score | None:
         """Each fold is detected by what the same search finds in the others. None if the time runs out."""
-        scoring = self.coverage.for_scoring
+        scoring = self.coverage.for_scoring()
         learned_in, scored_in = (own.folds(folds) for own in (self.target, scoring.target))
         events = np.zeros(len(scored_in), dtype=bool)
         for held in reporting(range(folds), "Cross-validating", folds):
