@@ -217,6 +217,18 @@ def test_a_pair_in_a_crowd_is_measured_against_the_ball(form, least):
     assert learned.scores["e"].f1 > least
 
 
+def test_a_pair_at_the_ball_that_is_labelled_in_no_order_gets_a_symmetric_rule():
+    scenes, random = [game(number)[0] for number in range(8)], np.random.default_rng(0)
+    both_near = "on(A,B,T) :- distance(A,ball,T,D), D < 7000, distance(B,ball,T,E), E < 7000, A < B."
+    labels = [
+        own._replace(object=own.other, other=own.object) if random.random() < 0.5 else own
+        for own in labels_from(both_near + lasting("A,B"), scenes)
+    ]
+    learned = jobs.learn(scenes, labels, ["e"], settings=QUICK)
+    assert learned.rules.is_symmetric("e")
+    assert learned.scores["e"].f1 > 0.98
+
+
 def test_one_message_names_every_event_with_no_rule():
     scenes, labels = zip(*map(game, range(12)), strict=True)
     random = np.random.default_rng(0)

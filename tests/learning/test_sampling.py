@@ -78,6 +78,14 @@ def test_a_rule_from_a_thin_sample_is_scored_on_a_fuller_one():
     assert whole.for_scoring() is whole
 
 
+def test_a_fuller_sample_is_cut_into_the_folds_of_the_thin_one():
+    thin, fuller = gaps(10_000)[0], gaps(80_000)[0]
+    own, others = thin.folds(3, fuller.examples)
+    fold_at = dict(zip(thin.examples.time.tolist(), own.tolist(), strict=True))
+    assert set(own) == {0, 1, 2}
+    assert all(fold_at.get(time, fold) == fold for time, fold in zip(fuller.examples.time, others, strict=True))
+
+
 @pytest.mark.parametrize(
     ("on_own_labels", "checked"),
     [

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from hyster_ilp.base.errors import HysterError, warn
 from hyster_ilp.learning.choice import FEW_LABELS, OUT_OF_TIME, NoRule, beats_guessing
+from hyster_ilp.learning.direction import ORDER_CAN_BE_TOLD
 from hyster_ilp.learning.hypothesis import Hypothesis, Option
 from hyster_ilp.learning.native import Native
 from hyster_ilp.learning.relations.forms import Cases
@@ -177,9 +178,9 @@ class Agenda:
 
     def _may_be_relational(self, task: Task) -> bool:
         """A state of a whole scene of one or two animals is about no relation among them."""
-        is_of_whole_scene = task.lasting and not task.objects and max(len(own.objects) for own in task.scenes) < 3
-        if task.lasting and self._learner.form == "scorecard":  # what lasts has cards of its own
+        if task.lasting and self._learner.form == "scorecard":  # those are the table's learner's
             return False
+        is_of_whole_scene = task.lasting and not task.objects and max(len(own.objects) for own in task.scenes) < 3
         has_labels = len(task.positives) >= _FEWEST_LABELS or self._has_links
         return bool(self._allowed.kinds) and has_labels and not task.lead and not is_of_whole_scene
 
@@ -224,9 +225,13 @@ class Agenda:
         return [own for name in names for own in self._source(name)]
 
     def _search(self, task: Task, widening: Widening) -> Rule | None:
-        if widening.is_slow_with_no_gate(task):
-            has_gate = event_gate(replace(task, symmetric=False), self._vocabulary, widening.sources)
-            return (None if has_gate else with_sub_events(task, widening)) or widening.best(task)
+        if widening.is_slow_with_no_gate(task):  # invented events can give it one, so they come first
+            has_gate = event_gate(task, self._vocabulary, widening.sources)
+            invented = None if has_gate else with_sub_events(task, widening)
+            if f1(invented) >= ORDER_CAN_BE_TOLD:  # then no rule that is let off the order could be far enough ahead
+                return invented
+            rule = widening.best(task)
+            return invented if is_better(invented, rule) else rule
         rule = widening.best(task)
         # A pair from a crowd is seldom picked out at one moment. Elsewhere, inventing is a last resort.
         if f1(rule) < (_GOOD if widening.is_crowded else _POOR) and is_better(

@@ -96,7 +96,7 @@ class Rule:
     def held_out(self, folds: int, deadline: float) -> Score | None:
         """Each fold is detected by what the same search finds in the others. None if the time runs out."""
         scoring = self.coverage.for_scoring()
-        learned_in, scored_in = (own.folds(folds) for own in (self.target, scoring.target))
+        learned_in, scored_in = self.target.folds(folds, scoring.target.examples)
         events = np.zeros(len(scored_in), dtype=bool)
         for held in reporting(range(folds), "Cross-validating", folds):
             if shape := self.search(self.target.only(learned_in != held)):

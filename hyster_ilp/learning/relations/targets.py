@@ -54,10 +54,12 @@ class Target:
     def onsets(self, fired: Bools) -> Bools:
         return fired & ~(self.suppresses & np.roll(fired, 1))
 
-    def folds(self, count: int) -> Ints:
-        """The fold of each cell."""
-        examples = self.examples
-        return folds_of(examples.scene, examples.time, np.where(self.positive, examples.label, -1), count)
+    def folds(self, count: int, others: Examples) -> list[Ints]:
+        """The fold of each cell, and then that of each of some other cells of the same scenes."""
+        own = self.examples
+        label = np.append(np.where(self.positive, own.label, -1), np.full(len(others), -1))
+        fold = folds_of(np.append(own.scene, others.scene), np.append(own.time, others.time), label, count)
+        return np.split(fold, [len(own)])
 
     def only(self, cells: Bools) -> "Target":
         return replace(self, positive=self.positive & cells, weight=self.weight * cells)

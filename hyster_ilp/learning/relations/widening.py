@@ -25,7 +25,6 @@ from hyster_ilp.learning.task import Task
 
 EXACT = 0.99  # F1, past which there is nothing to look for
 _NEARLY_EXACT, _GOOD, _TELLING = 0.93, 0.8, 0.6  # likewise
-_MORE_THAN_UNORDERED = 0.75  # a directed rule gets 2/3 where labels give a pair in no particular order
 _CROWD = 10  # objects in view, past which only those that pass a gate are looked at
 _FEWER_ERRORS = 0.8  # a rule from a wider language is taken only if it leaves at most this share of them
 _WORTH_A_TEST, _LABELS_FOR_A_TEST = 0.002, 0.7  # what a test must gain: in F1, and in labels, of which some are wrong
@@ -63,7 +62,7 @@ class Widening:
             return self.best_as_posed(directed)
         needed = AS_GOOD if is_in_name_order(task) else ORDER_CAN_BE_TOLD
         first = self.best_as_posed(either if is_in_name_order(task) else directed)
-        if first and f1(first) >= (_TELLING if first.task.symmetric else _MORE_THAN_UNORDERED):
+        if first and f1(first) >= (_TELLING if first.task.symmetric else ORDER_CAN_BE_TOLD):
             return first
         second = self.best_as_posed(directed if is_in_name_order(task) else either)
         one_way, both = (second, first) if is_in_name_order(task) else (first, second)
