@@ -23,7 +23,7 @@ from hyster_ilp.learning.relations.invention import with_sub_events
 from hyster_ilp.learning.relations.kinds import KINDS, Allowed
 from hyster_ilp.learning.relations.rules import Rule
 from hyster_ilp.learning.relations.vocabulary import Vocabulary
-from hyster_ilp.learning.relations.widening import EXACT, Widening, f1, is_better
+from hyster_ilp.learning.relations.widening import EXACT, Widening, f1, is_better, merit
 from hyster_ilp.learning.relations.world import World
 from hyster_ilp.learning.search.settings import LEAST_TIME
 from hyster_ilp.learning.task import Task, with_fewer_scenes
@@ -228,7 +228,7 @@ class Agenda:
         if widening.is_slow_with_no_gate(task):  # invented events can give it one, so they come first
             has_gate = event_gate(task, self._vocabulary, widening.sources)
             invented = None if has_gate else with_sub_events(task, widening)
-            if f1(invented) >= ORDER_CAN_BE_TOLD:  # then no rule that is let off the order could be far enough ahead
+            if f1(invented) >= ORDER_CAN_BE_TOLD and merit(invented) >= _FAIR:  # directed, and not by luck
                 return invented
             rule = widening.best(task)
             return invented if is_better(invented, rule) else rule

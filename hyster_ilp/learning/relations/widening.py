@@ -62,11 +62,11 @@ class Widening:
             return self.best_as_posed(directed)
         needed = AS_GOOD if is_in_name_order(task) else ORDER_CAN_BE_TOLD
         first = self.best_as_posed(either if is_in_name_order(task) else directed)
-        if first and f1(first) >= (_TELLING if first.task.symmetric else ORDER_CAN_BE_TOLD):
+        if first and (f1(first) >= _TELLING if first.task.symmetric else merit(first) >= ORDER_CAN_BE_TOLD):
             return first
         second = self.best_as_posed(directed if is_in_name_order(task) else either)
         one_way, both = (second, first) if is_in_name_order(task) else (first, second)
-        return both if f1(one_way) < needed * f1(both) else one_way
+        return both if both and merit(one_way) < needed * merit(both) else one_way
 
     def best_as_posed(self, task: Task) -> Rule | None:
         best = None
@@ -201,11 +201,16 @@ def f1(rule: Rule | None) -> float:
     return rule.fitted.f1 if rule else 0
 
 
+def merit(rule: Rule | None) -> float:
+    """Its F1, less what so many tests could gain by luck."""
+    if rule is None:
+        return -np.inf
+    return f1(rule) - rule.size * max(_WORTH_A_TEST, _LABELS_FOR_A_TEST / len(rule.task.positives))
+
+
 def is_better(rule: Rule | None, rival: Rule | None) -> bool:
     """A longer rule must earn its length."""
     if rule is None or rival is None:
         return rule is not None
     is_wider = bool(rule.kinds - rival.kinds) and rule.size >= rival.size and rule.form == rival.form
-    price = max(_WORTH_A_TEST, _LABELS_FOR_A_TEST / len(rule.task.positives))
-    errors, theirs = (1 - f1(own) + price * own.size for own in (rule, rival))
-    return errors < theirs * (_FEWER_ERRORS if is_wider else 1)
+    return 1 - merit(rule) < (1 - merit(rival)) * (_FEWER_ERRORS if is_wider else 1)
