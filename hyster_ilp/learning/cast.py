@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from hyster_ilp.scene.scene import Scene
 
 _MOST_NAMED = 3  # where more objects keep their names, a name is taken only if no other is like it
-_FEW_VALUES = 8  # of an attribute. So few are kinds of object, however rare each is
+FEW_VALUES = 8  # of an attribute. So few are kinds of object, however rare each is; more may be identifiers
 
 
 def usual_names(scenes: Sequence[Scene]) -> list[str]:
@@ -16,16 +16,16 @@ def usual_names(scenes: Sequence[Scene]) -> list[str]:
 
 
 def outstanding_names(scenes: Sequence[Scene]) -> list[str]:
-    """Of those, the ones that stand out, as `ball` does. `p7` and `h14` only number a crowd."""
+    """The usual names that stand out, as `ball` does. `p7` and `h14` only number a crowd."""
     stems, usual = Counter(map(_stem, {name for scene in scenes for name in scene.objects})), usual_names(scenes)
     alone = [name for name in usual if stems[_stem(name)] == 1 and name[1:]]
     return (usual if len(usual) <= _MOST_NAMED else alone)[:_MOST_NAMED]
 
 
 def is_identifier(scenes: Sequence[Scene], attribute: str) -> bool:
-    """Whether it has nearly as many values as there are objects. A rule about one would pick out a track."""
+    """Whether its values are many, and over half as many as the objects. A rule about one would pick out a track."""
     values = [value for scene in scenes for value in scene.attributes.get(attribute, ()) if value]
-    return len(set(values)) > max(_FEW_VALUES, len(values) / 2)
+    return len(set(values)) > max(FEW_VALUES, len(values) / 2)
 
 
 def _stem(name: str) -> str:

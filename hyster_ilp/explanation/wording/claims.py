@@ -1,4 +1,4 @@
-"""What a bound on an expression claims: that the least of some values is low, for example, says that one of them is.
+"""Words for a bound on an expression. "The least speed is under 5" is said as "someone's speed is under 5".
 
 The words for "some" and "all" come in the order of the operators, since another order would claim something else.
 """
@@ -11,7 +11,7 @@ from hyster_ilp.base.errors import counted
 from hyster_ilp.explanation.wording.naming import RELATION_WORDS
 from hyster_ilp.space.measures.arithmetic import Combined
 from hyster_ilp.space.measures.expression import ONE, OTHER, Expression, Names
-from hyster_ilp.space.measures.others import Count, Extreme
+from hyster_ilp.space.measures.others import Count, Extreme, named_once
 from hyster_ilp.space.measures.primitives import Lost, State
 from hyster_ilp.space.measures.rolling import Rolling
 
@@ -47,8 +47,7 @@ def claim(expression: Expression, names: Names, bound: Bound) -> str:
                 inner = claim(operand, {**names, ONE.owner: "one", OTHER.owner: "the other"}, bound)
                 return f"in {'some' if is_any else 'every'} pair {inner}"
             who = ("someone" if is_any else "everyone") + " else" * bool(expression.mentions)
-            first, _, rest = claim(operand, {**names, OTHER.owner: who}, bound).partition(who)
-            return first + who + rest.replace(f"{who}'s", "its").replace(who, "it")
+            return named_once(claim(operand, {**names, OTHER.owner: who}, bound), who)
         case Combined("lesser" | "greater" as extreme, left, right):
             both = left.phrase(names), right.phrase(names), _predicate(bound)
             return ("{} or {} is {}" if bound.is_met_by_any(extreme) else "{} and {} are both {}").format(*both)

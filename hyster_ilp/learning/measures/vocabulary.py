@@ -12,7 +12,7 @@ from itertools import combinations, combinations_with_replacement
 import numpy as np
 
 from hyster_ilp.base.arrays import Floats
-from hyster_ilp.learning.cast import outstanding_names, usual_names
+from hyster_ilp.learning.cast import FEW_VALUES, outstanding_names, usual_names
 from hyster_ilp.scene.scene import Scene, body_parts, region_names
 from hyster_ilp.space.measures import MEASURES, ONE, OTHER, A, B, Expression, build, called, numeric_columns
 from hyster_ilp.space.measures.others import Count
@@ -36,7 +36,6 @@ _OF_TWO = (
 )
 _MAIN_KEYPOINTS = 4  # every pair of these is measured from the start; other pairs only once a relative helps
 _MOST_FOR_ALL_PAIRS = 12  # keypoints
-_MOST_VALUES = 8  # of one attribute. More are identifiers
 _MOST_NAMED = 2  # more than this are a group whose members all have names
 _ROWS_SAMPLED, _SCENES_SAMPLED = 200, 50  # to learn the shape of the body
 
@@ -95,7 +94,7 @@ class Vocabulary:
             for name in (*scene.attributes, *scene.states):
                 values.setdefault(name, set()).update(scene.attributes.get(name, ()), scene.states.get(name, ()))
         for name, known in sorted(values.items()):
-            if 1 < len(known := known - {""}) <= _MOST_VALUES:
+            if 1 < len(known := known - {""}) <= FEW_VALUES:
                 yield from (build.state(A, name, str(value)) for value in sorted(known, key=str))
 
     def _all_have(self, column: str) -> bool:

@@ -178,7 +178,7 @@ class Agenda:
 
     def _may_be_relational(self, task: Task) -> bool:
         """A state of a whole scene of one or two animals is about no relation among them."""
-        if task.lasting and self._learner.form == "scorecard":  # those are the table's learner's
+        if task.lasting and self._learner.form == "scorecard":  # the table's learner makes the cards for bouts
             return False
         is_of_whole_scene = task.lasting and not task.objects and max(len(own.objects) for own in task.scenes) < 3
         has_labels = len(task.positives) >= _FEWEST_LABELS or self._has_links

@@ -32,9 +32,9 @@ class Coverage:
         self._rows_held = 0
 
     def for_scoring(self) -> "Coverage":
-        """Of more cells, if these are a thin sample: a rule can be fitted around the few false alarms that one has.
+        """The cells to score a rule on: these, or a fuller sample if these are a thin one.
 
-        It is large and quick to make, so it is not kept.
+        A search can fit a rule around the few false alarms in a thin sample. The fuller one is large, and is not kept.
         """
         task, gate = self.target.task, self.target.gate
         is_thin = self.target.examples.weight.max() > _THIN

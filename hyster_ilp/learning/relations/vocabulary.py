@@ -11,7 +11,7 @@ import numpy as np
 
 from hyster_ilp.learning.bias.language import LONGEST_REACH, language_of
 from hyster_ilp.learning.bias.modes import ANY_ATTRIBUTE
-from hyster_ilp.learning.cast import outstanding_names
+from hyster_ilp.learning.cast import FEW_VALUES, outstanding_names
 from hyster_ilp.learning.hypothesis import OBJECTS, T, V
 from hyster_ilp.learning.lookahead import allowance
 from hyster_ilp.learning.measures.moments import around_a_moment
@@ -44,7 +44,6 @@ from hyster_ilp.space.measures.primitives import have_altitude
 _OF_ONE = ("speed", "acceleration", "speed_gain", "turn")
 _OF_TWO = ("distance", "closing_speed", "parting_speed", "relative_speed", "approach_speed", "course_difference")
 _TO_NAMED = ("distance", "relative_speed", "parting_speed", "approach_speed")
-_MOST_VALUES = 8  # of one attribute. More are identifiers
 _MOST_ATTRIBUTES, _MOST_COLUMNS = 32, 12  # and of numeric columns. The table's learner sifts more
 _LARGEST_COUNT = 8
 _SCENES_FOR_A_PLACE = 5  # in fewer, where things are tells the recordings apart and not the events
@@ -208,7 +207,7 @@ class Vocabulary:
 
     @cached_property
     def _values(self) -> list[HasValue]:
-        few = (own for own in self._attributes if 1 < len(own.values) <= _MOST_VALUES)
+        few = (own for own in self._attributes if 1 < len(own.values) <= FEW_VALUES)
         linking = {own.attribute for own in self.links}
         return [HasValue(own, value) for own in few if own not in linking for value in own.values if value != FALSE]
 

@@ -24,7 +24,8 @@ from hyster_ilp.learning.search.settings import SearchSettings
 from hyster_ilp.learning.task import Task
 
 EXACT = 0.99  # F1, past which there is nothing to look for
-_NEARLY_EXACT, _GOOD, _TELLING = 0.93, 0.8, 0.6  # likewise
+_NEARLY_EXACT, _TELLING = 0.93, 0.6  # likewise
+_SPARES_A_SLOW_SEARCH = 0.8  # likewise, of a rule behind a gate
 _CROWD = 10  # objects in view, past which only those that pass a gate are looked at
 _FEWER_ERRORS = 0.8  # a rule from a wider language is taken only if it leaves at most this share of them
 _WORTH_A_TEST, _LABELS_FOR_A_TEST = 0.002, 0.7  # what a test must gain: in F1, and in labels, of which some are wrong
@@ -48,9 +49,13 @@ class Widening:
         vocabulary.kinds -= {kind}
         return Widening(vocabulary, self.sources, self._settings, self._form, self._deadline)
 
+    @property
+    def _has_a_crowd(self) -> bool:
+        return self.vocabulary.world.samples.most_in_view > _CROWD
+
     def is_slow_with_no_gate(self, task: Task) -> bool:
         """Whether it lasts, and could be about any pair of a crowd."""
-        return task.lasting and len(task.objects) > 1 and self.vocabulary.world.samples.most_in_view > _CROWD
+        return task.lasting and len(task.objects) > 1 and self._has_a_crowd
 
     def best(self, task: Task) -> Rule | None:
         """With the order of a pair settled as direction.py does it."""
@@ -85,12 +90,12 @@ class Widening:
             yield from self._clauses(task, None)
             return
         near_named = named_gate(task, vocabulary)
-        is_crowded = near_named is not None and vocabulary.world.samples.most_in_view > _CROWD
+        is_crowded = near_named is not None and self._has_a_crowd
         self.is_crowded |= is_crowded
         if with_event := event_gate(task, vocabulary, self.sources):
             for rule in self._clauses(task, with_event):
                 yield rule
-                if self.is_slow_with_no_gate(task) and f1(rule) >= _GOOD:
+                if self.is_slow_with_no_gate(task) and f1(rule) >= _SPARES_A_SLOW_SEARCH:
                     self.is_crowded = True
                     yield self._one_clause(task)  # in case the gate only goes along with what defines the event
                     return
@@ -152,7 +157,7 @@ class Widening:
             yield found(partial(self._start_and_end, coverage, wide))
         if linked := vocabulary.with_other(target.head, self.sources):
             # A further object multiplies the rows by the crowd, and whatever is measured among others does so again.
-            searcher = self._narrowed() if vocabulary.world.samples.most_in_view > _CROWD else self
+            searcher = self._narrowed() if self._has_a_crowd else self
             yield found(partial(searcher._cases, coverage, [*wide, *linked], decodings))
 
     def _from_card(self, card: Rule) -> Rule | None:

@@ -28,7 +28,7 @@ def sampled(samples: Samples, stretches: Stretches, labelled: Bools, most: int, 
 
 
 def chances(samples: Samples, stretches: Stretches, labelled: Bools, share: float) -> Floats:
-    """With which to take each stretch, so as to get this share of the unlabelled cells.
+    """The chance of taking each stretch, so as to get this share of the unlabelled cells.
 
     In a crowd most objects are far from the action, and any rule rejects them. Those that could fool it come first.
     """

@@ -101,8 +101,7 @@ class Extreme(OverOthers):
         if self.mentions:
             return f"the {self.statistic} value of {self._operand_phrase(names)}"
         inner = self.operand.phrase({ONE.owner: "one", OTHER.owner: "another" if ONE in self._free else "anyone"})
-        first, owner, rest = inner.removeprefix("the ").partition("anyone")
-        return f"the {self.statistic} {first}{owner}" + rest.replace("anyone's", "its").replace("anyone", "it")
+        return f"the {self.statistic} {named_once(inner.removeprefix('the '), 'anyone')}"
 
     def values(self, cells: Cells) -> Floats:
         return Expression.values(self, cells) if _has_small_cast(cells) else super().values(cells)
@@ -147,6 +146,12 @@ class _OverOnePoint(Extreme):
     @property
     def _free(self) -> tuple[Point, ...]:
         return (self.point,)
+
+
+def named_once(words: str, who: str) -> str:
+    """With "it" for each later mention, since a second "anyone" would seem to be another object."""
+    first, mention, rest = words.partition(who)
+    return first + mention + rest.replace(f"{who}'s", "its").replace(who, "it")
 
 
 def _has_small_cast(cells: Cells) -> bool:
