@@ -196,6 +196,17 @@ def test_a_bout_of_a_pair_in_a_crowd_runs_from_one_event_to_the_next(others, fir
     assert jobs.score_events(jobs.detect(unseen, learned.rules), true, unseen, learned.rules)["flight"].f1 >= 0.85
 
 
+def test_among_a_few_objects_a_bout_inside_another_is_not_searched_for_behind_it(monkeypatch):
+    gated = []
+    monkeypatch.setattr("hyster_ilp.learning.relations.widening.event_gate", lambda task, *_: gated.append(task.event))
+    labels = labels_from("on(A,B,T) :- distance(A,B,T,D), D < 600." + lasting("A,B"), wandering(0))
+    inner = labels_from("on(A,B,T) :- distance(A,B,T,D), D < 400." + lasting("A,B"), wandering(0))
+    labels += [own._replace(event="inner") for own in inner if own.event == "e"]
+    learned = jobs.learn(wandering(0), labels, ["e", "inner"], settings=QUICK)
+    assert learned.scores["inner"].f1 > 0.98
+    assert not gated
+
+
 def test_whose_turn_it_is_and_how_soon_is_one_condition():
     scenes, labels = zip(*map(game, range(20)), strict=True)
     labels = [own for each in labels for own in each]

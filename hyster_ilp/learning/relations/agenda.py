@@ -17,7 +17,7 @@ from hyster_ilp.learning.direction import ORDER_CAN_BE_TOLD
 from hyster_ilp.learning.hypothesis import Hypothesis, Option
 from hyster_ilp.learning.native import Native
 from hyster_ilp.learning.relations.forms import Cases
-from hyster_ilp.learning.relations.gates import event_gate, tells_much
+from hyster_ilp.learning.relations.gates import tells_much
 from hyster_ilp.learning.relations.happenings import Source, sources_of
 from hyster_ilp.learning.relations.invention import with_sub_events
 from hyster_ilp.learning.relations.kinds import KINDS, Allowed
@@ -226,8 +226,7 @@ class Agenda:
 
     def _search(self, task: Task, widening: Widening) -> Rule | None:
         if widening.is_slow_with_no_gate(task):  # invented events can give it one, so they come first
-            has_gate = event_gate(task, self._vocabulary, widening.sources)
-            invented = None if has_gate else with_sub_events(task, widening)
+            invented = None if widening.event_gate(task) else with_sub_events(task, widening)
             if f1(invented) >= ORDER_CAN_BE_TOLD and merit(invented) >= _FAIR:  # directed, and not by luck
                 return invented
             rule = widening.best(task)

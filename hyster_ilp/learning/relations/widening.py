@@ -53,6 +53,10 @@ class Widening:
     def _has_a_crowd(self) -> bool:
         return self.vocabulary.world.samples.most_in_view > _CROWD
 
+    def event_gate(self, task: Task) -> Test | None:
+        """For an event that lasts, only in a crowd. Among a few objects it would cost more time than it saves."""
+        return event_gate(task, self.vocabulary, self.sources) if self._has_a_crowd or not task.lasting else None
+
     def is_slow_with_no_gate(self, task: Task) -> bool:
         """Whether it lasts, and could be about any pair of a crowd."""
         return task.lasting and len(task.objects) > 1 and self._has_a_crowd
@@ -62,7 +66,7 @@ class Widening:
         if (order := settled_order(task)) is not None:
             return self.best_as_posed(replace(task, symmetric=order.symmetric and not order.both_orders))
         directed, either = (replace(task, symmetric=own) for own in (False, True))
-        gates = event_gate(directed, self.vocabulary, self.sources), named_gate(directed, self.vocabulary)
+        gates = self.event_gate(directed), named_gate(directed, self.vocabulary)
         if any(gate and tells_order(directed, self.vocabulary, gate) for gate in gates):
             return self.best_as_posed(directed)
         needed = AS_GOOD if is_in_name_order(task) else ORDER_CAN_BE_TOLD
@@ -92,7 +96,7 @@ class Widening:
         near_named = named_gate(task, vocabulary)
         is_crowded = near_named is not None and self._has_a_crowd
         self.is_crowded |= is_crowded
-        if with_event := event_gate(task, vocabulary, self.sources):
+        if with_event := self.event_gate(task):
             for rule in self._clauses(task, with_event):
                 yield rule
                 if self.is_slow_with_no_gate(task) and f1(rule) >= _SPARES_A_SLOW_SEARCH:
