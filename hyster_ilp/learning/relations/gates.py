@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hyster_ilp.learning.relations.happenings import Happens, Source, sources_of
+from hyster_ilp.learning.relations.happenings import Happens, Source, StepsTo, sources_of
 from hyster_ilp.learning.relations.quantities import IsNamed
 from hyster_ilp.learning.relations.vocabulary import Vocabulary
 from hyster_ilp.learning.relations.world import PLACES, Condition, Quantity, Rows, Test, roundest
@@ -39,19 +39,19 @@ def labelled_rows(task: Task, vocabulary: Vocabulary, share: float = 0) -> Rows 
 def event_gate(task: Task, vocabulary: Vocabulary, sources: Sequence[Source]) -> Test | None:
     """That another event happens to one of the objects at the same time.
 
-    For an event that lasts: that another is under way for one of them, or that its last or next one is theirs.
+    For an event that lasts: that the last or the next of some instant is theirs.
     """
     reach = 0 if task.lasting else int(task.tolerance / task.scenes[0].clock.step)
     tests = [
         Test(Condition(own, PLACES[:1], True), 1)
         for own in vocabulary.of_events(sources)
-        if own.arity == 1 and _holds_for_a_while(own) == task.lasting
+        if own.arity == 1 and (isinstance(own, StepsTo) if task.lasting else _is_momentary(own))
     ]
     return _best(list(_gates(task, vocabulary, tests, reach)), _KEPT_BY_AN_EVENT)
 
 
-def _holds_for_a_while(quantity: Quantity) -> bool:
-    return not isinstance(quantity, Happens) or quantity.source.aspect == "during"
+def _is_momentary(quantity: Quantity) -> bool:
+    return isinstance(quantity, Happens) and quantity.source.aspect != "during"
 
 
 def named_gate(task: Task, vocabulary: Vocabulary) -> Test | None:
